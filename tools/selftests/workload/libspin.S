@@ -1,0 +1,5 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The counted loop that lives in a shared library. */
+#include "spin.h"
+
+	counted_loop lib_spin
