@@ -50,12 +50,18 @@ locked()
 	) 9>"$file"
 }
 
+# The megabytes free in a directory.
+free_space()
+{
+	df -Pm "$1" | awk 'NR == 2 { print $4 }'
+}
+
 # need_space MEGABYTES WHAT
 need_space()
 {
 	local free
 
-	free=$(df -Pm "$cache" | awk 'NR == 2 { print $4 }')
+	free=$(free_space "$cache")
 	((free >= $1)) ||
 		die "$2 needs $1 MB of disk space, but $cache has $free MB:" \
 			"free some, or set CSPERF_CACHE to another directory"

@@ -79,7 +79,7 @@ fetch_kernel()
 		packages+=(linux-{base,binary,modules}-"$release:arm64")
 	fi
 	unpack "${packages[@]}"
-	sed -i "s| /usr/src/| $PWD/usr/src/|" "usr/src/linux-headers-$release/Makefile"
+	sed -i "s|/usr/src/|$PWD&|" "usr/src/linux-headers-$release/Makefile"
 	ln -s "usr/src/linux-headers-$release" kdir
 	ln -s "usr/lib/modules/$release" modules
 	ln -s "$(find usr/lib -path '*/arm/juno.dtb' -printf '%h/..')" dtbs
