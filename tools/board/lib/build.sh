@@ -61,7 +61,7 @@ make_modules()
 	rm -rf "$out"
 	mkdir -p "$out"
 	[[ -e $top/Kbuild ]] || return 0
-	kbuild "$1" "$objects" modules
+	kbuild "$1" "$objects" modules || exit
 	cd "$objects" || exit
 	while read -r object; do
 		cp "${object%.o}.ko" "$out"
@@ -106,7 +106,7 @@ make_guest_tools()
 		mkdir -p "$out"
 		PKG_CONFIG_LIBDIR=/usr/lib/aarch64-linux-gnu/pkgconfig:/usr/share/pkgconfig \
 			make -C "$top/$dir" -j"$(nproc)" O="$out" CC=aarch64-linux-gnu-gcc \
-			PREFIX=/usr DESTDIR="$build/guest" install
+			PREFIX=/usr DESTDIR="$build/guest" install || exit
 	done
 	mkdir -p "$build/guest/usr/"{bin,libexec/csperf}
 	link_symfs "$1/root"
@@ -133,6 +133,14 @@ build_guest_tools()
 
 	guest=$(part guest)
 	refresh guest-tools "${dirs[*]} include" make_guest_tools "$guest" "${dirs[@]}"
+}
+
+# pack DIRECTORY FILE: turn DIRECTORY into an initramfs.
+pack()
+{
+	chmod -R a+rX "$1"
+	(cd "$1" && find . | cpio --quiet -o -H newc -R 0:0) >"$2"
+	rm -r "$1"
 }
 
 # building COMMAND...: run COMMAND while nothing else changes build/.

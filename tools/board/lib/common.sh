@@ -7,6 +7,8 @@ cache=$(realpath -m "${CSPERF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/coresight-e
 # shellcheck disable=SC2034 # for the scripts that source this one
 toolchain=$top/tools/board/toolchain
 export CSPERF_CACHE=$cache
+# The make that may have called us has no say in the builds that we start.
+unset MAKEFLAGS MFLAGS MAKELEVEL
 
 say()
 {
@@ -105,4 +107,14 @@ progress()
 		fi
 	done
 	[[ ! -t 2 ]] || printf '\r\e[K' >&2
+}
+
+# kernel_bug LOG: print the first line in which a kernel reports a bug of its
+# own, and fail if there is none.
+kernel_bug()
+{
+	local start='WARNING:|BUG:|UBSAN:|Internal error:|Unable to handle kernel|Kernel panic'
+
+	start+='|kernel BUG|INFO: task .* blocked|(rcu: )?INFO: rcu.*stall'
+	grep -aEom1 "^(\[[^]]*\] ?)*($start)[[:print:]]*" "$1"
 }

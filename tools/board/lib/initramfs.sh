@@ -74,6 +74,7 @@ settings()
 	mainline) modules=("${mainline_drivers[@]}") ;;
 	esac
 	echo "mode=$mode share=${share:+yes} online='${online[*]}' drivers='${modules[*]}'"
+	echo "coverage=${CSBOARD_COVERAGE:+yes}"
 	echo "set -- $(quote "${command[@]}")"
 }
 
@@ -90,7 +91,5 @@ make_initramfs()
 	settings >"$tree/add/etc/csboard-settings"
 	add_modules "$tree"
 	add_perf "$tree/add"
-	chmod -R a+rX "$tree"
-	(cd "$tree" && find . | cpio --quiet -o -H newc -R 0:0) >"$1"
-	rm -r "$tree"
+	pack "$tree" "$1"
 }

@@ -39,7 +39,7 @@ enter()
 
 check_host()
 {
-	local missing=() error
+	local missing=()
 
 	command -v apt-get >/dev/null ||
 		die "the toolchain needs a Debian or Ubuntu host: apt-get is missing"
@@ -52,7 +52,14 @@ check_host()
 		step "installing ${missing[*]} on the host" "$cache/logs/host.log" \
 			install_on_host "${missing[@]}"
 	fi
-	error=$(as_root --users mount --rbind /proc /proc 2>&1) ||
+	check_privilege --users
+}
+
+check_privilege()
+{
+	local error
+
+	error=$(as_root "$@" true 2>&1) ||
 		die "no privilege to make a mount namespace ($error): run as root with" \
 			"CAP_SYS_ADMIN, or allow user namespaces and list this user in /etc/subuid"
 }
@@ -153,6 +160,7 @@ exec_inside()
 {
 	[[ -z ${CSPERF_INSIDE-} ]] || exec "$@"
 	setup_root
+	check_privilege
 	replace=1 enter "$@"
 }
 
