@@ -8,7 +8,7 @@ cd "$(dirname "$0")/../../.." || exit
 
 tmp=$(mktemp -d)
 trap 'rm -rf "$tmp"' EXIT
-cp -r --parents .clang-tidy tools/ci/lint tools/board/{lib,config} tools/selftests/tap.sh "$tmp"
+cp -r --parents .clang-tidy tools/ci/{lint,sparse.h} tools/board/{lib,config} tools/selftests/tap.sh "$tmp"
 cd "$tmp" || exit
 mkdir drivers include tools/planted
 echo 'obj-m := drivers/planted.o' >Kbuild
