@@ -8,9 +8,9 @@ CFLAGS ?= -O2 -g
 out := $(abspath $(O))
 dest := $(DESTDIR)$(PREFIX)/libexec/csperf/selftests
 compile = $(CC) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -I../../include/uapi \
-	  $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.S,$^)
+	  $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter-out %/macros.S,$(filter %.c %.S,$^))
 
-workload := workload/workload.c workload/counted.S workload/spin.h
+workload := $(addprefix workload/,workload.c counted.h counted.S macros.S)
 helpers := $(patsubst helpers/%.c,$(out)/%,$(wildcard helpers/*.c))
 programs := $(out)/workload $(out)/workload-static $(helpers)
 scripts := $(wildcard *.sh)
@@ -22,7 +22,7 @@ all: $(programs)
 $(out):
 	mkdir -p $@
 
-$(out)/libspin.so: workload/libspin.S workload/spin.h | $(out)
+$(out)/libspin.so: workload/libspin.S workload/macros.S | $(out)
 	$(compile) -shared -Wl,-soname,libspin.so
 
 $(out)/workload: $(workload) $(out)/libspin.so
@@ -35,7 +35,7 @@ $(helpers): $(out)/%: helpers/%.c lib/cs_event.c lib/cs_event.h | $(out)
 	$(compile) -Ilib
 
 install: all
-	install -d $(dest)
+	install -D -m 644 -t $(dest)/lib lib/*.sh
 	install -m 755 $(programs) $(dest)
 	install -m 644 $(out)/libspin.so $(dest)
 	for script in $(scripts); do \

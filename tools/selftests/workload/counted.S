@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Routines whose branches and instructions can be counted from their text. */
 #include <asm/unistd.h>
-#include "spin.h"
+#include "macros.S"
 
 	counted_loop spin
 	counted_loop spin_b

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The counted loop that lives in a shared library. */
-#include "spin.h"
+#include "macros.S"
 
 	counted_loop lib_spin

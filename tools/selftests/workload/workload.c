@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A program to be traced. Its arguments are steps, done in order, and "+"
- * begins the steps of another thread. The counts are in counted.S and spin.h.
+ * begins the steps of another thread. The counts are in counted.S and macros.S.
  *
  *	workload on=0 loop=1000 on=2 loop=1000
  *	workload repeat=9 loop=5 wake=1 wait + repeat=9 wait loop_b=5 wake=0
@@ -17,17 +17,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "counted.h"
+
 #define MAX_THREADS	16
 #define MAX_CPUS	4096
 
-void spin(unsigned long n);
-void spin_b(unsigned long n);
-void spin_c(unsigned long n);
-void lib_spin(unsigned long n);
-void outer(unsigned long n);
-void syscalls(unsigned long n);
-
-/* A kind of step takes a number, a path or nothing. "repeat" has no function. */
+/* A kind of step takes a number, a path or nothing. */
 struct kind {
 	const char *name;
 	const char *help;
@@ -45,7 +40,9 @@ struct step {
 struct thread {
 	pthread_t id;
 	sem_t woken;
-	const struct step *first, *end;
+	const struct step *next, *end;
+	const struct step *again;
+	unsigned long rounds_left;
 };
 
 static struct thread threads[MAX_THREADS];
@@ -108,6 +105,22 @@ static void write_tid(const char *path)
 	close(fd);
 }
 
+static void begin_rounds(unsigned long rounds)
+{
+	if (!rounds)
+		errx(2, "repeat needs at least one round");
+	self->again = self->next;
+	self->rounds_left = rounds - 1;
+}
+
+static void end_round(void)
+{
+	if (!self->rounds_left)
+		return;
+	self->rounds_left--;
+	self->next = self->again;
+}
+
 static const struct kind kinds[] = {
 	{ "loop=", "N turns of spin()", .number = spin },
 	{ "loop_b=", "N turns of spin_b()", .number = spin_b },
@@ -123,11 +136,12 @@ static const struct kind kinds[] = {
 	{ "wait", "wait to be woken", .plain = wait_for_wake },
 	{ "read=", "read a byte from a file or FIFO", .path = read_byte },
 	{ "tid=", "append the thread's ID to a file or FIFO", .path = write_tid },
-	{ .name = "repeat=", .help = "do the thread's remaining steps N times" },
+	{ "repeat=", "N rounds of the steps up to done, or of all", .number = begin_rounds },
+	{ "done", "end the repeated steps", .plain = end_round },
 	{}
 };
 
-static void usage(void)
+static void show_help(void)
 {
 	fputs("usage: workload STEP... [+ STEP...]...\n", stderr);
 	for (const struct kind *kind = kinds; kind->name; kind++)
@@ -145,7 +159,7 @@ static void parse_step(struct step *step, const char *arg)
 		kind++;
 	if (!kind->name) {
 		warnx("unknown step '%s'", arg);
-		usage();
+		show_help();
 	}
 	step->kind = kind;
 	step->path = arg + len;
@@ -160,25 +174,18 @@ static void parse_step(struct step *step, const char *arg)
 
 static void *run_thread(void *thread)
 {
-	const struct step *step, *again;
-	unsigned long rounds = 1;
-
 	self = thread;
-	again = self->first;
-	for (; rounds; rounds--) {
-		for (step = again; step < self->end; step++) {
-			if (step->kind->number) {
-				step->kind->number(step->number);
-			} else if (step->kind->path) {
-				step->kind->path(step->path);
-			} else if (step->kind->plain) {
-				step->kind->plain();
-			} else {
-				again = step + 1;
-				rounds = step->number + 1;
-				break;
-			}
-		}
+	while (self->next < self->end) {
+		const struct step *step = self->next++;
+
+		if (step->kind->number)
+			step->kind->number(step->number);
+		else if (step->kind->path)
+			step->kind->path(step->path);
+		else
+			step->kind->plain();
+		if (self->next == self->end)
+			end_round();
 	}
 	return NULL;
 }
@@ -191,9 +198,9 @@ int main(int argc, char **argv)
 	if (!steps)
 		err(1, "no memory for the steps");
 	if (argc < 2)
-		usage();
+		show_help();
 
-	thread->first = &steps[1];
+	thread->next = &steps[1];
 	for (int i = 1; i < argc; i++) {
 		if (strcmp(argv[i], "+") != 0) {
 			parse_step(&steps[i], argv[i]);
@@ -202,7 +209,7 @@ int main(int argc, char **argv)
 		thread->end = &steps[i];
 		if (++thread == threads + MAX_THREADS)
 			errx(2, "more than %d threads", MAX_THREADS);
-		thread->first = &steps[i + 1];
+		thread->next = &steps[i + 1];
 	}
 	thread->end = &steps[argc];
 	nr_threads = thread - threads + 1;

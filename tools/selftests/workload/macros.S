@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Assembler macros for the counted routines. */
-#ifndef SELFTESTS_SPIN_H
-#define SELFTESTS_SPIN_H
 
 	.macro	begin name
 	.text
@@ -32,5 +30,3 @@
 	.endm
 
 	.section .note.GNU-stack, "", %progbits
-
-#endif /* SELFTESTS_SPIN_H */

@@ -1,0 +1,46 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Kernel trace, decoded through --kcore, and the u and k modifiers.
+
+# shellcheck source=tools/selftests/lib/test.sh
+. "$(dirname "$0")/lib/test.sh"
+
+call=__arm64_sys_getppid
+
+# with_kernel MODIFIERS OPTION...
+with_kernel()
+{
+	choose_count 200
+	record "$case" -e "cs_etm//$1" "${@:2}" --kcore --per-thread -- \
+		"$workload" "loop=$n" "syscalls=$n"
+	decoded "$case: perf finds each system call" = "$n" entries "$case" $call
+	decoded "$case: cstrace finds each system call" = "$n" profiled "$case" calls $call
+}
+
+case_both()
+{
+	with_kernel uk
+	decoded "both: user space is exact too" = "$n" turns both spin
+}
+
+case_kernel_only()
+{
+	with_kernel k
+	decoded "kernel_only: no user branch" = 0 branches_in kernel_only user
+}
+
+case_kernel_filter()
+{
+	with_kernel k --filter "filter $call"
+	decoded "kernel_filter: no other function" = $call functions kernel_filter
+}
+
+case_user_only()
+{
+	choose_count 200
+	record user -e cs_etm//u --per-thread -- "$workload" "syscalls=$n"
+	decoded "user_only: each system call returns" = "$n" branches_from user syscalls+0x14
+	decoded "user_only: no kernel context or address" = 0 packets user 'EL[12]|Addr=0xFFFF'
+}
+
+run_cases 'both kernel_only kernel_filter user_only' "$@"
