@@ -87,7 +87,7 @@ step()
 	status=${PIPESTATUS[0]}
 	set -e
 	if ((status)); then
-		tail -n 20 "$log" >&2
+		tail -n 30 "$log" | cut -c -400 >&2
 		die "failed: $title (log: $log)"
 	fi
 	say "$title: done in $((SECONDS - start)) s"

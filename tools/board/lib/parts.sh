@@ -26,6 +26,7 @@ make_part()
 {
 	[[ ! -e $dir/.complete ]] || return 0
 	need_space "$size" "$name"
+	umask 022
 	mkdir -p "$dir"
 	cd "$dir" || exit
 	step "setting up $name" "$cache/logs/$name.log" "$@"

@@ -9,32 +9,23 @@ suite=trixie
 root=$cache/root
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 
-# Run a command as root of a private mount namespace. Only installing packages
-# needs more than one user, and so subordinate IDs: ask for those with --users.
+# Run a command as root of a private mount namespace. Packages hold files of
+# several owners, so an ordinary user needs subordinate IDs.
 as_root()
 {
 	local options=(--mount)
 
-	((EUID == 0)) || options+=(--map-root-user)
-	if [[ $1 == --users ]]; then
-		((EUID == 0)) || options+=(--map-auto)
-		shift
-	fi
+	((EUID == 0)) || options+=(--map-root-user --map-auto)
 	${replace:+exec} unshare "${options[@]}" "$@"
 }
 
-# enter [--users] COMMAND...: run COMMAND inside the root.
+# enter COMMAND...: run COMMAND inside the root.
 enter()
 {
-	local users=() extra
+	local extra
 
-	if [[ $1 == --users ]]; then
-		users=(--users)
-		shift
-	fi
 	mapfile -t extra < <(printf %s "${CSPERF_BIND-}")
-	as_root "${users[@]}" "$top/tools/board/lib/enter" "$root" \
-		"$cache" /tmp "$top" "$PWD" "${extra[@]}" -- "$@"
+	as_root "$top/tools/board/lib/enter" "$root" "$cache" /tmp "$top" "$PWD" "${extra[@]}" -- "$@"
 }
 
 check_host()
@@ -52,14 +43,14 @@ check_host()
 		step "installing ${missing[*]} on the host" "$cache/logs/host.log" \
 			install_on_host "${missing[@]}"
 	fi
-	check_privilege --users
+	check_privilege
 }
 
 check_privilege()
 {
 	local error
 
-	error=$(as_root "$@" true 2>&1) ||
+	error=$(as_root true 2>&1) ||
 		die "no privilege to make a mount namespace ($error): run as root with" \
 			"CAP_SYS_ADMIN, or allow user namespaces and list this user in /etc/subuid"
 }
@@ -95,10 +86,10 @@ bootstrap()
 {
 	local new=$root.partial mirror
 
-	as_root --users rm -rf --one-file-system "$new"
+	as_root rm -rf --one-file-system "$new"
 	mirror=${CSPERF_MIRROR:-$(host_mirror)}
 	apt_options >"$cache/apt.conf"
-	as_root --users mmdebstrap --verbose --mode=root --variant=apt \
+	as_root mmdebstrap --verbose --mode=root --variant=apt \
 		--skip=chroot/mount --keyring="$keyring" --include=ca-certificates \
 		--aptopt="$cache/apt.conf" --dpkgopt=force-unsafe-io \
 		--dpkgopt='path-exclude=/usr/share/locale/*' \
@@ -121,12 +112,12 @@ install_packages()
 	export DEBIAN_FRONTEND=noninteractive
 	enter dpkg --add-architecture arm64
 	echo 'man-db man-db/auto-update boolean false' | enter debconf-set-selections
-	enter --users apt-get update
+	enter apt-get update
 	# Finish what an interrupted run left half done.
-	enter --users dpkg --configure -a || true
-	enter --users apt-get install -y --fix-broken
-	enter --users apt-get install -y --no-upgrade "$@"
-	enter --users apt-get clean
+	enter dpkg --configure -a || true
+	enter apt-get install -y --fix-broken
+	enter apt-get install -y --no-upgrade "$@"
+	enter apt-get clean
 }
 
 update_root()
