@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _CSPERF_BUS_H
+#define _CSPERF_BUS_H
+
+#include "graph.h"
+
+/* Is told of each device, with the graph locked. A failure of @add refuses the device. */
+struct csperf_observer {
+	int (*add)(struct csperf_node *node);
+	void (*remove)(struct csperf_node *node);
+};
+
+/* The graph of the machine that we run on. */
+extern struct csperf_graph csperf_machine;
+
+int csperf_bus_init(const struct csperf_observer *observer);
+void csperf_bus_exit(void);
+
+#endif /* _CSPERF_BUS_H */

@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The graph of trace devices.
+ *
+ * Devices come and go in any order, and two ports are joined whenever both of
+ * their devices are present. The graph never has a cycle or a chain longer
+ * than CSPERF_MAX_HOPS: the device that would complete one is refused.
+ */
+#include <linux/slab.h>
+#include <linux/stringhash.h>
+
+#include "graph.h"
+#include "sink.h"
+
+static void node_release(struct device *dev)
+{
+	struct csperf_node *node = container_of(dev, struct csperf_node, dev);
+
+	csperf_sink_free(node->sink);
+	kfree(node->in.port);
+	kfree(node->out.port);
+	kfree(node);
+}
+
+/* Makes a node without name or ports, which put_device() frees. */
+struct csperf_node *csperf_node_alloc(struct csperf_graph *graph, struct csperf_hw *hw,
+				      const struct csperf_desc *desc)
+{
+	struct csperf_node *node = kzalloc_obj(*node);
+
+	if (!node)
+		return NULL;
+
+	node->hw = hw;
+	node->desc = *desc;
+	node->dev.release = node_release;
+	device_initialize(&node->dev);
+
+	if (desc->ops->start) {
+		node->sink = csperf_sink_alloc(node, &graph->ids);
+		if (!node->sink) {
+			put_device(&node->dev);
+			return NULL;
+		}
+	}
+
+	return node;
+}
+
+/* Adds a port to a node that is not in the graph yet. Returns -EEXIST for a second @nr. */
+int csperf_ports_add(struct csperf_ports *ports, unsigned int nr, const void *self,
+		     const void *remote)
+{
+	struct csperf_port *grown;
+
+	csperf_for_each_port(port, ports)
+		if (port->nr == nr)
+			return -EEXIST;
+
+	grown = krealloc_array(ports->port, ports->count + 1, sizeof(*grown), GFP_KERNEL);
+	if (!grown)
+		return -ENOMEM;
+	grown[ports->count++] = (struct csperf_port) { .nr = nr, .self = self, .remote = remote };
+	ports->port = grown;
+
+	return 0;
+}
+
+/* What perf knows a sink by. To perf, 0 is the default sink and all ones is none. */
+u32 csperf_node_sink_id(const struct csperf_node *node)
+{
+	return clamp_t(u32, hashlen_hash(hashlen_string(NULL, csperf_node_name(node))),
+		       1, U32_MAX - 1);
+}
+
+void csperf_graph_init(struct csperf_graph *graph, void (*sync_cpu)(int cpu))
+{
+	mutex_init(&graph->lock);
+	INIT_LIST_HEAD(&graph->nodes);
+	INIT_LIST_HEAD(&graph->routes);
+	graph->stamp = 0;
+	csperf_ids_init(&graph->ids);
+	graph->sync_cpu = sync_cpu;
+}
+
+/*
+ * Searches breadth first. Afterwards the nodes that were reached are chained
+ * from @from through walk.next, nearest first, and walk.via is the output that
+ * leads to each.
+ */
+static void graph_walk(struct csperf_graph *graph, struct csperf_node *from)
+{
+	struct csperf_node *last = from;
+
+	lockdep_assert_held(&graph->lock);
+
+	graph->stamp++;
+	from->walk.via = NULL;
+	from->walk.next = NULL;
+
+	for (struct csperf_node *node = from; node; node = node->walk.next) {
+		csperf_for_each_port(port, &node->out) {
+			struct csperf_node *next = port->peer ? port->peer->node : NULL;
+
+			if (!next || next->walk.stamp == graph->stamp)
+				continue;
+			next->walk.stamp = graph->stamp;
+			if (next == from)
+				continue;
+			next->walk.via = port;
+			next->walk.next = NULL;
+			last->walk.next = next;
+			last = next;
+		}
+	}
+}
+
+/* Whether trace can get from one node to another. If so, walk.via leads back from @to. */
+bool csperf_graph_reaches(struct csperf_graph *graph, struct csperf_node *from,
+			  struct csperf_node *to)
+{
+	graph_walk(graph, from);
+	return to->walk.stamp == graph->stamp;
+}
+
+/* The nearest ETR, or failing that the nearest sink of any kind, or NULL. */
+struct csperf_node *csperf_graph_default_sink(struct csperf_graph *graph,
+					      struct csperf_node *tracer)
+{
+	struct csperf_node *nearest = NULL;
+
+	graph_walk(graph, tracer);
+	for (struct csperf_node *node = tracer; node; node = node->walk.next) {
+		if (node->desc.kind == CSPERF_ETR)
+			return node;
+		if (node->sink && !nearest)
+			nearest = node;
+	}
+
+	return nearest;
+}
+
+struct csperf_node *csperf_graph_tracer(struct csperf_graph *graph, int cpu)
+{
+	struct csperf_node *node;
+
+	lockdep_assert_held(&graph->lock);
+
+	list_for_each_entry(node, &graph->nodes, link)
+		if (node->desc.kind == CSPERF_TRACER && node->desc.cpu == cpu)
+			return node;
+
+	return NULL;
+}
+
+struct csperf_node *csperf_graph_sink(struct csperf_graph *graph, u32 sink_id)
+{
+	struct csperf_node *node;
+
+	lockdep_assert_held(&graph->lock);
+
+	list_for_each_entry(node, &graph->nodes, link)
+		if (node->sink && csperf_node_sink_id(node) == sink_id)
+			return node;
+
+	return NULL;
+}
+
+/* Pushes depths downstream until they settle, which they must within the limit. */
+static bool graph_too_deep(struct csperf_graph *graph)
+{
+	struct csperf_node *node;
+	bool changed;
+
+	list_for_each_entry(node, &graph->nodes, link)
+		node->walk.depth = 1;
+
+	do {
+		changed = false;
+		list_for_each_entry(node, &graph->nodes, link) {
+			csperf_for_each_port(port, &node->out) {
+				if (!port->peer || port->peer->node->walk.depth > node->walk.depth)
+					continue;
+				if (node->walk.depth == CSPERF_MAX_HOPS)
+					return true;
+				port->peer->node->walk.depth = node->walk.depth + 1;
+				changed = true;
+			}
+		}
+	} while (changed);
+
+	return false;
+}
+
+static void join_ports(struct csperf_node *from, struct csperf_node *to)
+{
+	csperf_for_each_port(out, &from->out) {
+		csperf_for_each_port(in, &to->in) {
+			if (out->remote != in->self || in->remote != out->self)
+				continue;
+			out->node = from;
+			out->peer = in;
+			in->node = to;
+			in->peer = out;
+		}
+	}
+}
+
+static void part_ports(struct csperf_ports *ports)
+{
+	csperf_for_each_port(port, ports) {
+		if (port->peer)
+			port->peer->peer = NULL;
+		port->peer = NULL;
+	}
+}
+
+/**
+ * csperf_graph_add() - put a node into the graph and join it to its neighbours
+ * @graph: the graph, locked
+ * @node: the node, with its ports
+ * @why: explains a failure
+ *
+ * Return: 0; -EEXIST for a CPU's second tracer; -ELOOP for a cycle; -E2BIG for
+ * too long a chain.
+ */
+int csperf_graph_add(struct csperf_graph *graph, struct csperf_node *node, struct csperf_why *why)
+{
+	struct csperf_node *other;
+	int ret;
+
+	lockdep_assert_held(&graph->lock);
+
+	if (node->desc.kind == CSPERF_TRACER && csperf_graph_tracer(graph, node->desc.cpu))
+		return csperf_explain(why, -EEXIST, "CPU %d already has a tracer", node->desc.cpu);
+
+	list_add_tail(&node->link, &graph->nodes);
+	list_for_each_entry(other, &graph->nodes, link) {
+		join_ports(node, other);
+		join_ports(other, node);
+	}
+
+	if (csperf_graph_reaches(graph, node, node))
+		ret = csperf_explain(why, -ELOOP, "its ports form a cycle");
+	else if (graph_too_deep(graph))
+		ret = csperf_explain(why, -E2BIG, "it makes a chain of more than %d devices",
+				     CSPERF_MAX_HOPS);
+	else
+		return 0;
+
+	csperf_graph_remove(graph, node);
+	return ret;
+}
+
+/* No connected route may pass through @node. */
+void csperf_graph_remove(struct csperf_graph *graph, struct csperf_node *node)
+{
+	lockdep_assert_held(&graph->lock);
+
+	part_ports(&node->in);
+	part_ports(&node->out);
+	list_del(&node->link);
+}

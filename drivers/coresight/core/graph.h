@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _CSPERF_GRAPH_H
+#define _CSPERF_GRAPH_H
+
+#include <linux/csperf.h>
+#include <linux/list.h>
+#include <linux/mutex.h>
+
+#include "ids.h"
+#include "log.h"
+
+/* The most devices that trace may pass through, tracer and sink included. */
+#define CSPERF_MAX_HOPS	32
+
+struct csperf_sink;
+
+/**
+ * struct csperf_port - one end of a connection
+ * @nr: the hardware's number for it
+ * @self: firmware's handle for this end; only ever compared
+ * @remote: firmware's handle for the other end
+ * @node: the device that it belongs to
+ * @peer: the other end, while both devices are in the graph
+ * @users: how many routes come in through it
+ */
+struct csperf_port {
+	unsigned int nr;
+	const void *self;
+	const void *remote;
+	struct csperf_node *node;
+	struct csperf_port *peer;
+	unsigned int users;
+};
+
+struct csperf_ports {
+	struct csperf_port *port;
+	unsigned int count;
+};
+
+#define csperf_for_each_port(p, ports) \
+	for (struct csperf_port *p = (ports)->port; p != (ports)->port + (ports)->count; p++)
+
+/**
+ * struct csperf_node - a device in the graph
+ * @dev: holds the name and the reference count; routes keep a removed node alive
+ * @hw: its driver's state; gone once the node is removed
+ * @desc: what it is
+ * @sink: its owner object, if it can be a sink
+ * @listing: a sysfs file for the bus's observer to list it by
+ * @link: in the graph's list
+ * @in: its inputs
+ * @out: its outputs
+ * @users: how many routes have it open
+ * @holders: how many routes need it to serve no sink but @serves
+ * @serves: the sink that its trace goes to, while it has holders
+ * @output: the port that its trace leaves by, while it has users
+ * @faulted: it has misbehaved since it was opened
+ * @retry_at: if so, leave it alone until then, in jiffies
+ * @walk: scratch space for searching the graph
+ */
+struct csperf_node {
+	struct device dev;
+	struct csperf_hw *hw;
+	struct csperf_desc desc;
+	struct csperf_sink *sink;
+	struct dev_ext_attribute listing;
+	struct list_head link;
+	struct csperf_ports in;
+	struct csperf_ports out;
+
+	unsigned int users;
+	unsigned int holders;
+	struct csperf_node *serves;
+	struct csperf_port *output;
+
+	bool faulted;
+	unsigned long retry_at;
+
+	struct {
+		u64 stamp;
+		unsigned int depth;
+		struct csperf_port *via;
+		struct csperf_node *next;
+	} walk;
+};
+
+/**
+ * struct csperf_graph - a machine's trace devices
+ * @lock: covers the rest, the nodes' ports and use counts, and the routes
+ * @nodes: the devices
+ * @routes: the paths that recordings hold
+ * @stamp: counts searches
+ * @ids: the trace IDs
+ * @sync_cpu: makes a CPU act on a change to its route, and waits for that
+ */
+struct csperf_graph {
+	struct mutex lock;	/* see above */
+	struct list_head nodes;
+	struct list_head routes;
+	u64 stamp;
+	struct csperf_ids ids;
+	void (*sync_cpu)(int cpu);
+};
+
+static inline const char *csperf_node_name(const struct csperf_node *node)
+{
+	return dev_name(&node->dev);
+}
+
+/* Whether a device has misbehaved so lately that we do not try it again yet. */
+static inline bool csperf_node_is_resting(const struct csperf_node *node)
+{
+	return unlikely(READ_ONCE(node->faulted)) &&
+	       time_before(jiffies, READ_ONCE(node->retry_at));
+}
+
+struct csperf_node *csperf_node_alloc(struct csperf_graph *graph, struct csperf_hw *hw,
+				      const struct csperf_desc *desc);
+int csperf_ports_add(struct csperf_ports *ports, unsigned int nr, const void *self,
+		     const void *remote);
+u32 csperf_node_sink_id(const struct csperf_node *node);
+
+void csperf_graph_init(struct csperf_graph *graph, void (*sync_cpu)(int cpu));
+int csperf_graph_add(struct csperf_graph *graph, struct csperf_node *node, struct csperf_why *why);
+void csperf_graph_remove(struct csperf_graph *graph, struct csperf_node *node);
+
+struct csperf_node *csperf_graph_tracer(struct csperf_graph *graph, int cpu);
+struct csperf_node *csperf_graph_sink(struct csperf_graph *graph, u32 sink_id);
+struct csperf_node *csperf_graph_default_sink(struct csperf_graph *graph,
+					      struct csperf_node *tracer);
+bool csperf_graph_reaches(struct csperf_graph *graph, struct csperf_node *from,
+			  struct csperf_node *to);
+
+#endif /* _CSPERF_GRAPH_H */
