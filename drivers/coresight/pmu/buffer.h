@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _CSPERF_BUFFER_H
+#define _CSPERF_BUFFER_H
+
+#include <linux/perf_event.h>
+
+#include "announce.h"
+#include "core/feed.h"
+#include "session.h"
+
+/**
+ * struct csperf_buffer - an AUX buffer
+ * @ring: the core's view of it
+ * @session: that of the event that mapped it. Other events may be redirected
+ *	here, and they too use its routes and IDs.
+ * @announcer: which CPUs have sent their HW_ID
+ * @disables: the recording's count of that name, when we last looked
+ * @late_wakeup: the reader may sleep on while the buffer is too full to use
+ * @last_sink: the sink of the latest run
+ * @maps: room for a mapping for each leg; legs to one sink share the first
+ * @map_of: each leg's mapping, or NULL
+ */
+struct csperf_buffer {
+	struct csperf_ring ring;
+	struct csperf_session *session;
+	struct csperf_announcer announcer;
+	int disables;
+	bool late_wakeup;
+	struct csperf_sink *last_sink;
+	struct csperf_dma *maps;
+	struct csperf_dma *map_of[];
+};
+
+void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, bool overwrite);
+void csperf_buffer_free(void *aux);
+
+bool csperf_buffer_prepare(struct perf_event *event, struct csperf_run *run);
+void csperf_buffer_publish(struct perf_event *event, const struct csperf_run *run, bool more);
+void csperf_buffer_announce(struct perf_event *event, const struct csperf_run *run);
+
+#endif /* _CSPERF_BUFFER_H */

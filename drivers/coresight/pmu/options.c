@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Event options.
+ *
+ * perf configures its decoder from the event's attribute, never from what the
+ * hardware was told, so an option is either honoured or refused.
+ */
+#include <linux/atomic.h>
+
+#include "options.h"
+
+#define TS_INTERVAL_DEFAULT	12
+#define TS_INTERVAL_NONE	15
+
+const char *const csperf_word_names[CSPERF_NR_WORDS] = {
+	"config", "config1", "config2", "config3"
+};
+
+/* perf 6.12 has these positions built in; later ones look them up by name. */
+const struct csperf_field csperf_fields[CSPERF_NR_FIELDS] = {
+	[CSPERF_FIELD_PRESET]		= { "preset", 0, 0, 3 },
+	[CSPERF_FIELD_TS_INTERVAL]	= { "ts_interval", 0, 4, 7, CSPERF_TS_INTERVAL },
+	[CSPERF_FIELD_BROADCAST]	= { "branch_broadcast", 0, 8, 8, CSPERF_BROADCAST },
+	[CSPERF_FIELD_CYCACC]		= { "cycacc", 0, 12, 12, CSPERF_CYCLES },
+	[CSPERF_FIELD_CONTEXTID1]	= { "contextid1", 0, 14, 14, CSPERF_CONTEXTID1 },
+	[CSPERF_FIELD_CONTEXTID2]	= { "contextid2", 0, 15, 15, CSPERF_CONTEXTID2 },
+	[CSPERF_FIELD_TIMESTAMP]	= { "timestamp", 0, 28, 28, CSPERF_TIMESTAMP },
+	[CSPERF_FIELD_RETSTACK]		= { "retstack", 0, 29, 29, CSPERF_RETSTACK },
+	[CSPERF_FIELD_SINKID]		= { "sinkid", 2, 0, 31 },
+	[CSPERF_FIELD_CONFIGID]		= { "configid", 2, 32, 63 },
+	[CSPERF_FIELD_CC_THRESHOLD]	= { "cc_threshold", 3, 0, 11 },
+};
+
+static u64 attr_word(const struct perf_event_attr *attr, unsigned int word)
+{
+	const u64 words[] = { attr->config, attr->config1, attr->config2, attr->config3 };
+
+	return words[word];
+}
+
+static u64 option_mask(const struct csperf_field *field)
+{
+	return GENMASK_ULL(field->high, field->low);
+}
+
+u64 csperf_option(const struct perf_event_attr *attr, enum csperf_field_id id)
+{
+	const struct csperf_field *field = &csperf_fields[id];
+
+	return (attr_word(attr, field->word) & option_mask(field)) >> field->low;
+}
+
+/* A number that no configuration has had, and that is not 0. */
+u64 csperf_config_serial(void)
+{
+	static atomic64_t last;
+
+	return atomic64_inc_return(&last);
+}
+
+static int check_unknown_bits(const struct perf_event_attr *attr, struct csperf_why *why)
+{
+	for (unsigned int word = 0; word < CSPERF_NR_WORDS; word++) {
+		u64 unknown = attr_word(attr, word);
+
+		for (unsigned int id = 0; id < CSPERF_NR_FIELDS; id++)
+			if (csperf_fields[id].word == word)
+				unknown &= ~option_mask(&csperf_fields[id]);
+		if (unknown)
+			return csperf_explain(why, -EINVAL,
+					      "unknown bits %#llx in %s; the PMU's format directory lists the options",
+					      unknown, csperf_word_names[word]);
+	}
+
+	return 0;
+}
+
+static int check_unsupported(const struct perf_event_attr *attr, struct csperf_why *why)
+{
+	const char *name;
+
+	if (csperf_option(attr, CSPERF_FIELD_PRESET))
+		name = "preset";
+	else if (csperf_option(attr, CSPERF_FIELD_CONFIGID))
+		name = "configid";
+	else if (attr->exclude_idle)
+		name = "exclude_idle";
+	else if (attr->exclude_host)
+		name = "exclude_host";
+	else
+		return 0;
+
+	return csperf_explain(why, -EOPNOTSUPP, "option %s is not supported; leave it out", name);
+}
+
+static int check_combination(const struct csperf_config *config, struct csperf_why *why)
+{
+	u32 features = config->features;
+	const char *problem;
+
+	if (!(features & (CSPERF_USER | CSPERF_KERNEL)))
+		problem = "user space and the kernel are both excluded; add u or k";
+	else if ((features & CSPERF_TS_INTERVAL) && !(features & CSPERF_TIMESTAMP))
+		problem = "option ts_interval needs timestamp";
+	else if (config->cc_threshold && !(features & CSPERF_CYCLES))
+		problem = "option cc_threshold needs cycacc";
+	else if ((features & CSPERF_BROADCAST) && (features & CSPERF_RETSTACK))
+		problem = "options branch_broadcast and retstack exclude each other; leave one out";
+	else
+		return 0;
+
+	return csperf_explain(why, -EINVAL, "%s", problem);
+}
+
+/**
+ * csperf_options_parse() - turn an event's attribute into a configuration
+ * @attr: the attribute
+ * @config: the result, without filters
+ * @why: explains a failure
+ *
+ * Return: 0, -EOPNOTSUPP for what no tracer can do, or -EINVAL.
+ */
+int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_config *config,
+			 struct csperf_why *why)
+{
+	unsigned int interval = csperf_option(attr, CSPERF_FIELD_TS_INTERVAL);
+
+	*config = (struct csperf_config) {
+		.serial = csperf_config_serial(),
+		.cc_threshold = csperf_option(attr, CSPERF_FIELD_CC_THRESHOLD),
+		.started = true,
+	};
+
+	for (unsigned int id = 0; id < CSPERF_NR_FIELDS; id++)
+		if (csperf_option(attr, id))
+			config->features |= csperf_fields[id].feature;
+	if (!attr->exclude_user)
+		config->features |= CSPERF_USER;
+	if (!attr->exclude_kernel)
+		config->features |= CSPERF_KERNEL;
+
+	if ((config->features & CSPERF_TIMESTAMP) && interval != TS_INTERVAL_NONE)
+		config->ts_period = BIT(interval ?: TS_INTERVAL_DEFAULT);
+
+	return check_unknown_bits(attr, why) ?: check_unsupported(attr, why) ?:
+	       check_combination(config, why);
+}
+
+/* Returns 0 if @tracer can honour @config, else -EOPNOTSUPP. */
+int csperf_options_check(const struct csperf_config *config, const struct csperf_desc *tracer,
+			 struct csperf_why *why)
+{
+	for (unsigned int id = 0; id < CSPERF_NR_FIELDS; id++)
+		if (csperf_fields[id].feature & config->features & ~tracer->features)
+			return csperf_explain(why, -EOPNOTSUPP,
+					      "the tracer of CPU %d lacks option %s; leave it out",
+					      tracer->cpu, csperf_fields[id].name);
+
+	if (config->cc_threshold && config->cc_threshold < tracer->min_cc_threshold)
+		return csperf_explain(why, -EOPNOTSUPP,
+				      "the tracer of CPU %d needs a cc_threshold of at least %u",
+				      tracer->cpu, tracer->min_cc_threshold);
+
+	return 0;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _CSPERF_OPTIONS_H
+#define _CSPERF_OPTIONS_H
+
+#include <linux/csperf.h>
+#include <linux/perf_event.h>
+
+#include "core/log.h"
+
+#define CSPERF_NR_WORDS	4
+
+enum csperf_field_id {
+	CSPERF_FIELD_PRESET,
+	CSPERF_FIELD_TS_INTERVAL,
+	CSPERF_FIELD_BROADCAST,
+	CSPERF_FIELD_CYCACC,
+	CSPERF_FIELD_CONTEXTID1,
+	CSPERF_FIELD_CONTEXTID2,
+	CSPERF_FIELD_TIMESTAMP,
+	CSPERF_FIELD_RETSTACK,
+	CSPERF_FIELD_SINKID,
+	CSPERF_FIELD_CONFIGID,
+	CSPERF_FIELD_CC_THRESHOLD,
+	CSPERF_NR_FIELDS
+};
+
+/**
+ * struct csperf_field - an event option
+ * @name: as in cs_etm/name=1/
+ * @word: which of the attribute's config words it is in; 0 is "config"
+ * @low: its first bit
+ * @high: its last bit
+ * @feature: what a tracer must be able to do if it is not zero
+ */
+struct csperf_field {
+	const char *name;
+	u8 word;
+	u8 low;
+	u8 high;
+	u32 feature;
+};
+
+extern const char *const csperf_word_names[CSPERF_NR_WORDS];
+extern const struct csperf_field csperf_fields[CSPERF_NR_FIELDS];
+
+u64 csperf_option(const struct perf_event_attr *attr, enum csperf_field_id id);
+u64 csperf_config_serial(void);
+int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_config *config,
+			 struct csperf_why *why);
+int csperf_options_check(const struct csperf_config *config, const struct csperf_desc *tracer,
+			 struct csperf_why *why);
+
+#endif /* _CSPERF_OPTIONS_H */

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The cs_etm PMU: what perf's core calls.
+ */
+#include <linux/pid_namespace.h>
+#include <linux/sched.h>
+
+#include "buffer.h"
+#include "event.h"
+#include "filters.h"
+#include "options.h"
+#include "pmu.h"
+
+atomic64_t csperf_untraced_runs;
+
+static struct perf_event *run_event(const struct csperf_run *run)
+{
+	return container_of(run->client, struct csperf_event, client)->event;
+}
+
+static void client_publish(const struct csperf_run *run, bool more)
+{
+	csperf_buffer_publish(run_event(run), run, more);
+}
+
+static void client_announce(const struct csperf_run *run)
+{
+	csperf_buffer_announce(run_event(run), run);
+}
+
+/* A context ID is a PID of the root namespace, which others must not learn. */
+static int check_context_ids(const struct csperf_config *config, struct csperf_why *why)
+{
+	if (!(config->features & (CSPERF_CONTEXTID1 | CSPERF_CONTEXTID2)))
+		return 0;
+
+	if (!IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR))
+		return csperf_explain(why, -EOPNOTSUPP,
+				      "option contextid needs a kernel with CONFIG_PID_IN_CONTEXTIDR; use contextid=0");
+	if (task_active_pid_ns(current) != &init_pid_ns)
+		return csperf_explain(why, -EPERM,
+				      "option contextid is only for the root PID namespace; use contextid=0 or --per-thread");
+
+	return 0;
+}
+
+static struct csperf_session *event_open_session(struct perf_event *event, struct csperf_why *why)
+{
+	struct csperf_config config;
+	int ret;
+
+	if (event->parent)
+		return csperf_session_get(to_csperf_event(event->parent)->session);
+
+	ret = csperf_options_parse(&event->attr, &config, why) ?: check_context_ids(&config, why);
+	if (ret)
+		return ERR_PTR(ret);
+
+	return csperf_session_open(&csperf_machine, event->cpu,
+				   csperf_option(&event->attr, CSPERF_FIELD_SINKID), &config, why);
+}
+
+static void event_destroy(struct perf_event *event)
+{
+	struct csperf_event *ours = to_csperf_event(event);
+
+	if (!event->parent)
+		csperf_feeds_forget(&ours->client);
+	csperf_session_put(ours->session);
+	kfree(ours);
+}
+
+static int event_create(struct perf_event *event, struct csperf_why *why)
+{
+	struct csperf_event *ours __free(kfree) = kzalloc_obj(*ours);
+
+	if (!ours)
+		return csperf_explain(why, -ENOMEM, CSPERF_NO_MEMORY);
+
+	ours->session = event_open_session(event, why);
+	if (IS_ERR(ours->session))
+		return PTR_ERR(ours->session);
+	ours->config = ours->session->config;
+	ours->client.publish = client_publish;
+	ours->client.announce = client_announce;
+	ours->event = event;
+
+	event->hw.state = PERF_HES_STOPPED;
+	event->pmu_private = no_free_ptr(ours);
+	event->destroy = event_destroy;
+
+	return 0;
+}
+
+static int pmu_event_init(struct perf_event *event)
+{
+	struct csperf_why why;
+	int ret;
+
+	if (event->attr.type != event->pmu->type)
+		return -ENOENT;
+
+	ret = event_create(event, &why);
+	if (ret)
+		csperf_log_refusal(&why);
+
+	return ret;
+}
+
+static void event_run(struct perf_event *event)
+{
+	struct csperf_event *ours = to_csperf_event(event);
+	struct csperf_run run;
+
+	if (!csperf_buffer_prepare(event, &run))
+		return;
+
+	/* The sync takes a lock that all inherited events share, so look first. */
+	if (READ_ONCE(event->addr_filters_gen) != event->hw.addr_filters_gen)
+		perf_event_addr_filters_sync(event);
+
+	/* A thread's ITRACE_START says the same each time, and this flag stops it. */
+	if (event->cpu < 0)
+		event->attach_state |= PERF_ATTACH_ITRACE;
+
+	run.client = &to_csperf_event(event->parent ?: event)->client;
+	run.config = &ours->config;
+	csperf_feed_start(&run, csperf_aux_paused(event));
+	WRITE_ONCE(ours->running, true);
+}
+
+static void pmu_start(struct perf_event *event, int flags)
+{
+	if (!(flags & PERF_EF_RESUME))
+		event->hw.state = 0;
+
+	if (READ_ONCE(to_csperf_event(event)->running))
+		csperf_feed_pause(event->hw.state || csperf_aux_paused(event));
+	else if (!(flags & PERF_EF_RESUME))
+		event_run(event);
+}
+
+/*
+ * In an interrupt, somebody is disabling the event and will read the buffer
+ * next. Otherwise this is most likely a context switch, after which a per-CPU
+ * buffer is in no hurry unless the task is about to end.
+ */
+static enum csperf_stop stop_urgency(const struct perf_event *event)
+{
+	if (in_hardirq())
+		return CSPERF_STOP_NOW;
+	if (event->cpu >= 0 && event->hw.target && !(current->flags & PF_EXITING))
+		return CSPERF_STOP_LAZILY;
+
+	return CSPERF_STOP_SOON;
+}
+
+static void pmu_stop(struct perf_event *event, int flags)
+{
+	struct csperf_event *ours = to_csperf_event(event);
+
+	if (!(flags & PERF_EF_PAUSE))
+		event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	if (!READ_ONCE(ours->running))
+		return;
+
+	/* A group can be throttled from an NMI, and then a pause has to do. */
+	if (!(flags & PERF_EF_PAUSE) && csperf_feed_stop(stop_urgency(event)))
+		WRITE_ONCE(ours->running, false);
+	else
+		csperf_feed_pause(true);
+}
+
+static int pmu_add(struct perf_event *event, int flags)
+{
+	if (flags & PERF_EF_START)
+		pmu_start(event, 0);
+
+	return 0;
+}
+
+static void pmu_del(struct perf_event *event, int flags)
+{
+	pmu_stop(event, PERF_EF_UPDATE);
+
+	if (in_hardirq() || !event->hw.target)
+		atomic_inc(&to_csperf_event(event)->session->recording->disables);
+}
+
+/* There is nothing to count. */
+static void pmu_read(struct perf_event *event)
+{
+}
+
+/* perf does not say which event the filters are for, so they must suit every tracer. */
+static unsigned int fewest_comparators(void)
+{
+	unsigned int fewest = UINT_MAX;
+	struct csperf_node *node;
+
+	guard(mutex)(&csperf_machine.lock);
+	list_for_each_entry(node, &csperf_machine.nodes, link)
+		if (node->desc.kind == CSPERF_TRACER)
+			fewest = min(fewest, node->desc.comparators);
+
+	return fewest;
+}
+
+static int pmu_filters_validate(struct list_head *filters)
+{
+	struct csperf_why why;
+	int ret = csperf_filters_check(filters, fewest_comparators(), &why);
+
+	if (ret)
+		csperf_log_refusal(&why);
+
+	return ret;
+}
+
+static void pmu_filters_sync(struct perf_event *event)
+{
+	csperf_filters_apply(&to_csperf_event(event)->config, &perf_event_addr_filters(event)->list,
+			     event->addr_filter_ranges);
+}
+
+struct pmu csperf_pmu = {
+	.module			= THIS_MODULE,
+	.capabilities		= PERF_PMU_CAP_EXCLUSIVE | PERF_PMU_CAP_ITRACE |
+				  PERF_PMU_CAP_AUX_PAUSE | PERF_PMU_CAP_AUX_PREFER_LARGE,
+	.task_ctx_nr		= perf_sw_context,
+	.attr_groups		= csperf_pmu_groups,
+	.event_init		= pmu_event_init,
+	.add			= pmu_add,
+	.del			= pmu_del,
+	.start			= pmu_start,
+	.stop			= pmu_stop,
+	.read			= pmu_read,
+	.setup_aux		= csperf_buffer_setup,
+	.free_aux		= csperf_buffer_free,
+	.nr_addr_filters	= CSPERF_MAX_FILTERS,
+	.addr_filters_validate	= pmu_filters_validate,
+	.addr_filters_sync	= pmu_filters_sync,
+};
+
+int csperf_pmu_init(void)
+{
+	csperf_formats_init();
+	return perf_pmu_register(&csperf_pmu, "cs_etm", -1);
+}
+
+/* Kernels differ in what this does to live events, but each event pins the module. */
+void csperf_pmu_exit(void)
+{
+	perf_pmu_unregister(&csperf_pmu);
+}

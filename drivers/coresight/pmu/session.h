@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _CSPERF_SESSION_H
+#define _CSPERF_SESSION_H
+
+#include <linux/refcount.h>
+
+#include "core/route.h"
+
+/**
+ * struct csperf_recording - what the events of one process have in common
+ * @link: in the list of recordings; under the graph's lock
+ * @users: how many sessions it has; under the graph's lock
+ * @opener: the process. The kernel never sees a perf.data file; this stands for it.
+ * @ids: the trace IDs that its per-thread events have taken
+ * @ambiguous: the user has been told that one of them means two CPUs
+ * @disables: how often one of its events was disabled while it ran
+ */
+struct csperf_recording {
+	struct list_head link;
+	unsigned int users;
+	struct pid *opener;
+	struct csperf_id_table ids;
+	bool ambiguous;
+	atomic_t disables;
+};
+
+/**
+ * struct csperf_leg - how a session traces one CPU
+ * @route: its path, or NULL if it cannot be traced
+ * @excuse: if so, why not
+ * @sink_id: the ID of the route's sink
+ * @id: its trace ID; 0 until it has one
+ * @told: the user has been told that it is not traced
+ *
+ * Once the session is open, a leg is changed only on its own CPU.
+ */
+struct csperf_leg {
+	struct csperf_route *route;
+	char *excuse;
+	u32 sink_id;
+	u8 id;
+	bool told;
+};
+
+/**
+ * struct csperf_session - the hardware that an event holds
+ * @refs: the event, those inherited from it, and its AUX buffer
+ * @graph: the machine
+ * @recording: the events that it belongs with
+ * @config: the event's options
+ * @cpu: the event's CPU, or -1 for a per-thread event
+ * @nr_legs: one, or one for each possible CPU
+ * @legs: see csperf_session_leg()
+ */
+struct csperf_session {
+	refcount_t refs;
+	struct csperf_graph *graph;
+	struct csperf_recording *recording;
+	struct csperf_config config;
+	int cpu;
+	unsigned int nr_legs;
+	struct csperf_leg legs[] __counted_by(nr_legs);
+};
+
+static inline struct csperf_leg *csperf_session_leg(struct csperf_session *session, int cpu)
+{
+	return &session->legs[session->cpu < 0 ? cpu : 0];
+}
+
+static inline struct csperf_session *csperf_session_get(struct csperf_session *session)
+{
+	refcount_inc(&session->refs);
+	return session;
+}
+
+struct csperf_session *csperf_session_open(struct csperf_graph *graph, int cpu, u32 sink_id,
+					   const struct csperf_config *config,
+					   struct csperf_why *why);
+void csperf_session_put(struct csperf_session *session);
+enum csperf_gap csperf_session_land(struct csperf_session *session, int cpu);
+
+#endif /* _CSPERF_SESSION_H */
