@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _CSPERF_ETM4_IMAGE_H
+#define _CSPERF_ETM4_IMAGE_H
+
+#include <linux/csperf.h>
+
+#include "regs.h"
+
+/**
+ * struct etm4_caps - what a tracer is; it never changes
+ * @idr: TRCIDR0 to TRCIDR5
+ * @kernel_el: the exception level that the kernel runs at, 1 or 2
+ */
+struct etm4_caps {
+	u32 idr[6];
+	unsigned int kernel_el;
+};
+
+/*
+ * The registers that depend on the configuration. Those that the tracer lacks
+ * are always zero. TRCVICTLR is here without the start/stop state.
+ */
+struct etm4_image {
+	u32 configr;
+	u32 tsctlr;
+	u32 ccctlr;
+	u32 victlr;
+	u32 viiectlr;
+	u32 vissctlr;
+	u32 cntrldvr;
+	u32 cntctlr;
+	u32 rsctlr;
+	u64 acvr[ETM4_MAX_COMPARATORS];
+};
+
+unsigned int etm4_nr_comparators(const struct etm4_caps *caps);
+unsigned int etm4_nr_selectors(const struct etm4_caps *caps);
+u32 etm4_features(const struct etm4_caps *caps);
+void etm4_encode(const struct etm4_caps *caps, const struct csperf_config *config,
+		 struct etm4_image *image);
+
+#endif /* _CSPERF_ETM4_IMAGE_H */

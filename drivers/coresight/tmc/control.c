@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The state machine that every kind of TMC has.
+ *
+ * It is set up once, with stop-on-flush on and no other cause of a flush. A
+ * capture then takes one write to start, one to stop and one to disable.
+ */
+#include "tmc.h"
+
+#define FFCR_SETTING	(TMC_FFCR_FORMAT | TMC_FFCR_STOP_ON_FLUSH)
+
+static int wait_ready(struct tmc *tmc, u32 *status)
+{
+	return csperf_wait(&tmc->hw, TMC_STS, TMC_STS_READY, TMC_STS_READY, status);
+}
+
+/* Brings the device from any state to Disabled, and sets it up. */
+static int tmc_setup(struct tmc *tmc, u32 *status)
+{
+	struct csperf_hw *hw = &tmc->hw;
+
+	csperf_write(hw, TMC_CTL, 0);
+	if (wait_ready(tmc, status))
+		return -EIO;
+
+	if (tmc->as_link) {
+		csperf_write(hw, TMC_MODE, TMC_MODE_HW_FIFO);
+		csperf_write(hw, TMC_BUFWM, 0);
+	} else {
+		csperf_write(hw, TMC_MODE, TMC_MODE_CIRCULAR);
+		csperf_write(hw, TMC_TRG, 0);
+	}
+	/* A link must outlast the flushes that its sink sends through it. */
+	csperf_write(hw, TMC_FFCR, tmc->as_link ? TMC_FFCR_FORMAT : FFCR_SETTING);
+
+	/* No register can hold these. */
+	memset(&tmc->held, 0xff, sizeof(tmc->held));
+	tmc->ready = true;
+
+	return 0;
+}
+
+/* Claims the device and sets it up. Returns 0, or an error of &csperf_ops.open. */
+int tmc_open(struct tmc *tmc, bool as_link)
+{
+	u32 status;
+	int ret = csperf_claim(&tmc->hw);
+
+	if (ret)
+		return ret;
+
+	tmc->as_link = as_link;
+	ret = tmc_setup(tmc, &status);
+	if (ret)
+		csperf_release(&tmc->hw);
+
+	return ret;
+}
+
+/* Turns off a device that has misbehaved, at the price of its trace. Returns -EIO. */
+int tmc_abandon(struct tmc *tmc, const char *what, u64 value)
+{
+	u32 status;
+
+	csperf_write(&tmc->hw, TMC_CTL, 0);
+	/* Give writes that are under way a chance to land before the memory is reused. */
+	wait_ready(tmc, &status);
+	tmc->ready = false;
+
+	return csperf_fault(&tmc->hw, "%s %#llx", what, value);
+}
+
+/* Makes sure that the device can be started. */
+int tmc_recover(struct tmc *tmc)
+{
+	u32 status;
+
+	if (likely(tmc->ready) || !tmc_setup(tmc, &status))
+		return 0;
+
+	return csperf_fault(&tmc->hw, "does not become ready: STS %#x", status);
+}
+
+/* Takes a running device to Stopped, with all trace from upstream in its memory. */
+int tmc_flush(struct tmc *tmc, u32 *status)
+{
+	if (tmc->as_link)
+		csperf_write(&tmc->hw, TMC_FFCR, FFCR_SETTING);
+	csperf_write(&tmc->hw, TMC_FFCR, FFCR_SETTING | TMC_FFCR_FLUSH);
+
+	/* It is ready only once it has stopped, which is after the flush. */
+	if (wait_ready(tmc, status))
+		return tmc_abandon(tmc, "does not finish a flush: STS", *status);
+
+	return 0;
+}
+
+size_t tmc_level(struct csperf_hw *hw)
+{
+	return (size_t)csperf_read(hw, TMC_CBUFLEVEL) * TMC_WORD;
+}
