@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Needs the headers of OpenCSD, libelf and libdw.
+
+O ?= ../../build/cstrace
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+
+out := $(abspath $(O))
+flags := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -I. -I../../include/uapi
+libs := -lopencsd_c_api -ldw -lelf
+objects := $(patsubst %.c,$(out)/%.o,$(filter-out main.c,$(wildcard *.c)))
+link = $(CC) $(flags) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o,$^)
+
+all: $(out)/cstrace
+
+$(out):
+	mkdir -p $@
+
+$(out)/%.o: %.c $(wildcard *.h) | $(out)
+	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(out)/cstrace: $(out)/main.o $(objects)
+	$(link) $(libs)
+
+# Programs for the tests. "fuzz" needs clang, with -fsanitize=fuzzer-no-link in CFLAGS.
+$(out)/fuzz: LDFLAGS += -fsanitize=fuzzer
+$(out)/%: tests/%.c $(objects)
+	$(link) $(libs)
+
+install: all
+	install -D -m 755 $(out)/cstrace $(DESTDIR)$(PREFIX)/bin/cstrace
+	install -D -m 644 cstrace.1 $(DESTDIR)$(PREFIX)/share/man/man1/cstrace.1
+	install -D -m 644 completion.bash \
+		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/cstrace
+
+clean:
+	rm -f $(out)/cstrace $(out)/*.o $(patsubst tests/%.c,$(out)/%,$(wildcard tests/*.c))
+
+.PHONY: all install clean

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
+#include "idmap.h"
+
+#define MAX_SINKS_OF_A_KIND	256
+
+/* Fails for a major version that we do not know. Version 0.0 names no sink. */
+bool source_from_hw_id(struct source *source, u64 hw_id, s32 cpu)
+{
+	source->cpu = cpu;
+	source->id = hw_id & 0xff;
+	source->sink = (hw_id >> 56) & 0xf ? (u32)(hw_id >> 8) : SINK_UNKNOWN;
+	return !(hw_id >> 60);
+}
+
+static void enter(struct table *table, u64 a, u64 b, const struct source *source, bool replace)
+{
+	struct source *slot = table_obtain(table, a, b, sizeof(*slot));
+
+	if (replace || !slot->id)
+		*slot = *source;
+}
+
+void idmap_announce(struct idmap *map, s32 ring, const struct source *source, bool replace)
+{
+	enter(&map->by_ring_cpu, ring, source->cpu, source, replace);
+	enter(&map->by_ring_id, ring, source->id, source, replace);
+	enter(&map->by_sink_id, source->sink, source->id, source, replace);
+}
+
+/*
+ * Who made the bytes of @id in a fragment that @cpu put into @ring. A fragment
+ * comes from that CPU's sink, and IDs are unique within a sink. This holds even
+ * for mainline's drivers, which do not announce a CPU again when it comes back.
+ */
+const struct source *idmap_find(const struct idmap *map, s32 ring, s32 cpu, u8 id)
+{
+	const struct source *own = table_find(&map->by_ring_cpu, ring, cpu), *found;
+
+	if (own && own->id == id)
+		return own;
+	found = table_find(&map->by_sink_id, own ? own->sink : SINK_UNKNOWN, id);
+	return found ? found : table_find(&map->by_ring_id, ring, id);
+}
+
+void idmap_free(struct idmap *map)
+{
+	table_free(&map->by_ring_cpu);
+	table_free(&map->by_ring_id);
+	table_free(&map->by_sink_id);
+}
+
+static u64 rotate(u64 value, unsigned int bits)
+{
+	return value << bits | value >> (64 - bits);
+}
+
+/* The value of an arm64 kernel's hashlen_string() for 8 to 15 letters, padded with zeros. */
+static u32 sink_id(const char name[SINK_NAME_MAX])
+{
+	const u64 golden = 0x61c8864680b583ebULL;
+	u64 head = load64(name);
+	u64 x = (rotate(head, 12) + head) ^ load64(name + 8);
+
+	return (((9 * rotate(head, 45)) ^ (x * golden)) * golden) >> 32;
+}
+
+/* A recording holds only the hash of a sink's name, so try the names that sinks have. */
+void sink_name(u32 sink, char name[SINK_NAME_MAX])
+{
+	static const char * const kinds[] = { "tmc_etr", "tmc_etf", "tmc_etb" };
+
+	for (unsigned int n = 0; n < MAX_SINKS_OF_A_KIND && sink != SINK_UNKNOWN; n++) {
+		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+			memset(name, 0, SINK_NAME_MAX);
+			snprintf(name, SINK_NAME_MAX, "%s%u", kinds[i], n);
+			if (sink_id(name) == sink)
+				return;
+		}
+	}
+	if (sink == SINK_UNKNOWN)
+		snprintf(name, SINK_NAME_MAX, "unknown");
+	else
+		snprintf(name, SINK_NAME_MAX, "%#x", sink);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The records that steer decoding, put in order of time with bounded memory. */
+#ifndef CSTRACE_ORDER_H
+#define CSTRACE_ORDER_H
+
+#include "perffile.h"
+
+struct step {
+	u64 moment, offset;
+	u32 type;
+	s32 cpu, tid;
+	u64 words[3];		/* the start of the record's body */
+};
+
+u64 for_each_step(struct perf_file *file, void (*take)(void *context, const struct step *step),
+		  void *context);
+
+#endif

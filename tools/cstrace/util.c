@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "util.h"
+
+#define FIRST_ROOM	16
+
+static void *checked(void *memory)
+{
+	if (!memory) {
+		fputs("cstrace: out of memory\n", stderr);
+		_exit(EXIT_UNREADABLE);
+	}
+	return memory;
+}
+
+void *zalloc(size_t size)
+{
+	return checked(calloc(1, size ? size : 1));
+}
+
+char *format(const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	if (vasprintf(&text, fmt, args) < 0)
+		text = NULL;
+	va_end(args);
+	return checked(text);
+}
+
+/* Make room for one more element. The capacity follows from @used alone. */
+void *grow(void *array, size_t used, size_t size)
+{
+	if (array && (used < FIRST_ROOM || (used & (used - 1))))
+		return array;
+	return checked(reallocarray(array, max_u64(2 * used, FIRST_ROOM), size));
+}
+
+/* Return room for @len bytes at the end. The caller adds what it uses to @buf->len. */
+u8 *buf_reserve(struct buf *buf, size_t len)
+{
+	if (!buf->data || buf->room - buf->len < len) {
+		buf->room = max_u64(buf->len + len, 2 * buf->room + FIRST_ROOM);
+		buf->data = checked(realloc(buf->data, buf->room));
+	}
+	return buf->data + buf->len;
+}
+
+void buf_add(struct buf *buf, const void *data, size_t len)
+{
+	if (!len)
+		return;
+	memcpy(buf_reserve(buf, len), data, len);
+	buf->len += len;
+}
+
+/* qsort() must not be given NULL, which is what an empty array is here. */
+void sort(void *array, size_t nr, size_t size, int (*cmp)(const void *, const void *))
+{
+	if (nr)
+		qsort(array, nr, size, cmp);
+}
+
+/* Names come from files: none may break a line or steer a terminal. */
+void make_printable(char *text)
+{
+	for (; *text; text++)
+		if ((u8)*text < ' ' || *text == 0x7f)
+			*text = '?';
+}
+
+/* Print one line on standard error, and return -1 for the caller to pass on. */
+int complain(const char *fmt, ...)
+{
+	va_list args;
+
+	fputs("cstrace: ", stderr);
+	va_start(args, fmt);
+	vfprintf(stderr, fmt, args);
+	va_end(args);
+	fputc('\n', stderr);
+	return -1;
+}

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Integer types, memory that cannot fail, and messages. */
+#ifndef CSTRACE_UTIL_H
+#define CSTRACE_UTIL_H
+
+#include <linux/types.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+typedef __u8 u8;
+typedef __u16 u16;
+typedef __u32 u32;
+typedef __u64 u64;
+typedef __s32 s32;
+typedef __s64 s64;
+
+#define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
+#define BIT(n)		(1ULL << (n))
+#define PRINTF(f, a)	__attribute__((__format__(__printf__, f, a)))
+
+enum exit_status {
+	EXIT_WHOLE,
+	EXIT_GAPS,
+	EXIT_UNREADABLE,
+};
+
+struct buf {
+	u8 *data;
+	size_t len, room;
+};
+
+/* All of these end the program when memory runs out. */
+void *zalloc(size_t size);
+char *format(const char *fmt, ...) PRINTF(1, 2);
+void *grow(void *array, size_t used, size_t size);
+u8 *buf_reserve(struct buf *buf, size_t len);
+void buf_add(struct buf *buf, const void *data, size_t len);
+
+void sort(void *array, size_t nr, size_t size, int (*cmp)(const void *, const void *));
+void make_printable(char *text);
+int complain(const char *fmt, ...) PRINTF(1, 2);
+
+static inline int compare(u64 a, u64 b)
+{
+	return (a > b) - (a < b);
+}
+
+static inline u64 min_u64(u64 a, u64 b)
+{
+	return a < b ? a : b;
+}
+
+static inline u64 max_u64(u64 a, u64 b)
+{
+	return a > b ? a : b;
+}
+
+static inline u32 load32(const void *p)
+{
+	u32 value;
+
+	memcpy(&value, p, sizeof(value));
+	return value;
+}
+
+static inline u64 load64(const void *p)
+{
+	u64 value;
+
+	memcpy(&value, p, sizeof(value));
+	return value;
+}
+
+#endif
