@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A board is a source tree, read or generated, and modifiers. Its CoreSight
+ * nodes are grafted onto the tree of QEMU's virt machine.
+ */
+#ifndef MKBOARD_BOARD_H
+#define MKBOARD_BOARD_H
+
+#include "tree.h"
+
+#define MAX_CPUS	512
+#define RAM_BASE	0x40000000ULL
+#define WINDOW_MIB	16
+
+enum trait {
+	/* These change the graph's shape, so only a generated board can have them. */
+	ETB, ETF, TPIU, STATIC_LINKS, ONE_SINK, NO_SINK,
+	/* These suit any board. */
+	NO_TRACER, SOC600, NO_SG, NONCOHERENT, A53, BASIC, IDLE, LOSES_CONTEXT,
+	TRAITS
+};
+
+struct board {
+	unsigned int clusters, cluster_size;	/* 0 unless generated */
+	bool mixed;
+	/* A bit for each trait, by CPU. A cluster's links and sink follow its first CPU. */
+	unsigned int traits[MAX_CPUS];
+
+	struct node *source;
+	struct node *cpus[MAX_CPUS];
+	unsigned int cpu_count;
+	unsigned int last_named_cpu;
+};
+
+static inline bool has_trait(const struct board *board, unsigned int cpu, enum trait trait)
+{
+	return board->traits[cpu] & 1U << trait;
+}
+
+void board_open(struct board *board, const char *spec, const char *dtbs);
+unsigned int list_cpus(const struct node *root, struct node **cpus);
+struct node *generate(const struct board *board);
+struct node *graft(const struct board *board, struct node *virt, unsigned int ram_mib);
+void identify(const struct board *board, const struct node *source, struct node *device);
+void print_graph(struct node *bus);
+
+#endif

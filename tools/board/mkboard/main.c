@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* mkboard: makes the device tree of a virtual board. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "board.h"
+
+#define MIN_RAM_MIB	128
+#define MAX_RAM_MIB	65536
+
+static const char usage[] =
+	"usage: mkboard [-d DTBS] [-m RAM_MIB] COMMAND\n"
+	"  plan BOARD                    print QEMU's settings as shell assignments\n"
+	"  merge BOARD QEMU.dtb OUT.dtb  add the board's CoreSight to QEMU's tree\n"
+	"  graph BOARD                   print the devices and their connections";
+
+static void plan(const struct board *board, unsigned int ram_mib)
+{
+	printf("cpus=%u\n", board->cpu_count);
+	puts("machine='virt,gic-version=3'");
+	puts("cpu='cortex-a57'");
+	printf("ram_mib=%u\n", ram_mib);
+	printf("append='mem=%uM'\n", ram_mib - WINDOW_MIB);
+}
+
+/* As much of QEMU's tree as graft() needs. */
+static struct node *bare_machine(const struct board *board)
+{
+	struct node *root = node_add(NULL, "");
+	struct node *cpus = node_add(root, "cpus");
+
+	node_add(root, "apb-pclk");
+	for (unsigned int cpu = 0; cpu < board->cpu_count; cpu++)
+		node_add(cpus, format("cpu@%u", cpu));
+	return root;
+}
+
+static unsigned int parse_ram(const char *text)
+{
+	char *end;
+	unsigned long mib = strtoul(text, &end, 10);
+
+	if (*end || mib < MIN_RAM_MIB || mib > MAX_RAM_MIB)
+		die("-m %s: expected %d to %d MiB", text, MIN_RAM_MIB, MAX_RAM_MIB);
+	return mib;
+}
+
+int main(int argc, char **argv)
+{
+	static struct board board;
+	unsigned int ram_mib = 1024;
+	const char *dtbs = NULL;
+	int option;
+
+	while ((option = getopt(argc, argv, "d:m:")) != -1) {
+		if (option == 'd')
+			dtbs = optarg;
+		else if (option == 'm')
+			ram_mib = parse_ram(optarg);
+		else
+			die("%s", usage);
+	}
+	argc -= optind;
+	argv += optind;
+	if (argc < 2)
+		die("%s", usage);
+
+	board_open(&board, argv[1], dtbs);
+	if (argc == 2 && !strcmp(argv[0], "plan")) {
+		plan(&board, ram_mib);
+	} else if (argc == 2 && !strcmp(argv[0], "graph")) {
+		print_graph(graft(&board, bare_machine(&board), ram_mib));
+	} else if (argc == 4 && !strcmp(argv[0], "merge")) {
+		struct node *virt = tree_load(argv[2]);
+
+		graft(&board, virt, ram_mib);
+		tree_save(virt, argv[3]);
+	} else {
+		die("%s", usage);
+	}
+	return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
