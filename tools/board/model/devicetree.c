@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Builds the machine that mkboard described under /coresight.
+ *
+ * The graph comes from the standard bindings. What those leave to ID registers
+ * comes from "csmodel," properties. A wire that no chip could have is left out:
+ * it is for the drivers to complain about the tree.
+ */
+#include <libfdt.h>
+
+#include "atb.h"
+#include "machine.h"
+
+struct builder {
+	const void *fdt;
+	struct machine *machine;
+	struct device **devices;	/* by node offset, in words */
+};
+
+static bool has(const void *fdt, int node, const char *name)
+{
+	return fdt_getprop(fdt, node, name, NULL);
+}
+
+/* A property's first @cells cells as one number, or 0 if it is shorter. */
+static uint64_t number(const void *fdt, int node, const char *name, int cells)
+{
+	int len;
+	const fdt32_t *cell = fdt_getprop(fdt, node, name, &len);
+	uint64_t value = 0;
+
+	for (int i = 0; cell && len >= 4 * cells && i < cells; i++)
+		value = value << 32 | fdt32_ld(&cell[i]);
+	return value;
+}
+
+static int choice(const void *fdt, int node, const char *name, const char * const *names, int count)
+{
+	for (int i = 0; i < count; i++)
+		if (fdt_stringlist_search(fdt, node, name, names[i]) == 0)
+			return i;
+	return -1;
+}
+
+static bool add_device(struct builder *b, int node)
+{
+	static const char * const parts[DEV_KINDS] = {
+		[DEV_ETM] = "etm", [DEV_FUNNEL] = "funnel", [DEV_REPLICATOR] = "replicator",
+		[DEV_TPIU] = "tpiu", [DEV_ETB] = "etb", [DEV_ETF] = "etf", [DEV_ETR] = "etr",
+		[DEV_OTHER] = "other",
+	};
+	static const char * const cores[] = {
+		[CORE_A57] = "a57", [CORE_A53] = "a53", [CORE_A72] = "a72",
+	};
+	const void *fdt = b->fdt;
+	int kind = choice(fdt, node, "csmodel,part", parts, ARRAY_SIZE(parts));
+	int core = choice(fdt, node, "csmodel,core", cores, ARRAY_SIZE(cores));
+	uint64_t cpu = has(fdt, node, "csmodel,cpu") ? number(fdt, node, "csmodel,cpu", 1) : MAX_CPUS;
+	struct device_config config = {
+		.kind = kind < 0 ? DEV_OTHER : kind,
+		.base = number(fdt, node, "reg", 2),
+		.soc600 = has(fdt, node, "csmodel,soc600"),
+		.no_sg = has(fdt, node, "csmodel,no-sg"),
+		.cpu = cpu < MAX_CPUS ? (int)cpu : -1,
+		.core = core < 0 ? CORE_A57 : core,
+		.basic = has(fdt, node, "csmodel,basic"),
+		.loses_context = has(fdt, node, "arm,coresight-loses-context-with-cpu"),
+		.always_on = has(fdt, node, "qcom,skip-power-up"),
+	};
+
+	if (!has(fdt, node, "csmodel,part"))
+		return true;
+	b->devices[node / 4] = machine_add(b->machine, &config);
+	return b->devices[node / 4];
+}
+
+static void connect_endpoint(struct builder *b, struct device *from, int port, int endpoint)
+{
+	const void *fdt = b->fdt;
+	int remote = fdt_node_offset_by_phandle(fdt, number(fdt, endpoint, "remote-endpoint", 1));
+	int remote_port = fdt_parent_offset(fdt, remote);
+	int remote_ports = fdt_parent_offset(fdt, remote_port);
+	int to = fdt_parent_offset(fdt, remote_ports);
+
+	if (to >= 0 && b->devices[to / 4] && fdt_subnode_offset(fdt, to, "in-ports") == remote_ports)
+		atb_connect(from, number(fdt, port, "reg", 1), b->devices[to / 4],
+			    number(fdt, remote_port, "reg", 1));
+}
+
+static void connect_outputs(struct builder *b, int node)
+{
+	int ports = fdt_subnode_offset(b->fdt, node, "out-ports");
+	int port, endpoint;
+
+	if (ports < 0 || !b->devices[node / 4])
+		return;
+	fdt_for_each_subnode(port, b->fdt, ports)
+		fdt_for_each_subnode(endpoint, b->fdt, port)
+			connect_endpoint(b, b->devices[node / 4], port, endpoint);
+}
+
+struct machine *machine_from_fdt(const void *fdt, void *ram, uint64_t ram_size, FILE *report,
+				 const char **error)
+{
+	int bus = fdt_path_offset(fdt, "/coresight");
+	uint64_t base = number(fdt, bus, "csmodel,ram", 2);
+	uint64_t window = number(fdt, bus, "csmodel,window", 2);
+	struct builder b = { .fdt = fdt };
+	int node;
+
+	*error = NULL;
+	if (window <= base || window - base >= ram_size) {
+		*error = "it has no register window inside the RAM file";
+		return NULL;
+	}
+
+	b.machine = machine_create(ram, base, window, base + ram_size, report);
+	b.devices = must(calloc(fdt_totalsize(fdt) / 4, sizeof(struct device *)));
+	fdt_for_each_subnode(node, fdt, bus)
+		if (!add_device(&b, node))
+			*error = "a device has no frame of its own in the register window";
+	fdt_for_each_subnode(node, fdt, bus)
+		connect_outputs(&b, node);
+	free(b.devices);
+
+	if (!*error)
+		return b.machine;
+	machine_destroy(b.machine);
+	return NULL;
+}

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The ETM's programming model: which registers exist, enabling, idling and power. */
+#include <string.h>
+
+#include "atb.h"
+#include "etm.h"
+#include "fault.h"
+#include "machine.h"
+
+#define ETM_DEVARCH		0x47704a13
+#define ETM_IDR0		0x28000ea1
+#define IDR0_OPTIONAL		(BIT(5) | BIT(7) | BIT(9))
+#define IDR3_STALLCTL		BIT(26)
+#define OSLSR_PRESENT		BIT(3)
+#define OSLSR_LOCKED		BIT(1)
+#define AUTH_TRACE_ENABLED	0xcc
+#define AUTH_TRACE_DISABLED	0x88
+
+static const struct {
+	uint32_t part, idr3, idr5;
+} cores[] = {
+	[CORE_A53] = { 0x95d, 0x0d7b0004, 0x28c7081e },
+	[CORE_A57] = { 0x95e, 0x017b0004, 0x2847086e },
+	[CORE_A72] = { 0x95a, 0x017b0004, 0x2847086e },
+};
+
+/* The registers that hold a tracer's programming; both ends are inclusive. */
+static const struct {
+	unsigned int first, last;
+} programming[] = {
+	{ TRCCONFIGR, TRCCONFIGR },
+	{ TRCAUXCTLR, TRCAUXCTLR },
+	{ TRCEVENTCTL0R, TRCEVENTCTL1R },
+	{ TRCSTALLCTLR, TRCTRACEIDR },
+	{ TRCVICTLR, TRCVISSCTLR },
+	{ TRCSEQEVR(0), TRCSEQEVR(2) },
+	{ TRCSEQRSTEVR, TRCEXTINSELR },
+	{ TRCCNTRLDVR(0), TRCCNTRLDVR(ETM_COUNTERS - 1) },
+	{ TRCCNTCTLR(0), TRCCNTCTLR(ETM_COUNTERS - 1) },
+	{ TRCCNTVR(0), TRCCNTVR(ETM_COUNTERS - 1) },
+	{ TRCRSCTLR(2), TRCRSCTLR(ETM_SELECTORS - 1) },
+	{ TRCSSCCR0, TRCSSCCR0 },
+	{ TRCSSCSR0, TRCSSCSR0 },
+	{ TRCACVR(0), TRCACVR(COMPARATORS) - 4 },
+	{ TRCACATR(0), TRCACATR(COMPARATORS) - 4 },
+	{ TRCCIDCVR0, TRCCIDCVR0 + 4 },
+	{ TRCVMIDCVR0, TRCVMIDCVR0 + 4 },
+	{ TRCCIDCCTLR0, TRCCIDCCTLR0 },
+	{ TRCVMIDCCTLR0, TRCVMIDCCTLR0 },
+};
+
+static bool is_programming(const struct device *dev, unsigned int offset)
+{
+	if (offset == TRCSTALLCTLR)
+		return reg_get(dev, TRCIDR(3)) & IDR3_STALLCTL;
+	for (size_t i = 0; i < ARRAY_SIZE(programming); i++)
+		if (offset >= programming[i].first && offset <= programming[i].last)
+			return true;
+	return false;
+}
+
+static void etm_reset(struct device *dev)
+{
+	struct etm *etm = to_etm(dev);
+	enum core core = dev->config.core;
+
+	device_identify(dev, cores[core].part, 0x13);
+	reg_set(dev, CS_DEVARCH, ETM_DEVARCH);
+	reg_set(dev, TRCIDR(0), dev->config.basic ? ETM_IDR0 & ~IDR0_OPTIONAL : ETM_IDR0);
+	reg_set(dev, TRCIDR(1), 0x4100f400);
+	reg_set(dev, TRCIDR(2), 0x00000488);
+	reg_set(dev, TRCIDR(3), cores[core].idr3);
+	reg_set(dev, TRCIDR(4), 0x11170004);
+	reg_set(dev, TRCIDR(5), cores[core].idr5);
+	reg_set(dev, TRCCONFIGR, CONFIGR_RES1);
+	memset(etm->written, 0, sizeof(etm->written));
+	etm->os_locked = true;
+	etm->state_lost = true;
+	etm->generating = false;
+	etm->stuck = false;
+	etm->flow.trace = &etm->trace;
+}
+
+static bool is_idle(const struct etm *etm)
+{
+	return !etm->dev.enabled && !etm->dev.stalled && !etm->stuck;
+}
+
+static void etm_refresh(struct device *dev)
+{
+	struct etm *etm = to_etm(dev);
+
+	etm->stuck &= fault_active(dev, FAULT_NEVER_IDLE);
+	reg_set(dev, CS_AUTHSTATUS,
+		fault_active(dev, FAULT_FUSED) ? AUTH_TRACE_DISABLED : AUTH_TRACE_ENABLED);
+	reg_set(dev, TRCOSLSR, OSLSR_PRESENT | (etm->os_locked ? OSLSR_LOCKED : 0));
+	reg_set(dev, TRCPDSR, PDSR_POWERED | (etm->state_lost ? PDSR_STATE_LOST : 0) |
+			      (etm->os_locked ? PDSR_OS_LOCKED : 0));
+	reg_set(dev, TRCSTATR, (is_idle(etm) ? STATR_IDLE : 0) |
+			       (dev->enabled || etm->stuck ? 0 : STATR_PMSTABLE));
+}
+
+static void etm_drain(struct device *dev, bool flush)
+{
+	struct etm *etm = to_etm(dev);
+	struct encoder *out = &etm->trace.out;
+	uint64_t left = fifo_level(out);
+
+	while (left) {
+		size_t at = out->tail % FIFO_SIZE;
+		size_t len = ATB_BURST - at % ATB_BURST;
+
+		if (len > left)
+			len = left;
+		if (!atb_send(dev, etm->id, &out->fifo[at], len))
+			break;
+		fifo_consume(out, len);
+		left -= len;
+	}
+	if (dev->stalled != !!left) {
+		atb_set_stalled(dev, left);
+		etm_refresh(dev);
+	}
+}
+
+static void drain_unlocked(void *owner)
+{
+	struct device *dev = owner;
+
+	pthread_mutex_lock(&dev->machine->lock);
+	etm_drain(dev, false);
+	pthread_mutex_unlock(&dev->machine->lock);
+}
+
+static void discard_fifo(struct etm *etm)
+{
+	struct encoder *out = &etm->trace.out;
+
+	packet_flush_atoms(out);
+	etm->dev.machine->dropped_bytes += fifo_level(out);
+	fifo_consume(out, fifo_level(out));
+	atb_set_stalled(&etm->dev, false);
+}
+
+static void enable(struct etm *etm)
+{
+	struct device *dev = &etm->dev;
+	struct trace_config config = {
+		.clock = dev->machine->clock,
+		.drain = drain_unlocked,
+		.owner = dev,
+	};
+
+	if (dev->stalled) {
+		device_object(dev, RULE_STATE, "enabled again before it was idle");
+		discard_fifo(etm);
+	}
+	device_set_enabled(dev, true);
+	etm_read_config(etm, &config);
+	atb_audit(dev->machine);
+
+	config.force_overflow = fault_active(dev, FAULT_OVERFLOW);
+	etm->generating = !fault_active(dev, FAULT_FUSED);
+	etm->flow.block = NULL;
+	if (etm->generating)
+		trace_start(&etm->trace, &config);
+}
+
+static void disable(struct etm *etm)
+{
+	struct device *dev = &etm->dev;
+	uint32_t victlr = reg_get(dev, TRCVICTLR) & ~VICTLR_STARTED;
+
+	if (etm->generating) {
+		trace_stop(&etm->trace);
+		etm_drain(dev, true);
+		reg_set(dev, TRCVICTLR, victlr | (etm->trace.config.view.started ? VICTLR_STARTED : 0));
+	}
+	etm->generating = false;
+	etm->stuck = fault_active(dev, FAULT_NEVER_IDLE);
+	device_set_enabled(dev, false);
+}
+
+static void update_enable(struct etm *etm)
+{
+	bool wanted = reg_get(&etm->dev, TRCPRGCTLR) && !etm->os_locked;
+
+	if (wanted && !etm->dev.enabled)
+		enable(etm);
+	else if (!wanted && etm->dev.enabled)
+		disable(etm);
+}
+
+static void program(struct etm *etm, unsigned int offset, uint32_t value)
+{
+	struct device *dev = &etm->dev;
+
+	if (!is_programming(dev, offset)) {
+		device_no_register(dev, offset);
+	} else if (!is_idle(etm)) {
+		device_object(dev, RULE_STATE, "register %#05x written while not idle", offset);
+	} else {
+		if (dev->claim & CLAIM_DEBUGGER)
+			device_object(dev, RULE_CLAIM, "programmed while a debugger has it");
+		reg_set(dev, offset, offset == TRCCONFIGR ? value | CONFIGR_RES1 : value);
+		etm->written[offset / 4] = true;
+	}
+}
+
+static void etm_write(struct device *dev, unsigned int offset, uint32_t value)
+{
+	struct etm *etm = to_etm(dev);
+
+	switch (offset) {
+	case TRCPRGCTLR:
+		/* A driver that finds the tracer stuck gets no further, so count the attempt. */
+		if (etm->stuck && !(value & 1)) {
+			dev->enables++;
+			fault_update(dev);
+		}
+		reg_set(dev, offset, value & 1);
+		update_enable(etm);
+		break;
+	case TRCOSLAR:
+		etm->os_locked = value & 1;
+		update_enable(etm);
+		break;
+	case TRCPDCR:
+		reg_set(dev, offset, value & PDCR_POWER_UP);
+		break;
+	default:
+		program(etm, offset, value);
+	}
+	etm_refresh(dev);
+}
+
+static void etm_read(struct device *dev, unsigned int offset, uint32_t seen)
+{
+	switch (offset) {
+	case TRCPDSR:
+		to_etm(dev)->state_lost = false;
+		etm_refresh(dev);
+		break;
+	case TRCPRGCTLR:
+	case TRCSTATR:
+	case TRCIDR8 ... TRCIDR(7):
+	case TRCOSLSR:
+	case TRCPDCR:
+		break;
+	default:
+		if (!is_programming(dev, offset))
+			device_no_register(dev, offset);
+	}
+}
+
+void etm_idle(struct etm *etm)
+{
+	if (!etm->generating)
+		return;
+	packet_flush_atoms(&etm->trace.out);
+	etm_drain(&etm->dev, false);
+}
+
+bool etm_stays_powered(const struct etm *etm)
+{
+	const struct device_config *config = &etm->dev.config;
+
+	return !config->loses_context && (config->always_on || reg_get(&etm->dev, TRCPDCR));
+}
+
+void etm_power_down(struct etm *etm)
+{
+	discard_fifo(etm);
+	device_reset(&etm->dev);
+}
+
+const struct device_ops etm_ops = {
+	.size = sizeof(struct etm),
+	.reset = etm_reset,
+	.write = etm_write,
+	.read = etm_read,
+	.refresh = etm_refresh,
+	.drain = etm_drain,
+};

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What an ETM's registers ask for, read as it is enabled. */
+#include "etm.h"
+#include "machine.h"
+
+#define EVENT_FALSE		0
+#define EVENT_TRUE		1
+#define GROUP_COUNTERS		2
+#define CNTCTLR_SELF_RELOAD	BIT(16)
+#define BBCTLR_INCLUDE		BIT(8)
+#define LAST_TRACE_ID		0x6f
+
+/* A register has no known value from power-up until it is written. */
+static uint32_t programmed(struct etm *etm, unsigned int offset)
+{
+	if (!etm->written[offset / 4])
+		device_object(&etm->dev, RULE_CONFIG,
+			      "enabled with register %#05x not written since power-up", offset);
+	return reg_get(&etm->dev, offset);
+}
+
+static unsigned int traced_els(uint32_t excluded)
+{
+	return ~excluded & 3;
+}
+
+static void read_comparator(struct etm *etm, struct viewinst *view, unsigned int n)
+{
+	uint32_t type = programmed(etm, TRCACATR(n));
+
+	if (bits(type, 3, 0))
+		device_object(&etm->dev, RULE_UNMODELLED, "comparator %u matches data or context", n);
+	view->comparators[n].address = (uint64_t)programmed(etm, TRCACVR(n) + 4) << 32 |
+				       programmed(etm, TRCACVR(n));
+	view->comparators[n].els = traced_els(bits(type, 14, 12));
+}
+
+static void read_comparators(struct etm *etm, struct trace_config *config)
+{
+	struct viewinst *view = &config->view;
+	unsigned int pairs = view->include | view->exclude | config->broadcast_pairs;
+
+	for (unsigned int n = 0; n < COMPARATORS; n++) {
+		bool in_pair = pairs & BIT(n / 2);
+
+		if (in_pair || ((view->start | view->stop) & BIT(n)))
+			read_comparator(etm, view, n);
+		if (in_pair && reg_get(&etm->dev, TRCACATR(n)) != reg_get(&etm->dev, TRCACATR(n ^ 1)))
+			device_object(&etm->dev, RULE_CONFIG, "the halves of range %u differ in type",
+				      n / 2);
+	}
+}
+
+/* A selection among @count things, of which the register field could name more. */
+static unsigned int selection(struct etm *etm, uint32_t field, unsigned int count)
+{
+	if (field >> count)
+		device_object(&etm->dev, RULE_CONFIG, "a comparator that does not exist is selected");
+	return bits(field, count - 1, 0);
+}
+
+static void read_viewinst(struct etm *etm, struct viewinst *view)
+{
+	uint32_t control = programmed(etm, TRCVICTLR);
+	uint32_t ranges = programmed(etm, TRCVIIECTLR);
+	uint32_t points = programmed(etm, TRCVISSCTLR);
+
+	if (bits(control, 7, 0) > EVENT_TRUE)
+		device_object(&etm->dev, RULE_UNMODELLED, "a ViewInst event that varies");
+	if (bits(control, 7, 0) != EVENT_FALSE)
+		view->els = traced_els(bits(control, 22, 20));
+	view->started = control & VICTLR_STARTED;
+	view->include = selection(etm, bits(ranges, 7, 0), ADDRESS_PAIRS);
+	view->exclude = selection(etm, bits(ranges, 23, 16), ADDRESS_PAIRS);
+	view->start = selection(etm, bits(points, 15, 0), COMPARATORS);
+	view->stop = selection(etm, bits(points, 31, 16), COMPARATORS);
+}
+
+/* The cycles between timestamp requests, or 0 if there are none. */
+static unsigned int timestamp_period(struct etm *etm)
+{
+	unsigned int event = bits(programmed(etm, TRCTSCTLR), 7, 0);
+
+	if (event <= EVENT_TRUE)
+		return event;
+
+	for (unsigned int n = 0; n < ETM_COUNTERS && event < ETM_SELECTORS; n++)
+		if (programmed(etm, TRCRSCTLR(event)) == (GROUP_COUNTERS << 16 | BIT(n)) &&
+		    programmed(etm, TRCCNTCTLR(n)) == (CNTCTLR_SELF_RELOAD | EVENT_TRUE))
+			return bits(programmed(etm, TRCCNTRLDVR(n)), 15, 0) + 1;
+
+	device_object(&etm->dev, RULE_UNMODELLED, "a timestamp event other than a cycle counter");
+	return 0;
+}
+
+static unsigned int cycle_threshold(struct etm *etm)
+{
+	unsigned int threshold = bits(programmed(etm, TRCCCCTLR), 11, 0);
+	unsigned int least = bits(reg_get(&etm->dev, TRCIDR(3)), 11, 0);
+
+	if (threshold >= least)
+		return threshold;
+	device_object(&etm->dev, RULE_CONFIG, "cycle threshold %u is below %u", threshold, least);
+	return least;
+}
+
+static unsigned int sync_period(struct etm *etm)
+{
+	unsigned int order = bits(programmed(etm, TRCSYNCPR), 4, 0);
+
+	if (order >= 8 && order <= 20)
+		return BIT(order);
+	if (order)
+		device_object(&etm->dev, RULE_CONFIG, "sync period %u is reserved", order);
+	return 0;
+}
+
+static uint32_t options(struct etm *etm)
+{
+	uint32_t present = CONFIGR_RES1 | CONFIGR_CONTEXT_ID | CONFIGR_VMID | CONFIGR_TIMESTAMPS;
+	uint32_t asked = programmed(etm, TRCCONFIGR);
+
+	if (!etm->dev.config.basic)
+		present |= CONFIGR_BROADCAST | CONFIGR_CYCLES | CONFIGR_RETURN_STACK;
+	if (asked & ~present)
+		device_object(&etm->dev, RULE_CONFIG, "TRCCONFIGR asks for absent options %#x",
+			      asked & ~present);
+	return asked & present;
+}
+
+void etm_read_config(struct etm *etm, struct trace_config *config)
+{
+	uint32_t asked = options(etm);
+
+	etm->id = bits(programmed(etm, TRCTRACEIDR), 6, 0);
+	if (!etm->id || etm->id > LAST_TRACE_ID)
+		device_object(&etm->dev, RULE_TRACE_ID, "ID %#x is reserved", etm->id);
+	if (programmed(etm, TRCEVENTCTL1R) & (BIT(11) | 0xf))
+		device_object(&etm->dev, RULE_UNMODELLED, "event packets or triggers");
+
+	config->context_id = asked & CONFIGR_CONTEXT_ID;
+	config->vmid = asked & CONFIGR_VMID;
+	config->return_stack = asked & CONFIGR_RETURN_STACK;
+	config->sync_period = sync_period(etm);
+	if (asked & CONFIGR_CYCLES)
+		config->cycle_threshold = cycle_threshold(etm);
+	if (asked & CONFIGR_TIMESTAMPS) {
+		config->timestamps = true;
+		config->timestamp_period = timestamp_period(etm);
+	}
+	if (asked & CONFIGR_BROADCAST) {
+		uint32_t control = programmed(etm, TRCBBCTLR);
+
+		config->broadcast = true;
+		config->broadcast_inside = control & BBCTLR_INCLUDE;
+		config->broadcast_pairs = selection(etm, bits(control, 7, 0), ADDRESS_PAIRS);
+	}
+	read_viewinst(etm, &config->view);
+	read_comparators(etm, config);
+}

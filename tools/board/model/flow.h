@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Works out a CPU's path from the starts of the blocks that it executes.
+ *
+ * A block is a run of instructions in one page, of which only the last can
+ * branch. It is shared by every mapping of that page, so only its offset in the
+ * page is known beforehand. What became of a block shows when the next starts.
+ */
+#ifndef CSMODEL_FLOW_H
+#define CSMODEL_FLOW_H
+
+#include "trace.h"
+
+struct block {
+	struct insn last;
+	uint16_t count;
+	uint16_t offset;
+	bool may_be_vector;
+};
+
+enum cpu_register {
+	CPU_PC,
+	CPU_PSTATE,
+	CPU_X0,
+	CPU_X1,
+	CPU_ELR,
+	CPU_ESR,
+	CPU_VBAR,
+	CPU_CONTEXTIDR,
+	CPU_REGISTERS,
+};
+
+struct flow {
+	struct trace *trace;
+	const struct block *block;	/* NULL when tracing has just begun */
+	uint64_t pc;			/* of @block */
+	uint64_t (*read)(void *cpu, enum cpu_register reg);
+	void *cpu;
+};
+
+struct block flow_describe(uint64_t address, unsigned int count, uint32_t last_opcode);
+
+/* @reached_last: the previous block got as far as starting its last instruction. */
+void flow_enter(struct flow *flow, const struct block *block, bool reached_last);
+
+static inline bool is_kernel_address(uint64_t address)
+{
+	return address >> 63;
+}
+
+#endif

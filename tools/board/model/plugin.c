@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Attaches the model to QEMU as a TCG plugin. No other file knows of QEMU.
+ *
+ * While a CPU's tracer is off, a block costs an inline test and an inline
+ * store. Kernel loads and stores that could reach a device cost a call.
+ */
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <qemu-plugin.h>
+
+#include "etm.h"
+#include "setup.h"
+
+/* Below this lie user space and the kernel's linear map, but no ioremap(). */
+#define LOWEST_DEVICE_MAPPING	0xffff800000000000ULL
+
+/* HINT #127, which does nothing on a CPU, adds the counts so far to the statistics. */
+#define OPCODE_MARK		0xd5032fff
+
+QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
+
+/* The words that translated code reads and writes by itself. */
+struct inline_state {
+	uint64_t tracing;
+	uint64_t reached_last;
+	uint64_t kernel_instructions;
+	uint64_t padding[13];	/* keeps the CPUs out of each other's cache lines */
+};
+
+struct vcpu {
+	struct inline_state *state;	/* valid while tracing */
+	struct flow *flow;
+	struct qemu_plugin_register *registers[CPU_REGISTERS];
+	GByteArray *buffer;
+};
+
+static struct setup setup;
+static struct vcpu vcpus[MAX_CPUS];
+static struct qemu_plugin_scoreboard *scoreboard;
+static qemu_plugin_u64 tracing, reached_last, kernel_instructions;
+
+/* Blocks that look alike share a description, so retranslation leaks nothing. */
+static GHashTable *blocks;
+static GMutex blocks_lock;
+
+static uint64_t read_register(void *cpu, enum cpu_register reg)
+{
+	const struct vcpu *vcpu = cpu;
+	uint64_t value = 0;
+	int len;
+
+	vcpu->buffer->len = 0;
+	len = qemu_plugin_read_register(vcpu->registers[reg], vcpu->buffer);
+	memcpy(&value, vcpu->buffer->data, len == sizeof(value) ? sizeof(value) : sizeof(uint32_t));
+	return value;
+}
+
+static void on_vcpu_init(qemu_plugin_id_t id, unsigned int cpu)
+{
+	static const char * const names[CPU_REGISTERS] = {
+		[CPU_PC] = "pc", [CPU_PSTATE] = "cpsr", [CPU_X0] = "x0", [CPU_X1] = "x1",
+		[CPU_ELR] = "ELR_EL1", [CPU_ESR] = "ESR_EL1", [CPU_VBAR] = "VBAR",
+		[CPU_CONTEXTIDR] = "CONTEXTIDR_EL1",
+	};
+	GArray *list = qemu_plugin_get_registers();
+	const qemu_plugin_reg_descriptor *all = (void *)list->data;
+	struct etm *etm = setup.machine->tracers[cpu];
+	struct vcpu *vcpu = &vcpus[cpu];
+
+	for (unsigned int reg = 0; reg < CPU_REGISTERS; reg++) {
+		unsigned int i = 0;
+
+		while (i < list->len && strcmp(all[i].name, names[reg]) != 0)
+			i++;
+		if (i == list->len) {
+			fprintf(stderr, "csmodel: QEMU does not show the register %s\n", names[reg]);
+			_exit(EXIT_FAILURE);
+		}
+		vcpu->registers[reg] = all[i].handle;
+	}
+	g_array_free(list, true);
+	vcpu->buffer = g_byte_array_sized_new(sizeof(uint64_t));
+	if (etm) {
+		vcpu->flow = &etm->flow;
+		vcpu->flow->read = read_register;
+		vcpu->flow->cpu = vcpu;
+	}
+}
+
+/* Only a CPU's own thread can start or stop its tracer. */
+static void follow_tracer(unsigned int cpu)
+{
+	const struct etm *etm = setup.machine->tracers[cpu];
+
+	vcpus[cpu].state = qemu_plugin_scoreboard_find(scoreboard, cpu);
+	vcpus[cpu].state->tracing = etm && etm->generating;
+}
+
+static void on_block(unsigned int cpu, void *block)
+{
+	const struct vcpu *vcpu = &vcpus[cpu];
+	bool reached = vcpu->state->reached_last;
+
+	vcpu->state->reached_last = false;
+	flow_enter(vcpu->flow, block, reached);
+}
+
+static uint64_t value_moved(qemu_plugin_meminfo_t info)
+{
+	qemu_plugin_mem_value value = qemu_plugin_mem_get_value(info);
+
+	return value.type == QEMU_PLUGIN_MEM_VALUE_U64 ? value.data.u64 : value.data.u32;
+}
+
+static void on_access(unsigned int cpu, qemu_plugin_meminfo_t info, uint64_t vaddr, void *unused)
+{
+	struct qemu_plugin_hwaddr *hwaddr;
+	uint64_t address;
+
+	if (vaddr < LOWEST_DEVICE_MAPPING)
+		return;
+	hwaddr = qemu_plugin_get_hwaddr(info, vaddr);
+	address = hwaddr ? qemu_plugin_hwaddr_phys_addr(hwaddr) : 0;
+	if (address < setup.machine->window || address >= setup.machine->ram_end)
+		return;
+
+	machine_access(setup.machine, cpu, address, BIT(qemu_plugin_mem_size_shift(info)),
+		       qemu_plugin_mem_is_store(info), value_moved(info));
+	follow_tracer(cpu);
+}
+
+static void on_firmware_call(unsigned int cpu, void *unused)
+{
+	machine_psci(setup.machine, cpu, read_register(&vcpus[cpu], CPU_X0),
+		     read_register(&vcpus[cpu], CPU_X1));
+	follow_tracer(cpu);
+}
+
+static uint32_t opcode_of(const struct qemu_plugin_insn *insn)
+{
+	uint32_t opcode = 0;
+
+	qemu_plugin_insn_data(insn, &opcode, sizeof(opcode));
+	return opcode;
+}
+
+static struct block *describe(uint64_t address, size_t count, uint32_t last_opcode)
+{
+	struct block wanted = flow_describe(address, count, last_opcode);
+	uint64_t key = (uint64_t)(wanted.last.kind == INSN_PLAIN ? 0 : last_opcode) << 32 |
+		       count << 16 | wanted.offset | wanted.may_be_vector;
+	struct block *block;
+
+	g_mutex_lock(&blocks_lock);
+	block = g_hash_table_lookup(blocks, &key);
+	if (!block) {
+		block = g_memdup2(&wanted, sizeof(wanted));
+		g_hash_table_insert(blocks, g_memdup2(&key, sizeof(key)), block);
+	}
+	g_mutex_unlock(&blocks_lock);
+	return block;
+}
+
+static void on_mark(unsigned int cpu, void *unused)
+{
+	struct machine *m = setup.machine;
+
+	pthread_mutex_lock(&m->lock);
+	fprintf(setup.stats, "mark %u %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", cpu,
+		qemu_plugin_u64_get(kernel_instructions, cpu), m->reads, m->writes);
+	fflush(setup.stats);
+	pthread_mutex_unlock(&m->lock);
+}
+
+static void watch_insn(struct qemu_plugin_insn *insn, bool kernel)
+{
+	uint32_t opcode = opcode_of(insn);
+
+	if (opcode == OPCODE_MARK && setup.stats)
+		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_mark, QEMU_PLUGIN_CB_NO_REGS, NULL);
+	else if (kernel && a64_may_access_device(opcode))
+		qemu_plugin_register_vcpu_mem_cb(insn, on_access, QEMU_PLUGIN_CB_NO_REGS,
+						 QEMU_PLUGIN_MEM_RW, NULL);
+	else if (kernel && a64_classify(opcode).kind == INSN_FIRMWARE)
+		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_firmware_call,
+						       QEMU_PLUGIN_CB_R_REGS, NULL);
+}
+
+static void on_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
+{
+	size_t count = qemu_plugin_tb_n_insns(tb);
+	uint64_t address = qemu_plugin_tb_vaddr(tb);
+	struct qemu_plugin_insn *last = qemu_plugin_tb_get_insn(tb, count - 1);
+	struct block *block = describe(address, count, opcode_of(last));
+	bool kernel = is_kernel_address(address);
+
+	qemu_plugin_register_vcpu_tb_exec_cond_cb(tb, on_block, QEMU_PLUGIN_CB_R_REGS,
+						  QEMU_PLUGIN_COND_NE, tracing, 0, block);
+	qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(last, QEMU_PLUGIN_INLINE_STORE_U64,
+							    reached_last, true);
+	if (kernel && setup.stats)
+		qemu_plugin_register_vcpu_tb_exec_inline_per_vcpu(tb, QEMU_PLUGIN_INLINE_ADD_U64,
+								  kernel_instructions, count);
+	for (size_t i = 0; i < count; i++)
+		watch_insn(qemu_plugin_tb_get_insn(tb, i), kernel);
+}
+
+static void on_idle(qemu_plugin_id_t id, unsigned int cpu)
+{
+	machine_idle(setup.machine, cpu);
+}
+
+static void on_qemu_exit(qemu_plugin_id_t id, void *unused)
+{
+	FILE *out = setup.stats;
+
+	if (!out)
+		return;
+	machine_print_stats(setup.machine, out);
+	fprintf(out, "kernel_instructions %" PRIu64 "\n", qemu_plugin_u64_sum(kernel_instructions));
+	for (int cpu = 0; cpu < qemu_plugin_num_vcpus(); cpu++)
+		fprintf(out, "kernel_instructions_cpu%d %" PRIu64 "\n", cpu,
+			qemu_plugin_u64_get(kernel_instructions, cpu));
+	if (fflush(out))
+		perror("csmodel: writing the statistics");
+}
+
+QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_t *info, int argc,
+					   char **argv)
+{
+	if (!info->system_emulation || strcmp(info->target_name, "aarch64") != 0 ||
+	    info->system.max_vcpus > MAX_CPUS) {
+		fprintf(stderr, "csmodel: needs an AArch64 machine of up to %d CPUs\n", MAX_CPUS);
+		return -1;
+	}
+	if (!setup_from_arguments(&setup, argc, argv))
+		return -1;
+
+	blocks = g_hash_table_new(g_int64_hash, g_int64_equal);
+	scoreboard = qemu_plugin_scoreboard_new(sizeof(struct inline_state));
+	tracing = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state, tracing);
+	reached_last = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state,
+							    reached_last);
+	kernel_instructions = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state,
+								   kernel_instructions);
+
+	qemu_plugin_register_vcpu_init_cb(id, on_vcpu_init);
+	qemu_plugin_register_vcpu_idle_cb(id, on_idle);
+	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
+	qemu_plugin_register_atexit_cb(id, on_qemu_exit, NULL);
+	return 0;
+}

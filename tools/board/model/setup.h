@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The plugin's arguments, and the files that they name. */
+#ifndef CSMODEL_SETUP_H
+#define CSMODEL_SETUP_H
+
+#include "machine.h"
+
+struct setup {
+	struct machine *machine;
+	FILE *stats;	/* may be NULL */
+};
+
+/* Says why on standard error if it returns false. */
+bool setup_from_arguments(struct setup *setup, int argc, char **argv);
+
+#endif

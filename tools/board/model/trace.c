@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trace.h"
+
+#define FIFO_DRAIN_LEVEL	128
+#define FIFO_OVERFLOW_LEVEL	(FIFO_SIZE / 2)
+
+/* Requests that come faster than a timestamp can be sent are merged. */
+#define MIN_TIMESTAMP_CYCLES	32
+
+/* A forced overflow loses this stretch of each period, counted in boundaries. */
+#define FORCED_OVERFLOW_PERIOD	100000
+#define FORCED_OVERFLOW_FIRST	200
+#define FORCED_OVERFLOW_LAST	299
+
+static void synchronise(struct trace *t)
+{
+	packet_sync(&t->out);
+	t->synced_at = fifo_written(&t->out);
+	t->return_count = 0;
+	t->owed |= OWE_TIMESTAMP;
+}
+
+static void send_timestamp(struct trace *t)
+{
+	unsigned int period = t->config.timestamp_period;
+
+	if (!t->config.timestamps || (!(t->owed & OWE_TIMESTAMP) && t->cycles < t->timestamp_due))
+		return;
+	packet_timestamp(&t->out, t->config.clock(), t->cycles - t->counted_at);
+	if (period)
+		t->timestamp_due = t->cycles +
+				   (period < MIN_TIMESTAMP_CYCLES ? MIN_TIMESTAMP_CYCLES : period);
+}
+
+void trace_start(struct trace *t, const struct trace_config *config)
+{
+	t->config = *config;
+	t->out.with_context_id = config->context_id;
+	t->out.with_vmid = config->vmid;
+	t->out.cycle_threshold = config->cycle_threshold;
+	t->plain_atoms = !config->broadcast && !config->return_stack && !config->cycle_threshold;
+	t->attention = true;
+	t->on = false;
+	t->overflowed = false;
+	t->owed = 0;
+	t->boundaries = 0;
+	t->counted_at = t->cycles;
+	t->timestamp_due = UINT64_MAX;
+	synchronise(t);
+}
+
+/* The CPU goes where the trace does not follow. */
+void trace_break(struct trace *t)
+{
+	if (t->on) {
+		if (t->owed & OWE_ERET)
+			packet_exception_return(&t->out);
+		send_timestamp(t);
+		t->owed = 0;
+	}
+	t->on = false;
+	t->attention = true;
+}
+
+void trace_stop(struct trace *t)
+{
+	t->owed |= OWE_TIMESTAMP;
+	trace_break(t);
+	packet_flush_atoms(&t->out);
+	if (t->overflowed)
+		packet_overflow(&t->out);
+}
+
+void trace_set_context(struct trace *t, struct trace_context context)
+{
+	if (context.el == t->context.el && context.id == t->context.id)
+		return;
+	t->context = context;
+	t->owed |= OWE_CONTEXT;
+	t->attention = true;
+}
+
+static void push_return(struct trace *t, uint64_t address)
+{
+	t->returns[++t->return_top % RETURN_STACK_DEPTH] = address;
+	if (t->return_count < RETURN_STACK_DEPTH)
+		t->return_count++;
+}
+
+static bool pop_return(struct trace *t, uint64_t address)
+{
+	if (!t->return_count || t->returns[t->return_top % RETURN_STACK_DEPTH] != address)
+		return false;
+	t->return_top--;
+	t->return_count--;
+	return true;
+}
+
+static bool broadcasts(const struct trace *t, uint64_t address)
+{
+	const struct trace_config *c = &t->config;
+
+	return c->broadcast && c->broadcast_inside ==
+	       viewinst_in_ranges(&c->view, c->broadcast_pairs, address, t->context.el);
+}
+
+static void count_cycles(struct trace *t)
+{
+	if (t->config.cycle_threshold && t->cycles - t->counted_at >= t->config.cycle_threshold) {
+		packet_cycle_count(&t->out, t->cycles - t->counted_at);
+		t->counted_at = t->cycles;
+		t->attention = true;
+	}
+}
+
+void trace_waypoint_slow(struct trace *t, const struct insn *insn, uint64_t address, bool taken)
+{
+	count_cycles(t);
+	if (!taken || insn->kind == INSN_ISB)
+		return;
+
+	if (insn->link && t->config.return_stack)
+		push_return(t, address + INSN_SIZE);
+	if (insn->kind == INSN_ERET)
+		t->owed |= OWE_ADDRESS | OWE_ERET | OWE_TIMESTAMP;
+	else if (broadcasts(t, address))
+		t->owed |= OWE_ADDRESS;
+	else if (insn->kind == INSN_INDIRECT)
+		t->owed |= insn->link ? OWE_ADDRESS : OWE_ADDRESS | OWE_PREDICTABLE;
+	if (t->owed)
+		t->attention = true;
+}
+
+void trace_exception(struct trace *t, enum exception type, uint64_t return_address)
+{
+	t->past_boundary = false;
+	if (!t->on)
+		return;
+	packet_exception(&t->out, type, return_address);
+	count_cycles(t);
+	t->owed |= OWE_ADDRESS | OWE_TIMESTAMP;
+	t->attention = true;
+}
+
+static bool overflow_forced(struct trace *t)
+{
+	uint64_t phase = t->boundaries++ % FORCED_OVERFLOW_PERIOD;
+
+	return phase >= FORCED_OVERFLOW_FIRST && phase <= FORCED_OVERFLOW_LAST;
+}
+
+/* After an overflow, nothing is traced until the FIFO has emptied. */
+static bool has_room(struct trace *t)
+{
+	if (!t->overflowed && fifo_level(&t->out) >= FIFO_DRAIN_LEVEL)
+		t->config.drain(t->config.owner);
+
+	if (fifo_level(&t->out) >= FIFO_OVERFLOW_LEVEL ||
+	    (t->config.force_overflow && overflow_forced(t))) {
+		t->overflowed = true;
+	} else if (t->overflowed && fifo_level(&t->out) < FIFO_DRAIN_LEVEL) {
+		t->overflowed = false;
+		packet_overflow(&t->out);
+		synchronise(t);
+	}
+	return !t->overflowed;
+}
+
+static bool sync_due(const struct trace *t)
+{
+	return t->config.sync_period &&
+	       fifo_written(&t->out) - t->synced_at >= t->config.sync_period;
+}
+
+static void enter(struct trace *t, uint64_t address)
+{
+	if (sync_due(t))
+		synchronise(t);
+	packet_trace_on(&t->out);
+	packet_address_context(&t->out, address, t->context);
+	t->return_count = 0;
+	t->owed |= OWE_TIMESTAMP;
+	t->on = true;
+}
+
+static void follow(struct trace *t, uint64_t address, unsigned int count)
+{
+	bool sync = sync_due(t);
+
+	if (t->owed & OWE_CONTEXT) {
+		if (t->owed & OWE_ADDRESS)
+			packet_address_context(&t->out, address, t->context);
+		else
+			packet_context(&t->out, t->context);
+	} else if (t->owed & OWE_ADDRESS) {
+		/* A decoder consults its return stack only when an atom comes next. */
+		if (!(t->owed & OWE_PREDICTABLE) || sync || !count || !pop_return(t, address))
+			packet_address(&t->out, address);
+	}
+	if (t->owed & OWE_ERET)
+		packet_exception_return(&t->out);
+	if (sync) {
+		synchronise(t);
+		packet_address_context(&t->out, address, t->context);
+	}
+}
+
+void trace_run_slow(struct trace *t, uint64_t address, unsigned int count)
+{
+	int first = viewinst_first(&t->config.view, address, count, t->context.el);
+
+	if (t->on && t->past_boundary) {
+		t->instructions += count;
+		return;
+	}
+	if (first < 0 || (!t->on && !count) || !has_room(t)) {
+		trace_break(t);
+		return;
+	}
+
+	if (t->on) {
+		follow(t, address, count);
+	} else {
+		enter(t, address + (uint64_t)first * INSN_SIZE);
+		count -= first;
+	}
+	send_timestamp(t);
+	t->owed = 0;
+	t->instructions += count;
+	t->past_boundary = true;
+	t->attention = viewinst_has_filters(&t->config.view) || t->config.force_overflow;
+}
