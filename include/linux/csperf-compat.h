@@ -12,11 +12,13 @@
 #include <linux/slab.h>
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#define CSPERF_LINUX	(LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL)
+
+#if CSPERF_LINUX < 612
 #error "coresight-etm-perf needs Linux 6.12 or later"
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#if CSPERF_LINUX < 613
 #define CSPERF_EXPORT(sym)	EXPORT_SYMBOL_NS_GPL(sym, CSPERF)
 #define CSPERF_IMPORT()		MODULE_IMPORT_NS(CSPERF)
 
@@ -47,7 +49,7 @@ static inline void csperf_hrtimer_setup(struct hrtimer *timer,
 #define PERF_PMU_CAP_AUX_PAUSE		0
 #define PERF_EF_PAUSE			0
 #define PERF_EF_RESUME			0
-#define csperf_aux_paused(event)	false
+#define csperf_aux_paused(event)	((void)(event), false)
 #endif
 
 #ifndef kzalloc_obj

@@ -12,13 +12,21 @@
 #include "graph.h"
 #include "sink.h"
 
+static void free_ports(struct list_head *ports)
+{
+	struct csperf_port *port, *next;
+
+	list_for_each_entry_safe(port, next, ports, link)
+		kfree(port);
+}
+
 static void node_release(struct device *dev)
 {
 	struct csperf_node *node = container_of(dev, struct csperf_node, dev);
 
 	csperf_sink_free(node->sink);
-	kfree(node->in.port);
-	kfree(node->out.port);
+	free_ports(&node->in);
+	free_ports(&node->out);
 	kfree(node);
 }
 
@@ -33,6 +41,8 @@ struct csperf_node *csperf_node_alloc(struct csperf_graph *graph, struct csperf_
 
 	node->hw = hw;
 	node->desc = *desc;
+	INIT_LIST_HEAD(&node->in);
+	INIT_LIST_HEAD(&node->out);
 	node->dev.release = node_release;
 	device_initialize(&node->dev);
 
@@ -48,20 +58,22 @@ struct csperf_node *csperf_node_alloc(struct csperf_graph *graph, struct csperf_
 }
 
 /* Adds a port to a node that is not in the graph yet. Returns -EEXIST for a second @nr. */
-int csperf_ports_add(struct csperf_ports *ports, unsigned int nr, const void *self,
+int csperf_ports_add(struct list_head *ports, unsigned int nr, const void *self,
 		     const void *remote)
 {
-	struct csperf_port *grown;
+	struct csperf_port *port;
 
-	csperf_for_each_port(port, ports)
+	list_for_each_entry(port, ports, link)
 		if (port->nr == nr)
 			return -EEXIST;
 
-	grown = krealloc_array(ports->port, ports->count + 1, sizeof(*grown), GFP_KERNEL);
-	if (!grown)
+	port = kzalloc_obj(*port);
+	if (!port)
 		return -ENOMEM;
-	grown[ports->count++] = (struct csperf_port) { .nr = nr, .self = self, .remote = remote };
-	ports->port = grown;
+	port->nr = nr;
+	port->self = self;
+	port->remote = remote;
+	list_add_tail(&port->link, ports);
 
 	return 0;
 }
@@ -90,6 +102,7 @@ void csperf_graph_init(struct csperf_graph *graph, void (*sync_cpu)(int cpu))
  */
 static void graph_walk(struct csperf_graph *graph, struct csperf_node *from)
 {
+	struct csperf_port *port;
 	struct csperf_node *last = from;
 
 	lockdep_assert_held(&graph->lock);
@@ -99,7 +112,7 @@ static void graph_walk(struct csperf_graph *graph, struct csperf_node *from)
 	from->walk.next = NULL;
 
 	for (struct csperf_node *node = from; node; node = node->walk.next) {
-		csperf_for_each_port(port, &node->out) {
+		list_for_each_entry(port, &node->out, link) {
 			struct csperf_node *next = port->peer ? port->peer->node : NULL;
 
 			if (!next || next->walk.stamp == graph->stamp)
@@ -169,6 +182,7 @@ struct csperf_node *csperf_graph_sink(struct csperf_graph *graph, u32 sink_id)
 /* Pushes depths downstream until they settle, which they must within the limit. */
 static bool graph_too_deep(struct csperf_graph *graph)
 {
+	struct csperf_port *port;
 	struct csperf_node *node;
 	bool changed;
 
@@ -178,7 +192,7 @@ static bool graph_too_deep(struct csperf_graph *graph)
 	do {
 		changed = false;
 		list_for_each_entry(node, &graph->nodes, link) {
-			csperf_for_each_port(port, &node->out) {
+			list_for_each_entry(port, &node->out, link) {
 				if (!port->peer || port->peer->node->walk.depth > node->walk.depth)
 					continue;
 				if (node->walk.depth == CSPERF_MAX_HOPS)
@@ -194,8 +208,10 @@ static bool graph_too_deep(struct csperf_graph *graph)
 
 static void join_ports(struct csperf_node *from, struct csperf_node *to)
 {
-	csperf_for_each_port(out, &from->out) {
-		csperf_for_each_port(in, &to->in) {
+	struct csperf_port *out, *in;
+
+	list_for_each_entry(out, &from->out, link) {
+		list_for_each_entry(in, &to->in, link) {
 			if (out->remote != in->self || in->remote != out->self)
 				continue;
 			out->node = from;
@@ -206,9 +222,11 @@ static void join_ports(struct csperf_node *from, struct csperf_node *to)
 	}
 }
 
-static void part_ports(struct csperf_ports *ports)
+static void part_ports(struct list_head *ports)
 {
-	csperf_for_each_port(port, ports) {
+	struct csperf_port *port;
+
+	list_for_each_entry(port, ports, link) {
 		if (port->peer)
 			port->peer->peer = NULL;
 		port->peer = NULL;

@@ -16,6 +16,7 @@ struct csperf_sink;
 
 /**
  * struct csperf_port - one end of a connection
+ * @link: in its node's list of inputs or outputs
  * @nr: the hardware's number for it
  * @self: firmware's handle for this end; only ever compared
  * @remote: firmware's handle for the other end
@@ -24,6 +25,7 @@ struct csperf_sink;
  * @users: how many routes come in through it
  */
 struct csperf_port {
+	struct list_head link;
 	unsigned int nr;
 	const void *self;
 	const void *remote;
@@ -31,14 +33,6 @@ struct csperf_port {
 	struct csperf_port *peer;
 	unsigned int users;
 };
-
-struct csperf_ports {
-	struct csperf_port *port;
-	unsigned int count;
-};
-
-#define csperf_for_each_port(p, ports) \
-	for (struct csperf_port *p = (ports)->port; p != (ports)->port + (ports)->count; p++)
 
 /**
  * struct csperf_node - a device in the graph
@@ -65,8 +59,8 @@ struct csperf_node {
 	struct csperf_sink *sink;
 	struct dev_ext_attribute listing;
 	struct list_head link;
-	struct csperf_ports in;
-	struct csperf_ports out;
+	struct list_head in;
+	struct list_head out;
 
 	unsigned int users;
 	unsigned int holders;
@@ -116,7 +110,7 @@ static inline bool csperf_node_is_resting(const struct csperf_node *node)
 
 struct csperf_node *csperf_node_alloc(struct csperf_graph *graph, struct csperf_hw *hw,
 				      const struct csperf_desc *desc);
-int csperf_ports_add(struct csperf_ports *ports, unsigned int nr, const void *self,
+int csperf_ports_add(struct list_head *ports, unsigned int nr, const void *self,
 		     const void *remote);
 u32 csperf_node_sink_id(const struct csperf_node *node);
 

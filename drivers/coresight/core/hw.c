@@ -39,7 +39,7 @@ int csperf_hw_init(struct csperf_hw *hw, struct device *dev, const struct resour
 
 	if (regs) {
 		if (resource_size(regs) < SZ_4K)
-			return dev_err_probe(dev, -EINVAL, "%pOF: refused: reg is less than 4 KiB\n",
+			return dev_err_probe(dev, -EINVAL, "%pOF: refused: reg is below 4 KiB\n",
 					     dev_of_node(dev));
 		hw->base = devm_ioremap_resource(dev, regs);
 		if (IS_ERR(hw->base))

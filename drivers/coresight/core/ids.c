@@ -19,9 +19,6 @@
 /* Tools that predate HW_ID records assume 0x10 + 2n for CPU n. */
 #define LEGACY_BASE	0x10
 
-#define for_each_id(id) \
-	for (unsigned int id = CSPERF_ID_FIRST; id < CSPERF_ID_LIMIT; id++)
-
 /* What speaks against an ID, the weightiest first. */
 #define COST_AMBIGUOUS	BIT(30)	/* another CPU has it in this recording */
 #define COST_NEW	BIT(29)	/* the CPU does not have it on another sink */
@@ -38,8 +35,11 @@ void csperf_ids_init(struct csperf_ids *ids)
 /* IDs that are in use stay so until their last reference goes. */
 void csperf_ids_reserve(struct csperf_ids *ids, const unsigned long *reserved)
 {
-	guard(raw_spinlock_irqsave)(&ids->lock);
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&ids->lock, flags);
 	bitmap_copy(ids->reserved, reserved, CSPERF_ID_LIMIT);
+	raw_spin_unlock_irqrestore(&ids->lock, flags);
 }
 
 static int parse_id(const char **text, unsigned int *id)
@@ -96,31 +96,40 @@ int csperf_ids_parse(const char *text, unsigned long *ids)
 
 void csperf_id_pool_init(struct csperf_id_pool *pool, struct csperf_ids *ids)
 {
+	unsigned long flags;
+
 	memset(&pool->table, 0, sizeof(pool->table));
 	pool->ids = ids;
 
-	guard(raw_spinlock_irqsave)(&ids->lock);
+	raw_spin_lock_irqsave(&ids->lock, flags);
 	list_add_tail(&pool->link, &ids->pools);
+	raw_spin_unlock_irqrestore(&ids->lock, flags);
 }
 
 void csperf_id_pool_exit(struct csperf_id_pool *pool)
 {
-	guard(raw_spinlock_irqsave)(&pool->ids->lock);
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&pool->ids->lock, flags);
 	list_del(&pool->link);
+	raw_spin_unlock_irqrestore(&pool->ids->lock, flags);
 }
 
 void csperf_id_pool_count(struct csperf_id_pool *pool, unsigned int *used, unsigned int *free)
 {
+	unsigned long flags;
+
 	*used = 0;
 	*free = 0;
 
-	guard(raw_spinlock_irqsave)(&pool->ids->lock);
-	for_each_id(id) {
+	raw_spin_lock_irqsave(&pool->ids->lock, flags);
+	for (unsigned int id = CSPERF_ID_FIRST; id < CSPERF_ID_LIMIT; id++) {
 		if (pool->table.refs[id])
 			++*used;
 		else if (!test_bit(id, pool->ids->reserved))
 			++*free;
 	}
+	raw_spin_unlock_irqrestore(&pool->ids->lock, flags);
 }
 
 static bool held_by(const struct csperf_id_table *table, unsigned int id, int cpu)
@@ -164,11 +173,11 @@ static int id_choose(const struct csperf_id_pool *pool, int cpu,
 	unsigned int lowest = UINT_MAX;
 	int best = -ENOSPC;
 
-	for_each_id(id)
+	for (unsigned int id = CSPERF_ID_FIRST; id < CSPERF_ID_LIMIT; id++)
 		if (held_by(&pool->table, id, cpu))
 			return id;
 
-	for_each_id(id) {
+	for (unsigned int id = CSPERF_ID_FIRST; id < CSPERF_ID_LIMIT; id++) {
 		unsigned int cost;
 
 		if (pool->table.refs[id] || test_bit(id, pool->ids->reserved))
@@ -202,19 +211,18 @@ static void table_get(struct csperf_id_table *table, unsigned int id, int cpu)
 int csperf_id_take(struct csperf_id_pool *pool, int cpu, struct csperf_id_table *scope,
 		   bool *ambiguous)
 {
+	unsigned long flags;
 	int id;
 
-	guard(raw_spinlock_irqsave)(&pool->ids->lock);
-
+	raw_spin_lock_irqsave(&pool->ids->lock, flags);
 	id = id_choose(pool, cpu, scope);
-	if (id < 0)
-		return id;
-
-	table_get(&pool->table, id, cpu);
-	if (scope) {
+	if (id >= 0)
+		table_get(&pool->table, id, cpu);
+	if (id >= 0 && scope) {
 		*ambiguous = held_by_other(scope, id, cpu);
 		table_get(scope, id, cpu);
 	}
+	raw_spin_unlock_irqrestore(&pool->ids->lock, flags);
 
 	return id;
 }
@@ -222,9 +230,11 @@ int csperf_id_take(struct csperf_id_pool *pool, int cpu, struct csperf_id_table 
 /* Undoes csperf_id_take(), with the same @scope. */
 void csperf_id_put(struct csperf_id_pool *pool, u8 id, struct csperf_id_table *scope)
 {
-	guard(raw_spinlock_irqsave)(&pool->ids->lock);
+	unsigned long flags;
 
+	raw_spin_lock_irqsave(&pool->ids->lock, flags);
 	pool->table.refs[id]--;
 	if (scope)
 		scope->refs[id]--;
+	raw_spin_unlock_irqrestore(&pool->ids->lock, flags);
 }

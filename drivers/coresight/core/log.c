@@ -28,18 +28,19 @@ static void log_print(const struct csperf_why *line)
 		pr_warn("cs_etm: %s\n", line->text);
 }
 
-static bool log_take(struct csperf_why *line)
-{
-	guard(raw_spinlock_irqsave)(&log_lock);
-	return kfifo_get(&log_queue, line);
-}
-
 static void log_flush(struct irq_work *work)
 {
 	struct csperf_why line;
+	unsigned long flags;
+	bool more;
 
-	while (log_take(&line))
-		log_print(&line);
+	do {
+		raw_spin_lock_irqsave(&log_lock, flags);
+		more = kfifo_get(&log_queue, &line);
+		raw_spin_unlock_irqrestore(&log_lock, flags);
+		if (more)
+			log_print(&line);
+	} while (more);
 }
 
 static DEFINE_IRQ_WORK(log_work, log_flush);
@@ -66,10 +67,11 @@ void csperf_log(const char *fmt, ...)
 	vsnprintf(line.text, sizeof(line.text), fmt, args);
 	va_end(args);
 
-	if (!in_nmi())
-		raw_spin_lock_irqsave(&log_lock, flags);
-	else if (!raw_spin_trylock_irqsave(&log_lock, flags))
+	/* An NMI may have interrupted the holder. */
+	if (in_nmi() && raw_spin_is_locked(&log_lock))
 		return;
+
+	raw_spin_lock_irqsave(&log_lock, flags);
 	kfifo_put(&log_queue, line);
 	raw_spin_unlock_irqrestore(&log_lock, flags);
 

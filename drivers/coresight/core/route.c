@@ -90,12 +90,13 @@ static int node_open(struct csperf_node *node, bool as_sink, struct csperf_why *
 
 static void node_steer(struct csperf_node *node)
 {
+	struct csperf_port *port;
 	u32 inputs = 0;
 
 	if (!node->desc.ops->steer)
 		return;
 
-	csperf_for_each_port(port, &node->in)
+	list_for_each_entry(port, &node->in, link)
 		if (port->users)
 			inputs |= BIT(port->nr);
 	node->desc.ops->steer(node->hw, inputs, node->output->nr);
@@ -182,7 +183,7 @@ static void route_disconnect(struct csperf_graph *graph, struct csperf_route *ro
 
 static bool is_static_link(const struct csperf_node *node)
 {
-	return !node->sink && node->out.count && !node->desc.ops->steer;
+	return !node->sink && !list_empty(&node->out) && !node->desc.ops->steer;
 }
 
 /* Hops are counted with no @route, and then filled in. */
@@ -207,11 +208,13 @@ static void list_hop(struct hop_list *list, struct csperf_hop hop)
 static void list_side_hops(struct hop_list *list, struct csperf_node *node,
 			   struct csperf_port *taken, u64 stamp)
 {
+	struct csperf_port *port;
+
 	if (!is_static_link(node) || node->walk.stamp == stamp)
 		return;
 	node->walk.stamp = stamp;
 
-	csperf_for_each_port(port, &node->out) {
+	list_for_each_entry(port, &node->out, link) {
 		struct csperf_node *next = port->peer ? port->peer->node : NULL;
 
 		if (!next || port == taken)

@@ -89,7 +89,7 @@ int csperf_sink_open(struct csperf_sink *sink, struct csperf_why *why)
 				      "no memory for the %zu KiB buffer of %s; free some, or lower its buffer_size",
 				      size / SZ_1K, csperf_node_name(sink->node));
 
-	sink->shared_until = 0;
+	sink->shared_until = get_jiffies_64();
 	csperf_pace_init(&sink->pace, ktime_get_ns(), sink->stats.bytes);
 
 	return 0;

@@ -204,6 +204,39 @@ static void tap_activate(struct csperf_sink *sink, struct csperf_tap *tap)
 	sink->nr_active++;
 }
 
+static void tap_attach(struct csperf_sink *sink, struct csperf_tap *tap, struct csperf_ring *ring,
+		       u8 id)
+{
+	if (!ring->overwrite)
+		sink->capacity = min(sink->capacity, csperf_ring_room(ring, ring->end));
+
+	csperf_framer_init(&tap->framer, ring, id);
+	WRITE_ONCE(ring->lent, true);
+	tap->attached = true;
+	tap->spoilt = false;
+	tap->gap = CSPERF_GAP_NONE;
+	list_add_tail(&tap->link, &sink->taps);
+	tap_activate(sink, tap);
+}
+
+/* Sees to it that there is a capture that @ring can take part in. */
+static int capture_admit(struct csperf_sink *sink, struct csperf_ring *ring, struct csperf_dma *dma)
+{
+	if (list_empty(&sink->taps)) {
+		if (time_before64(get_jiffies_64(), sink->shared_until))
+			dma = NULL;
+		return capture_start(sink, ring, dma);
+	}
+
+	sink->contended = true;
+	if (sink->direct) {
+		request_pause(sink);
+		return -EAGAIN;
+	}
+
+	return sink->capturing ? 0 : -EIO;
+}
+
 /**
  * csperf_sink_join() - attach a tap, after which its tracer may be enabled
  * @sink: the sink
@@ -218,51 +251,32 @@ static void tap_activate(struct csperf_sink *sink, struct csperf_tap *tap)
 int csperf_sink_join(struct csperf_sink *sink, struct csperf_tap *tap, struct csperf_ring *ring,
 		     struct csperf_dma *dma, u8 id)
 {
-	size_t room = csperf_ring_room(ring, ring->end);
 	int ret;
 
-	if (room < csperf_ring_min_room(ring))
+	if (csperf_ring_room(ring, ring->end) < csperf_ring_min_room(ring))
 		return -ENOSPC;
 
-	guard(raw_spinlock)(&sink->lock);
+	raw_spin_lock(&sink->lock);
+	ret = capture_admit(sink, ring, dma);
+	if (!ret)
+		tap_attach(sink, tap, ring, id);
+	raw_spin_unlock(&sink->lock);
 
-	if (list_empty(&sink->taps)) {
-		ret = capture_start(sink, ring, get_jiffies_64() < sink->shared_until ? NULL : dma);
-		if (ret)
-			return ret;
-	} else {
-		sink->contended = true;
-		if (sink->direct) {
-			request_pause(sink);
-			return -EAGAIN;
-		}
-		if (!sink->capturing)
-			return -EIO;
-	}
-	if (!ring->overwrite)
-		sink->capacity = min(sink->capacity, room);
-
-	csperf_framer_init(&tap->framer, ring, id);
-	WRITE_ONCE(ring->lent, true);
-	tap->attached = true;
-	tap->spoilt = false;
-	tap->gap = CSPERF_GAP_NONE;
-	list_add_tail(&tap->link, &sink->taps);
-	tap_activate(sink, tap);
-
-	return 0;
+	return ret;
 }
 
 /* Undoes csperf_sink_leave(). Returns false if the capture has ended since. */
 bool csperf_sink_rejoin(struct csperf_sink *sink, struct csperf_tap *tap)
 {
-	guard(raw_spinlock)(&sink->lock);
+	bool attached;
 
-	if (!tap->attached)
-		return false;
-	tap_activate(sink, tap);
+	raw_spin_lock(&sink->lock);
+	attached = tap->attached;
+	if (attached)
+		tap_activate(sink, tap);
+	raw_spin_unlock(&sink->lock);
 
-	return true;
+	return attached;
 }
 
 /**
@@ -275,25 +289,21 @@ bool csperf_sink_rejoin(struct csperf_sink *sink, struct csperf_tap *tap)
  */
 bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_tap *tap, bool linger)
 {
-	guard(raw_spinlock)(&sink->lock);
+	bool attached;
 
-	if (!tap->attached)
-		return true;
-
-	tap->lingering = false;
+	raw_spin_lock(&sink->lock);
 	if (tap->active) {
 		tap->active = false;
-		if (!--sink->nr_active) {
+		if (!--sink->nr_active)
 			capture_end(sink);
-			return true;
-		}
 	}
-
-	tap->lingering = linger;
-	if (!linger)
+	attached = tap->attached;
+	tap->lingering = attached && linger;
+	if (attached && !linger)
 		request_pause(sink);
+	raw_spin_unlock(&sink->lock);
 
-	return false;
+	return !attached;
 }
 
 static bool pause_is_overdue(struct csperf_sink *sink, u64 now)
@@ -303,13 +313,13 @@ static bool pause_is_overdue(struct csperf_sink *sink, u64 now)
 
 static void force_drain(struct csperf_sink *sink, u64 now)
 {
-	guard(raw_spinlock)(&sink->lock);
-
-	if (!sink->pausing || !pause_is_overdue(sink, now))
-		return;
-	csperf_log("%u CPUs on %s kept interrupts off for too long, and lose trace",
-		   sink->nr_active, csperf_node_name(sink->node));
-	capture_end(sink);
+	raw_spin_lock(&sink->lock);
+	if (sink->pausing && pause_is_overdue(sink, now)) {
+		csperf_log("%u CPUs on %s kept interrupts off for too long, and lose trace",
+			   sink->nr_active, csperf_node_name(sink->node));
+		capture_end(sink);
+	}
+	raw_spin_unlock(&sink->lock);
 }
 
 /**
@@ -341,14 +351,11 @@ bool csperf_sink_await(struct csperf_sink *sink, struct csperf_tap *tap, u64 pat
 	return true;
 }
 
-/* Looks at the fill level, on behalf of an active tap. Returns whether to drain. */
-bool csperf_sink_is_due(struct csperf_sink *sink)
+static bool capture_is_due(struct csperf_sink *sink)
 {
 	struct csperf_node *node = sink->node;
 	u64 now = ktime_get_ns();
 	size_t level;
-
-	guard(raw_spinlock)(&sink->lock);
 
 	if (!sink->capturing)
 		return true;
@@ -361,4 +368,16 @@ bool csperf_sink_is_due(struct csperf_sink *sink)
 	csperf_pace_observe(&sink->pace, now, sink->stats.bytes + level, sink->capacity);
 
 	return sink->window.pages || level >= csperf_pace_threshold(sink->capacity);
+}
+
+/* Looks at the fill level, on behalf of an active tap. Returns whether to drain. */
+bool csperf_sink_is_due(struct csperf_sink *sink)
+{
+	bool due;
+
+	raw_spin_lock(&sink->lock);
+	due = capture_is_due(sink);
+	raw_spin_unlock(&sink->lock);
+
+	return due;
 }

@@ -147,11 +147,12 @@ static const struct attribute_group stats_group = {
 	.is_visible = stats_visible,
 };
 
-static unsigned int count_peers(const struct csperf_ports *ports)
+static unsigned int count_peers(const struct list_head *ports)
 {
+	const struct csperf_port *port;
 	unsigned int count = 0;
 
-	csperf_for_each_port(port, ports)
+	list_for_each_entry(port, ports, link)
 		count += !!READ_ONCE(port->peer);
 
 	return count;
@@ -189,12 +190,13 @@ const struct device_type csperf_device_type = {
 
 static int link_port(struct csperf_port *port, const char *side, bool add)
 {
+	struct kobject *peer = &port->peer->node->dev.kobj;
 	struct kobject *kobj = &port->node->dev.kobj;
 	char name[sizeof("out:4294967295")];
 
 	snprintf(name, sizeof(name), "%s:%u", side, port->nr);
 	if (add)
-		return sysfs_add_link_to_group(kobj, CONNECTIONS, &port->peer->node->dev.kobj, name);
+		return sysfs_add_link_to_group(kobj, CONNECTIONS, peer, name);
 	sysfs_remove_link_from_group(kobj, CONNECTIONS, name);
 
 	return 0;
@@ -207,14 +209,15 @@ static int link_connection(struct csperf_port *out, bool add)
 
 static int link_node(struct csperf_node *node, bool add)
 {
+	struct csperf_port *port;
 	int ret = 0;
 
 	lockdep_assert_held(&csperf_machine.lock);
 
-	csperf_for_each_port(port, &node->out)
+	list_for_each_entry(port, &node->out, link)
 		if (port->peer && !ret)
 			ret = link_connection(port, add);
-	csperf_for_each_port(port, &node->in)
+	list_for_each_entry(port, &node->in, link)
 		if (port->peer && !ret)
 			ret = link_connection(port->peer, add);
 

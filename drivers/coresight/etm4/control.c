@@ -18,7 +18,8 @@
 /* A sync every 4 KiB bounds what a decoder loses where trace is cut. */
 #define SYNC_PERIOD_LOG2	12
 
-/* Kernels name the fields of TRFCR_ELx differently. */
+/* Kernels name these fields differently. */
+#define DFR0_TRACEFILT_SHIFT	40
 #define TRFCR_E0TRE		BIT(0)
 #define TRFCR_EXTRE		BIT(1)
 #define TRFCR_CX		BIT(3)
@@ -47,7 +48,7 @@ int etm4_identify(struct etm4 *etm)
 
 	etm->caps.kernel_el = is_kernel_in_hyp_mode() ? 2 : 1;
 	etm->has_trfcr = cpuid_feature_extract_unsigned_field(read_sysreg(id_aa64dfr0_el1),
-							      ID_AA64DFR0_EL1_TraceFilt_SHIFT);
+							      DFR0_TRACEFILT_SHIFT);
 
 	return FIELD_GET(TRCIDR1_ARCH_MAJOR, etm->caps.idr[1]) == 4 ? 0 : -ENODEV;
 }

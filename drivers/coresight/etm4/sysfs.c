@@ -15,9 +15,11 @@ static ssize_t register_show(struct device *dev, struct device_attribute *attr, 
 	return sysfs_emit(buf, "0x%x\n", *(const u32 *)(etm + offset));
 }
 
-#define REGISTER_ATTR(name, member)						\
-	(&(struct dev_ext_attribute) { __ATTR(name, 0444, register_show, NULL),	\
-				       (void *)offsetof(struct etm4, member) }.attr.attr)
+#define REGISTER_ATTR(name, member)					\
+	(&((struct dev_ext_attribute) {					\
+		.attr = __ATTR(name, 0444, register_show, NULL),	\
+		.var = (void *)offsetof(struct etm4, member),		\
+	}).attr.attr)
 
 static struct attribute *idr_attrs[] = {
 	REGISTER_ATTR(trcidr0, caps.idr[0]),

@@ -153,8 +153,11 @@ static void link_amba_remove(struct amba_device *adev)
 }
 
 /* The bus takes the data of a CoreSight ID for an amba_cs_uci_id. */
-#define LINK_ID(pid, desc) \
-	{ .id = (pid), .mask = CS_PID_MASK, .data = &(struct amba_cs_uci_id) { .data = (void *)(desc) } }
+#define LINK_ID(pid, desc) {						\
+	.id = (pid),							\
+	.mask = CS_PID_MASK,						\
+	.data = &(struct amba_cs_uci_id) { .data = (void *)(desc) },	\
+}
 
 static const struct amba_id link_amba_ids[] = {
 	LINK_ID(0x000bb908, &funnel),

@@ -55,7 +55,8 @@ static int map_for_sinks(struct csperf_buffer *buffer)
 		if (!route || route->severed)
 			continue;
 		dma = &buffer->maps[first_leg_to(session, route->sink)];
-		if (dma == &buffer->maps[i] && csperf_sink_map(route->sink->sink, dma, &buffer->ring))
+		if (dma == &buffer->maps[i] &&
+		    csperf_sink_map(route->sink->sink, dma, &buffer->ring))
 			return -ENOMEM;
 		if (dma->dev)
 			buffer->map_of[i] = dma;
@@ -88,7 +89,8 @@ void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, 
 
 	csperf_buffer_free(buffer);
 fail:
-	csperf_explain(&why, -ENOMEM, "no memory to map an AUX buffer of %zu KiB; use a smaller one",
+	csperf_explain(&why, -ENOMEM,
+		       "no memory to map an AUX buffer of %zu KiB; use a smaller one",
 		       size / SZ_1K);
 	csperf_log_refusal(&why);
 	return NULL;

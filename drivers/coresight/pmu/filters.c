@@ -82,7 +82,8 @@ void csperf_filters_apply(struct csperf_config *config, struct list_head *filter
 
 		if (old->kind != new.kind || old->first != new.first || old->last != new.last) {
 			changed = true;
-			rearm |= old->kind != CSPERF_FILTER_RANGE || new.kind != CSPERF_FILTER_RANGE;
+			rearm |= old->kind != CSPERF_FILTER_RANGE ||
+				 new.kind != CSPERF_FILTER_RANGE;
 			*old = new;
 		}
 		has_start |= new.kind == CSPERF_FILTER_START;

@@ -66,8 +66,8 @@ static int explain_no_id(const struct csperf_leg *leg, struct csperf_why *why)
 	csperf_id_pool_count(leg_pool(leg), &used, &free);
 	return csperf_explain(why, -ENOSPC,
 			      "sink %s has no free trace ID for CPU %d: %u in use, %u reserved; trace fewer CPUs or shorten reserved_ids",
-			      csperf_node_name(leg->route->sink), leg->route->tracer->desc.cpu, used,
-			      CSPERF_ID_LIMIT - CSPERF_ID_FIRST - used - free);
+			      csperf_node_name(leg->route->sink), leg->route->tracer->desc.cpu,
+			      used, CSPERF_ID_LIMIT - CSPERF_ID_FIRST - used - free);
 }
 
 static int leg_take_id(struct csperf_session *session, struct csperf_leg *leg)
@@ -81,8 +81,8 @@ static int leg_take_id(struct csperf_session *session, struct csperf_leg *leg)
 	leg->id = id;
 
 	if (ambiguous && !xchg(&session->recording->ambiguous, true))
-		csperf_log("trace ID %#x now means CPU %d as well as another; perf cannot decode this recording, which needs cstrace",
-			   id, cpu);
+		csperf_log("CPU %d must share trace ID %#x, so this recording needs cstrace",
+			   cpu, id);
 
 	return 0;
 }

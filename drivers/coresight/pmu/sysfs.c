@@ -120,7 +120,8 @@ static void node_removed(struct csperf_node *node)
 	if (node->desc.kind == CSPERF_TRACER)
 		sysfs_remove_link(&csperf_pmu.dev->kobj, cpu_link(node, name));
 	else if (node->sink)
-		sysfs_remove_file_from_group(&csperf_pmu.dev->kobj, &node->listing.attr.attr, SINKS);
+		sysfs_remove_file_from_group(&csperf_pmu.dev->kobj, &node->listing.attr.attr,
+					     SINKS);
 }
 
 const struct csperf_observer csperf_pmu_observer = {
