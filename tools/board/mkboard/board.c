@@ -129,3 +129,12 @@ void board_open(struct board *board, const char *spec, const char *dtbs)
 	if (board->last_named_cpu >= board->cpu_count)
 		die("%s has no CPU %u", base, board->last_named_cpu);
 }
+
+bool board_powers_down(const struct board *board)
+{
+	for (unsigned int cpu = 0; cpu < board->cpu_count; cpu++)
+		if (has_trait(board, cpu, IDLE) || has_trait(board, cpu, LOSES_CONTEXT) ||
+		    prop_find(board->cpus[cpu], "cpu-idle-states"))
+			return true;
+	return false;
+}

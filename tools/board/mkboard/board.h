@@ -38,6 +38,7 @@ static inline bool has_trait(const struct board *board, unsigned int cpu, enum t
 }
 
 void board_open(struct board *board, const char *spec, const char *dtbs);
+bool board_powers_down(const struct board *board);
 unsigned int list_cpus(const struct node *root, struct node **cpus);
 struct node *generate(const struct board *board);
 struct node *graft(const struct board *board, struct node *virt, unsigned int ram_mib);

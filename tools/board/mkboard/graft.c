@@ -116,15 +116,6 @@ static void graft_devices(struct grafter *g, const struct node *parent)
 	}
 }
 
-static bool powers_down(const struct board *board)
-{
-	for (unsigned int cpu = 0; cpu < board->cpu_count; cpu++)
-		if (has_trait(board, cpu, IDLE) || has_trait(board, cpu, LOSES_CONTEXT) ||
-		    prop_find(board->cpus[cpu], "cpu-idle-states"))
-			return true;
-	return false;
-}
-
 /* One PSCI power-down state stands for whatever idle states the board has. */
 static void add_idle_state(const struct grafter *g)
 {
@@ -158,7 +149,7 @@ struct node *graft(const struct board *board, struct node *virt, unsigned int ra
 	g.clock = node_phandle(clock);
 	for (unsigned int cpu = 0; cpu < board->cpu_count; cpu++)
 		node_phandle(g.cpus[cpu]);
-	if (powers_down(board))
+	if (board_powers_down(board))
 		add_idle_state(&g);
 	g.phandle_shift = tree_max_phandle(virt) + 1;
 
