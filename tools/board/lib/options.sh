@@ -32,6 +32,10 @@ usage()
 		    2  a bad option, or a set-up or build that failed
 		  124  the time ran out
 		  125  a kernel warning, an oops, a broken hardware rule or a guest that died
+		In the guest standard output is a file, and standard input is empty.
+
+		For 'make coverage': while CSBOARD_COVERAGE names a directory, the debug kernel
+		stands in for lts, and each boot leaves its gcov counters there.
 	EOF
 }
 
@@ -124,6 +128,10 @@ check_options()
 	esac
 	[[ $board != plain || -z $stats${faults[*]} ]] ||
 		die "the plain board has no model, so no --stats or --fault"
+	if [[ -n ${CSBOARD_COVERAGE-} && $kernel == lts && $drivers != mainline ]]; then
+		kernel=debug
+		kernel_args+=(kmemleak=off)
+	fi
 	[[ $mode == shell ]] || : "${timeout:=3600}"
 	[[ $kernel != debug ]] || : "${memory:=2048}"
 	: "${memory:=1024}" "${timeout:=0}"
