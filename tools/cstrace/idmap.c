@@ -22,7 +22,7 @@ static void enter(struct table *table, u64 a, u64 b, const struct source *source
 		*slot = *source;
 }
 
-void idmap_announce(struct idmap *map, s32 ring, const struct source *source, bool replace)
+static void enter_all(struct idmap *map, s32 ring, const struct source *source, bool replace)
 {
 	enter(&map->by_ring_cpu, ring, source->cpu, source, replace);
 	enter(&map->by_ring_id, ring, source->id, source, replace);
@@ -30,18 +30,42 @@ void idmap_announce(struct idmap *map, s32 ring, const struct source *source, bo
 }
 
 /*
- * Who made the bytes of @id in a fragment that @cpu put into @ring. A fragment
- * comes from that CPU's sink, and IDs are unique within a sink. This holds even
- * for mainline's drivers, which do not announce a CPU again when it comes back.
+ * Without times, a fragment of one ring can come before the HW_ID that another
+ * ring has for it. So a first pass starts the map off with each ID's first meaning.
+ */
+void idmap_preview(struct idmap *map, s32 ring, const struct source *source)
+{
+	if (table_find(&map->by_ring_cpu, ring, source->cpu))
+		map->repeats = true;
+	enter_all(map, ring, source, false);
+}
+
+void idmap_rewind(struct idmap *map)
+{
+	table_free(&map->by_ring_cpu);
+}
+
+void idmap_announce(struct idmap *map, s32 ring, const struct source *source)
+{
+	enter_all(map, ring, source, true);
+}
+
+/*
+ * Who made the bytes of @id in a fragment that @cpu put into @ring: the last to
+ * announce that ID there. Mainline's drivers announce each CPU only once, but
+ * with them a fragment always comes from the sink of @cpu, where IDs are unique.
  */
 const struct source *idmap_find(const struct idmap *map, s32 ring, s32 cpu, u8 id)
 {
-	const struct source *own = table_find(&map->by_ring_cpu, ring, cpu), *found;
+	const struct source *last = table_find(&map->by_ring_id, ring, id);
+	const struct source *own = table_find(&map->by_ring_cpu, ring, cpu), *neighbour;
 
+	if (last && map->repeats)
+		return last;
 	if (own && own->id == id)
 		return own;
-	found = table_find(&map->by_sink_id, own ? own->sink : SINK_UNKNOWN, id);
-	return found ? found : table_find(&map->by_ring_id, ring, id);
+	neighbour = table_find(&map->by_sink_id, own ? own->sink : SINK_UNKNOWN, id);
+	return neighbour ? neighbour : last;
 }
 
 void idmap_free(struct idmap *map)

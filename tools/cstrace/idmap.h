@@ -21,10 +21,13 @@ struct source {
 
 struct idmap {
 	struct table by_ring_cpu, by_ring_id, by_sink_id;
+	bool repeats;		/* the drivers announce a CPU again when a thread comes back */
 };
 
 bool source_from_hw_id(struct source *source, u64 hw_id, s32 cpu);
-void idmap_announce(struct idmap *map, s32 ring, const struct source *source, bool replace);
+void idmap_preview(struct idmap *map, s32 ring, const struct source *source);
+void idmap_rewind(struct idmap *map);
+void idmap_announce(struct idmap *map, s32 ring, const struct source *source);
 const struct source *idmap_find(const struct idmap *map, s32 ring, s32 cpu, u8 id);
 void idmap_free(struct idmap *map);
 void sink_name(u32 sink, char name[SINK_NAME_MAX]);

@@ -112,10 +112,6 @@ static void read_id_index(struct recording *rec, const struct record *record)
 	rec->cpu_wide = (s32)word(record, 4) == -1;
 }
 
-/*
- * Without times, a fragment of one ring can come before the HW_ID that another
- * ring has for it. So start the map off with each ID's first meaning.
- */
 static int preview_hw_id(struct first_pass *pass, const struct record *record)
 {
 	struct recording *rec = pass->rec;
@@ -124,7 +120,7 @@ static int preview_hw_id(struct first_pass *pass, const struct record *record)
 	if (!source_from_hw_id(&source, word(record, 0), record->cpu))
 		return complain("%s: HW_ID version %llu is too new", rec->file.name,
 				word(record, 0) >> 60);
-	idmap_announce(&rec->ids, recording_ring(rec, record->cpu, record->tid), &source, false);
+	idmap_preview(&rec->ids, recording_ring(rec, record->cpu, record->tid), &source);
 	pass->announced = true;
 	return 0;
 }
@@ -200,7 +196,8 @@ static int read_records(struct recording *rec)
 	reader_stop(&reader);
 
 	for (size_t i = 0; i < pass.nr_assumed && !pass.announced; i++)
-		idmap_announce(&rec->ids, pass.assumed[i].cpu, &pass.assumed[i], false);
+		idmap_preview(&rec->ids, pass.assumed[i].cpu, &pass.assumed[i]);
+	idmap_rewind(&rec->ids);
 	free(pass.assumed);
 
 	if (err || rec->tracers.used)

@@ -312,8 +312,7 @@ static void take_hw_id(struct splitter *s, const struct step *step)
 
 	piece.type = PIECE_HW_ID;
 	source_from_hw_id(&piece.source, step->words[0], step->cpu);
-	idmap_announce(&s->rec->ids, recording_ring(s->rec, step->cpu, step->tid), &piece.source,
-		       true);
+	idmap_announce(&s->rec->ids, recording_ring(s->rec, step->cpu, step->tid), &piece.source);
 	emit(s, &piece);
 }
 
