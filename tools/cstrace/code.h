@@ -25,7 +25,8 @@ struct block {
 	/* By atom, N then E. A successor is filled in once it is known. */
 	struct block *next[2];
 	s64 step[2];		/* from this block's address to the successor's */
-	u64 runs, calls;
+	u64 runs;
+	s64 calls;		/* one worker may see only the minus of a break */
 	u32 nr_insns;
 	u8 kind;
 	bool indirect;

@@ -22,10 +22,11 @@ static void forget_pc(struct follower *f)
 /* Tell of a gap, once, and wait for an address. */
 void follow_gap(struct follower *f, struct gap gap)
 {
-	if (!f->lost || gap.cause < GAP_FIRST_LASTING)
+	if (gap.cause < GAP_FIRST_LASTING || gap.cause != f->told.cause ||
+	    gap.detail != f->told.detail)
 		follow_tell(f, &(struct event){ .type = EVENT_GAP, .gap = gap });
 	forget_pc(f);
-	f->lost = true;
+	f->told = gap;
 	f->branch = NULL;
 	f->depth = 0;
 }
@@ -35,7 +36,6 @@ void follow_restart(struct follower *f)
 {
 	forget_pc(f);
 	f->has_context = false;
-	f->after_exception = true;
 	f->broken = false;
 	f->branch = NULL;
 	f->depth = 0;
@@ -46,7 +46,7 @@ void follow_start(struct follower *f, const struct piece *piece)
 	f->piece = piece;
 	f->instructions = 0;
 	f->cycles = 0;
-	f->lost = false;
+	f->told.cause = GAP_NONE;
 	f->mapping = NULL;
 	f->wfx = piece->tracer && (piece->tracer->idr2 & IDR2_WFX_IS_BRANCH);
 	locator_start(&f->locator, piece);
@@ -150,7 +150,8 @@ static void land(struct follower *f, u64 target)
 		enter_user(f);
 	f->block = look_up(f, &gap);
 	if (f->block)
-		f->block->calls += is_call(from, f->block);
+		f->block->calls += from->kind == BRANCH_ERET ? f->block->is_entry :
+							       is_call(from, f->block);
 	if (f->wants_flow)
 		tell_branch(f, from, f->branch_pc);
 }
@@ -170,19 +171,29 @@ static bool land_unaided(struct follower *f)
 	return false;
 }
 
+/*
+ * To resume at the start of a function is to enter it from where trace does not
+ * reach, such as outside an address filter, or to come back after a break just
+ * there. So the first counts as a call, and such a break as minus one.
+ */
+static void suspend(struct follower *f)
+{
+	if (f->block)
+		f->block->calls -= f->block->is_entry;
+	f->block = NULL;
+	f->away = true;
+}
+
 static void resume(struct follower *f)
 {
-	/* An address filter hides the caller, but shows the entry. */
-	if (!f->after_exception && f->block->is_entry)
-		f->block->calls++;
+	f->block->calls += f->block->is_entry;
 	if (f->wants_flow)
 		follow_tell(f, &(struct event){
 			.type = EVENT_RESUME,
 			.to = spot_at(f->block, f->pc, false),
 		});
 	f->away = false;
-	f->lost = false;
-	f->after_exception = false;
+	f->told.cause = GAP_NONE;
 }
 
 /* Instructions have run: find the block that they start with, if that can be known. */
@@ -299,11 +310,9 @@ void follow_address(struct follower *f, u64 address)
 /* The code ran up to @address, where the exception will return. */
 void follow_exception(struct follower *f, bool is_call, u64 address)
 {
-	struct block *block = NULL;
+	struct block *block = settle(f);
 	int syscall = -1;
 
-	if (f->branch || f->away || address != f->pc || f->block)
-		block = settle(f);
 	if (block && address != f->pc) {
 		u64 count = (address - f->pc) / INSN_SIZE;
 
@@ -317,27 +326,25 @@ void follow_exception(struct follower *f, bool is_call, u64 address)
 		f->instructions += count;
 		if (is_call)
 			syscall = code_syscall(block);
+	} else {
+		suspend(f);
 	}
 	if (!is_kernel_address(address))
 		locator_leave_user(&f->locator, address, is_call, syscall);
 	tell_flow(f, EVENT_EXCEPTION, address);
 	forget_pc(f);
-	f->after_exception = true;
 }
 
 /* A @tid below zero leaves the thread as it is. */
 void follow_context(struct follower *f, bool is_64bit, s32 tid)
 {
-	bool other_thread = tid >= 0 && tid != follower_tid(f);
-
-	if (other_thread) {
+	if (tid >= 0 && tid != follower_tid(f)) {
 		locator_switch(&f->locator, tid);
 		f->mapping = NULL;
-		f->away = true;
-		f->after_exception = true;
+		suspend(f);
+	} else if (is_64bit != f->is_64bit) {
+		suspend(f);
 	}
-	if (other_thread || is_64bit != f->is_64bit)
-		f->block = NULL;
 	f->is_64bit = is_64bit;
 	f->has_context = true;
 }
@@ -346,7 +353,6 @@ void follow_context(struct follower *f, bool is_64bit, s32 tid)
 void follow_sync(struct follower *f)
 {
 	f->depth = 0;
-	f->after_exception |= f->away;
 }
 
 /* Trace was off for a while, by a filter or because the tracer was stopped. */
@@ -354,8 +360,7 @@ void follow_trace_on(struct follower *f)
 {
 	if (f->branch)
 		land_unaided(f);
-	/* If a branch led here, its call has been counted. */
-	f->after_exception |= f->block && f->block->is_entry;
+	suspend(f);
 	forget_pc(f);
 	f->depth = 0;
 }
@@ -364,5 +369,7 @@ void follow_stop(struct follower *f)
 {
 	if (f->branch)
 		land_unaided(f);
+	if (f->piece->lookahead)
+		suspend(f);
 	follow_tell(f, &(struct event){ .type = EVENT_END });
 }

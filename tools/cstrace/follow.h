@@ -47,9 +47,8 @@ struct follower {
 	bool wants_flow;
 	bool has_pc, has_context, is_64bit, wfx;
 	bool away;		/* the next address is not reached by a traced branch */
-	bool after_exception;
-	bool lost;		/* a gap has been told, and nothing followed since */
 	bool broken;		/* the rest is useless up to the next sync */
+	struct gap told;	/* if nothing has been followed since */
 
 	/* An indirect branch that waits for its target. */
 	const struct block *branch;

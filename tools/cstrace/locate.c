@@ -70,6 +70,8 @@ void locator_switch(struct locator *locator, s32 tid)
 		.from = locator->piece->from,
 	};
 	next_arrival(locator, locator->visit);
+	for (size_t i = locator->visit->next_arrival; i < locator->piece->nr_arrivals; i++)
+		locator->visit->comes_back |= locator->piece->arrivals[i].tid == tid;
 }
 
 /* An exception will return to @address. A system call's @number is -1 if unknown. */

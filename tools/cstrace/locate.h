@@ -16,6 +16,7 @@ struct visit {
 	size_t next_arrival;
 	u64 left_at;		/* where it last left user space, or 0 */
 	bool in_exec;
+	bool comes_back;	/* after a stay on another CPU */
 };
 
 /* A contested mapping that the trace has been in. */

@@ -20,6 +20,11 @@ struct file_header {
 	u64 features[4];
 };
 
+struct sampled_event {
+	u64 sample_type;
+	s32 cpu;		/* that it is bound to, or -1 */
+};
+
 bool perf_file_read(const struct perf_file *file, void *to, size_t len, u64 offset)
 {
 	if (offset > file->size || len > file->size - offset)
@@ -55,9 +60,10 @@ static void add_event(struct perf_file *file, const u8 *raw_attr, const u8 *ids,
 	if (!(type & PERF_SAMPLE_TIME))
 		file->timed = false;
 	for (size_t i = 0; i < nr_ids; i++) {
-		u64 *slot = table_obtain(&file->sample_types, load64(ids + 8 * i), 0, sizeof(u64));
+		struct sampled_event *event = table_obtain(&file->events, load64(ids + 8 * i), 0,
+							   sizeof(*event));
 
-		*slot = type;
+		*event = (struct sampled_event){ type, -1 };
 	}
 }
 
@@ -185,7 +191,7 @@ void perf_file_close(struct perf_file *file)
 	if (file->fd >= 0)
 		close(file->fd);
 	free(file->directory);
-	table_free(&file->sample_types);
+	table_free(&file->events);
 }
 
 /* An optional section, which is empty if the file lacks it. */
@@ -240,11 +246,13 @@ static void take_sample_id(const struct perf_file *file, struct record *record)
 
 	/* Events with unlike layouts end each record with their ID. */
 	if ((type & PERF_SAMPLE_IDENTIFIER) && record->len >= 8) {
-		const u64 *own = table_find(&file->sample_types,
-					    load64(record->body + record->len - 8), 0);
+		const struct sampled_event *event =
+			table_find(&file->events, load64(record->body + record->len - 8), 0);
 
-		if (own)
-			type = *own;
+		if (event) {
+			type = event->sample_type;
+			record->cpu = event->cpu;
+		}
 	}
 	size = 8UL * __builtin_popcountll(type);
 	if (size > record->len)
@@ -264,6 +272,19 @@ static void take_sample_id(const struct perf_file *file, struct record *record)
 	field += 8UL * __builtin_popcountll(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
 	if (type & PERF_SAMPLE_CPU)
 		record->cpu = (s32)load32(field);
+}
+
+/* The event that reports task switches does not sample its CPU, but is bound to one. */
+static void take_id_index(struct perf_file *file, const struct record *record)
+{
+	struct id_index_entry entry;
+
+	for (size_t i = 0; record_id_index(record, i, &entry); i++) {
+		struct sampled_event *event = table_find(&file->events, entry.id, 0);
+
+		if (event)
+			event->cpu = (s32)entry.cpu;
+	}
 }
 
 static void take_payload(struct record_reader *reader, struct record *record)
@@ -311,6 +332,8 @@ bool reader_next(struct record_reader *reader, struct record *record)
 	/* Entries of the build-ID section look like records of type 0. */
 	if (header.type && header.type < RECORD_HEADER_ATTR && header.type != PERF_RECORD_SAMPLE)
 		take_sample_id(reader->file, record);
+	else if (header.type == RECORD_ID_INDEX)
+		take_id_index(reader->file, record);
 	take_payload(reader, record);
 	return true;
 }
@@ -321,4 +344,12 @@ char *record_string(const struct record *record, size_t at)
 	at = min_u64(at, record->len);
 	return format("%.*s", (int)strnlen((const char *)record->body + at, record->len - at),
 		      (const char *)record->body + at);
+}
+
+bool record_id_index(const struct record *record, size_t index, struct id_index_entry *entry)
+{
+	if (record->len < 8 + (index + 1) * sizeof(*entry) || index >= load64(record->body))
+		return false;
+	memcpy(entry, record->body + 8 + index * sizeof(*entry), sizeof(*entry));
+	return true;
 }

@@ -25,6 +25,12 @@ enum {
 	FEATURE_OSRELEASE = 4,
 };
 
+/* An entry of RECORD_ID_INDEX, after a word with their number. */
+struct id_index_entry {
+	u64 id, ring;
+	s64 cpu, tid;
+};
+
 struct extent {
 	u64 offset, size;
 };
@@ -40,7 +46,7 @@ struct perf_file {
 	u64 features;
 	size_t nr_events;
 	u64 sample_type;	/* of the first event */
-	struct table sample_types;	/* by sample ID */
+	struct table events;	/* by sample ID */
 };
 
 /*
@@ -76,5 +82,6 @@ bool reader_next(struct record_reader *reader, struct record *record);
 void reader_stop(struct record_reader *reader);
 
 char *record_string(const struct record *record, size_t at);
+bool record_id_index(const struct record *record, size_t index, struct id_index_entry *entry);
 
 #endif

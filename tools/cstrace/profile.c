@@ -7,7 +7,8 @@
 
 struct row {
 	const char *symbol, *object;
-	u64 instructions, calls;
+	u64 instructions;
+	s64 calls;
 };
 
 static struct row *row_for(struct table *rows, const struct image *image,
@@ -79,7 +80,7 @@ static void print_csv(FILE *out, const struct row *rows, size_t nr)
 	for (size_t i = 0; i < nr; i++) {
 		print_field(out, rows[i].symbol);
 		print_field(out, rows[i].object);
-		fprintf(out, "%llu,%llu\n", rows[i].instructions, rows[i].calls);
+		fprintf(out, "%llu,%lld\n", rows[i].instructions, rows[i].calls);
 	}
 }
 
@@ -92,7 +93,7 @@ static void print_table(FILE *out, const struct row *rows, size_t nr)
 	fprintf(out, "%7s %14s %11s  %-32s %s\n", "share", "instructions", "calls", "symbol",
 		"object");
 	for (size_t i = 0; i < nr; i++)
-		fprintf(out, "%6.2f%% %14llu %11llu  %-32s %s\n",
+		fprintf(out, "%6.2f%% %14llu %11lld  %-32s %s\n",
 			100.0 * (double)rows[i].instructions / (double)max_u64(total, 1),
 			rows[i].instructions, rows[i].calls, rows[i].symbol, rows[i].object);
 }
@@ -103,11 +104,18 @@ int run_profile(struct recording *rec, const struct options *options)
 	struct table table = {};
 	u64 gaps = decode(rec, options->jobs, &listener, &table);
 	struct row *rows = table_sorted(&table, sizeof(*rows), by_weight);
+	size_t nr = 0;
 
+	while (nr < table.used && rows[nr].instructions)
+		nr++;
+	/* A gap can swallow the other half of a break at a function's start. */
+	for (size_t i = 0; i < nr; i++)
+		if (rows[i].calls < 0)
+			rows[i].calls = 0;
 	if (options->csv)
-		print_csv(options->out, rows, table.used);
+		print_csv(options->out, rows, nr);
 	else
-		print_table(options->out, rows, table.used);
+		print_table(options->out, rows, nr);
 	free(rows);
 	table_free(&table);
 	return warn_of_gaps(gaps);

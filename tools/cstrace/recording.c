@@ -8,7 +8,6 @@
 #define MAGIC_ETM4		0x4040404040404040ULL
 #define BUILD_ID_HAS_SIZE	BIT(15)
 #define BUILD_ID_NAME		28
-#define ID_INDEX_ENTRY		32
 
 /* The words that AUXTRACE_INFO has first, and those that it has for each tracer. */
 enum { INFO_TYPE, INFO_VERSION, INFO_CPUS, INFO_SNAPSHOT, INFO_WORDS };
@@ -103,13 +102,15 @@ static void add_build_id(struct recording *rec, const struct record *record)
 	free(path);
 }
 
-/* Entries are { ID, ring, CPU, thread }. The mode of the first event is the recording's. */
+/* The mode of the first event is the recording's. */
 static void read_id_index(struct recording *rec, const struct record *record)
 {
-	if (record->len < 8 + ID_INDEX_ENTRY)
+	struct id_index_entry first;
+
+	if (!record_id_index(record, 0, &first))
 		return;
-	rec->per_thread = (s32)word(record, 3) == -1;
-	rec->cpu_wide = (s32)word(record, 4) == -1;
+	rec->per_thread = (s32)first.cpu == -1;
+	rec->cpu_wide = (s32)first.tid == -1;
 }
 
 static int preview_hw_id(struct first_pass *pass, const struct record *record)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
+#include "kernel.h"
 #include "tasks.h"
 
 #define MMAP_NAME	32
@@ -232,21 +233,26 @@ static void finish_space(struct tasks *tasks, struct space *space)
 			add_upheaval(tasks, space->mappings[i].moment);
 }
 
+static void map_segment(struct tasks *tasks, const struct segment *segment)
+{
+	add_mapping(&tasks->kernel, &(struct mapping){
+		.start = segment->address,
+		.end = segment->address + segment->size,
+		.bias = segment->address - segment->offset,
+		.image = tasks->kernel_image,
+	});
+}
+
 static void map_kernel(struct tasks *tasks, const char *directory)
 {
 	struct image *image = images_get_kernel(tasks->images, directory);
+	struct segment trampoline;
 
 	tasks->kernel_image = image;
-	for (size_t i = 0; i < image->symbols.nr_segments; i++) {
-		const struct segment *segment = &image->symbols.segments[i];
-
-		add_mapping(&tasks->kernel, &(struct mapping){
-			.start = segment->address,
-			.end = segment->address + segment->size,
-			.bias = segment->address - segment->offset,
-			.image = image,
-		});
-	}
+	for (size_t i = 0; i < image->symbols.nr_segments; i++)
+		map_segment(tasks, &image->symbols.segments[i]);
+	if (kernel_trampoline(image, &trampoline))
+		map_segment(tasks, &trampoline);
 	index_space(&tasks->kernel);
 }
 

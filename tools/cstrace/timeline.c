@@ -73,7 +73,9 @@ static void add_mark(struct worker *worker, const struct follower *f, struct mar
 	struct store *own = worker->state;
 	struct stretch *stretch = &own->open;
 
-	if (stretch->row != row || stretch->nr_marks == MAX_MARKS)
+	/* With nothing traced in between, a stay on another CPU looks like any exception. */
+	if (stretch->row != row || stretch->nr_marks == MAX_MARKS ||
+	    (mark->type == EVENT_RESUME && f->locator.visit->comes_back))
 		close_stretch(worker, f);
 	if (!stretch->nr_marks) {
 		*stretch = (struct stretch){

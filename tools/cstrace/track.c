@@ -161,7 +161,7 @@ static void branch(struct track *track, const struct mark *mark)
 	} else if (!mark->address) {
 		if (mark->kind == BRANCH_RETURN && track->depth)
 			pop_to(track, track->depth - 1);
-	} else if (mark->is_call) {
+	} else if (mark->is_call || (mark->kind != BRANCH_RETURN && !mark->symbol)) {
 		replace(track, mark->symbol);
 	} else if (mark->kind != BRANCH_RETURN || !return_to(track, mark, false)) {
 		land_in(track, mark->symbol);
@@ -189,7 +189,6 @@ void track_mark(struct track *track, const struct mark *mark)
 		/* Code that is merely unknown comes back to its caller. Lost trace may not. */
 		if (mark->gap.cause < GAP_FIRST_LASTING)
 			pop_to(track, 0);
-		track->interrupted_at = 0;
 		instant(track, format("gap: %s", gap_name(&mark->gap)), gap_detail(&mark->gap));
 		break;
 	default:
