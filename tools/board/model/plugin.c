@@ -122,6 +122,12 @@ static void on_access(unsigned int cpu, qemu_plugin_meminfo_t info, uint64_t vad
 
 	if (vaddr < LOWEST_DEVICE_MAPPING)
 		return;
+	/*
+	 * QEMU aborts if it is asked about an access that has shrunk its memory
+	 * map, as a 16-bit store to PCI configuration space does in a suspend.
+	 */
+	if (qemu_plugin_mem_size_shift(info) == 1)
+		return;
 	hwaddr = qemu_plugin_get_hwaddr(info, vaddr);
 	address = hwaddr ? qemu_plugin_hwaddr_phys_addr(hwaddr) : 0;
 	if (address < setup.machine->window || address >= setup.machine->ram_end)
