@@ -39,7 +39,7 @@ kunit: ## run the KUnit suites
 	@tools/ci/kunit
 
 lint: ## run the static checkers, on PATHS if set
-	@tools/ci/run-suites 'tools/ci/lint $(PATHS)'
+	@tools/ci/run-suites "$$(echo tools/ci/lint $(PATHS))"
 
 selftests: ## run the selftests on the virtual board
 	@tools/ci/run-suites tools/ci/suites/*selftests*.sh
