@@ -375,7 +375,9 @@ bool csperf_feed_stop(enum csperf_stop how)
 
 	if (!ours) {
 		/* Never launched. If an earlier run is unsettled, the chore is on its way. */
-	} else if (how == CSPERF_STOP_NOW) {
+	} else if (how == CSPERF_STOP_NOW || how == CSPERF_STOP_CUT) {
+		if (how == CSPERF_STOP_CUT && feed->tap.active)
+			feed->tap.gap = CSPERF_GAP_REMOVED;
 		feed_settle(feed, CSPERF_WAIT_FULLY);
 	} else if (how == CSPERF_STOP_LAZILY && cpu_active(feed->cpu)) {
 		if (feed_leave(feed, true))

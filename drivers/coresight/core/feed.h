@@ -52,11 +52,13 @@ struct csperf_run {
  * @CSPERF_STOP_SOON: now if it can be; the caller may hold a lock that other
  *	CPUs are spinning on, so otherwise as soon as interrupts are on again
  * @CSPERF_STOP_NOW: before the call returns
+ * @CSPERF_STOP_CUT: the same, and a gap follows, as nobody asked for the stop
  */
 enum csperf_stop {
 	CSPERF_STOP_LAZILY,
 	CSPERF_STOP_SOON,
 	CSPERF_STOP_NOW,
+	CSPERF_STOP_CUT,
 };
 
 extern unsigned int csperf_drain_us;

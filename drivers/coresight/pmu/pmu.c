@@ -141,12 +141,15 @@ static void pmu_start(struct perf_event *event, int flags)
 }
 
 /*
+ * perf drops a CPU's events when it goes offline, and does not bring them back.
  * In an interrupt, somebody is disabling the event and will read the buffer
  * next. Otherwise this is most likely a context switch, after which a per-CPU
  * buffer is in no hurry unless the task is about to end.
  */
 static enum csperf_stop stop_urgency(const struct perf_event *event)
 {
+	if (!event->hw.target && !cpu_active(event->cpu))
+		return CSPERF_STOP_CUT;
 	if (in_hardirq())
 		return CSPERF_STOP_NOW;
 	if (event->cpu >= 0 && event->hw.target && !(current->flags & PF_EXITING))

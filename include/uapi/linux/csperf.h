@@ -20,7 +20,7 @@
  * @CSPERF_GAP_NO_PATH: the task ran on a CPU that the recording cannot trace
  * @CSPERF_GAP_NO_ID: the sink had no trace ID left for the CPU
  * @CSPERF_GAP_FAULT: a trace device misbehaved
- * @CSPERF_GAP_REMOVED: a device on the path was unbound or suspended
+ * @CSPERF_GAP_REMOVED: a device on the path was unbound, suspended or taken offline
  * @CSPERF_GAP_BUSY: another CPU on the sink did not pause in time
  */
 enum csperf_gap {
