@@ -84,6 +84,7 @@ static int etr_start(struct csperf_hw *hw, const struct csperf_window *window)
 	update(tmc, TMC_DBALO, &tmc->held.dbalo, lower_32_bits(base));
 	update(tmc, TMC_DBAHI, &tmc->held.dbahi, upper_32_bits(base));
 
+	/* This generation keeps its pointers and Full flag from one capture to the next. */
 	if (tmc->soc600) {
 		csperf_write(hw, TMC_RRP, lower_32_bits(window->addr));
 		csperf_write(hw, TMC_RRPHI, upper_32_bits(window->addr));

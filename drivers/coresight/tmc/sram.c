@@ -13,22 +13,12 @@
 
 #define SRAM_MAX	SZ_16M
 
-static void sram_capture(struct tmc *tmc)
-{
-	if (tmc->soc600) {
-		csperf_write(&tmc->hw, TMC_RRP, 0);
-		csperf_write(&tmc->hw, TMC_RWP, 0);
-		csperf_write(&tmc->hw, TMC_STS, 0);
-	}
-	csperf_write(&tmc->hw, TMC_CTL, TMC_CTL_CAPTURE);
-}
-
 static int sram_open(struct csperf_hw *hw, bool as_sink)
 {
 	int ret = tmc_open(to_tmc(hw), !as_sink);
 
 	if (!ret && !as_sink)
-		sram_capture(to_tmc(hw));
+		csperf_write(hw, TMC_CTL, TMC_CTL_CAPTURE);
 
 	return ret;
 }
@@ -47,7 +37,7 @@ static int sram_start(struct csperf_hw *hw, const struct csperf_window *window)
 	int ret = tmc_recover(to_tmc(hw));
 
 	if (!ret)
-		sram_capture(to_tmc(hw));
+		csperf_write(hw, TMC_CTL, TMC_CTL_CAPTURE);
 
 	return ret;
 }

@@ -49,7 +49,7 @@
 /**
  * struct tmc - a trace memory controller
  * @hw: what the core knows
- * @soc600: it keeps its pointers and Full flag from one capture to the next
+ * @soc600: it is of the SoC-600 generation
  * @as_link: it is open as a FIFO, not as a sink
  * @ready: it is disabled and set up; cleared when we no longer know its state
  * @axictl: ETR: how it writes to memory
