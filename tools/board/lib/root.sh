@@ -142,7 +142,6 @@ setup_root()
 
 	stamp=$root/.packages-$(digest <"$top/tools/board/config/toolchain.packages")
 	[[ ! -e $stamp ]] || return 0
-	[[ -z ${CSPERF_INSIDE-} ]] || die "the package list changed: run this command again"
 	locked "$cache/locks/root" update_root "$stamp"
 }
 
