@@ -359,6 +359,12 @@ void csperf_feed_start(const struct csperf_run *run, bool paused)
 	feed_exit(feed);
 }
 
+/* A task that was woken to publish must get to sleep in the end, however slow the others are. */
+static u64 switch_patience(const struct csperf_run *run)
+{
+	return min_t(u64, SWITCH_PATIENCE_NS << 2 * min(run->wakeups, 4), IRQ_PATIENCE_NS);
+}
+
 /* Ends the run. Returns false, having done nothing, from an NMI or a tracepoint of ours. */
 bool csperf_feed_stop(enum csperf_stop how)
 {
@@ -384,7 +390,7 @@ bool csperf_feed_stop(enum csperf_stop how)
 			feed_publish(feed);
 		else
 			feed_arm(feed);
-	} else if (!feed_settle(feed, SWITCH_PATIENCE_NS)) {
+	} else if (!feed_settle(feed, switch_patience(&feed->have))) {
 		feed->urgent = true;
 		irq_work_queue(&feed->chore);
 	}

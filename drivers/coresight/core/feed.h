@@ -32,6 +32,7 @@ struct csperf_client {
  * @route: how it gets to a sink; may be NULL if there is a @gap
  * @dma: the ring's mapping for that sink, or NULL
  * @id: the trace ID
+ * @wakeups: how often in a row the task has been woken only to publish
  * @gap: if set, the CPU cannot be traced, and the ring is to say so
  *
  * The client, ring and route must stay until csperf_feeds_forget() returns.
@@ -43,6 +44,7 @@ struct csperf_run {
 	struct csperf_route *route;
 	struct csperf_dma *dma;
 	u8 id;
+	u8 wakeups;
 	enum csperf_gap gap;
 };
 

@@ -201,7 +201,7 @@ static void tap_activate(struct csperf_sink *sink, struct csperf_tap *tap)
 {
 	tap->active = true;
 	tap->lingering = false;
-	sink->nr_active++;
+	WRITE_ONCE(sink->nr_active, sink->nr_active + 1);
 }
 
 static void tap_attach(struct csperf_sink *sink, struct csperf_tap *tap, struct csperf_ring *ring,
@@ -294,7 +294,8 @@ bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_tap *tap, bool li
 	raw_spin_lock(&sink->lock);
 	if (tap->active) {
 		tap->active = false;
-		if (!--sink->nr_active)
+		WRITE_ONCE(sink->nr_active, sink->nr_active - 1);
+		if (!sink->nr_active)
 			capture_end(sink);
 	}
 	attached = tap->attached;
@@ -341,7 +342,8 @@ bool csperf_sink_await(struct csperf_sink *sink, struct csperf_tap *tap, u64 pat
 		     READ_ONCE(sink->pausing) && READ_ONCE(sink->direct)) {
 		u64 now = ktime_get_ns();
 
-		if (now - start > patience)
+		/* With no tap active, the drain is under way and depends on no lock of ours. */
+		if (now - start > patience && READ_ONCE(sink->nr_active))
 			return false;
 		if (pause_is_overdue(sink, now))
 			force_drain(sink, now);

@@ -225,6 +225,7 @@ bool csperf_buffer_prepare(struct perf_event *event, struct csperf_run *run)
 	run->route = leg->route;
 	run->dma = buffer->map_of[leg - buffer->session->legs];
 	run->id = leg->id;
+	run->wakeups = READ_ONCE(buffer->wakeups);
 	if (unlikely(run->gap))
 		atomic64_inc(&csperf_untraced_runs);
 
@@ -246,10 +247,16 @@ void csperf_buffer_publish(struct perf_event *event, const struct csperf_run *ru
 	 * be never, wake it; sleepers put up with waking for nothing.
 	 */
 	if (event->cpu < 0 && event->hw.target != current) {
-		if (csperf_ring_has_news(ring))
-			wake_up_process(event->hw.target);
+		if (!csperf_ring_has_news(ring))
+			return;
+		/* First, as the thread may start elsewhere at once. */
+		WRITE_ONCE(buffer->wakeups, min(run->wakeups + 1, U8_MAX));
+		if (!wake_up_process(event->hw.target))
+			WRITE_ONCE(buffer->wakeups, 0);
 		return;
 	}
+	if (!more)
+		WRITE_ONCE(buffer->wakeups, 0);
 
 	/* A snapshot is read only after a stop, and perf complains of each record it lacks. */
 	if (more ? ring->overwrite && !csperf_ring_has_gap(ring) : !csperf_ring_has_news(ring))

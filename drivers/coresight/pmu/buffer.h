@@ -16,6 +16,7 @@
  * @announcer: which CPUs have sent their HW_ID
  * @disables: the recording's count of that name, when we last looked
  * @late_wakeup: the reader may sleep on while the buffer is too full to use
+ * @wakeups: see &csperf_run.wakeups
  * @last_sink: the sink of the latest run
  * @maps: room for a mapping for each leg; legs to one sink share the first
  * @map_of: each leg's mapping, or NULL
@@ -26,6 +27,7 @@ struct csperf_buffer {
 	struct csperf_announcer announcer;
 	int disables;
 	bool late_wakeup;
+	u8 wakeups;
 	struct csperf_sink *last_sink;
 	struct csperf_dma *maps;
 	struct csperf_dma *map_of[];
