@@ -11,20 +11,20 @@
 
 case_unknown_sink()
 {
-	refused "unknown sink" "open ENXIO" 'no sink.*0x1234' sinkid=0x1234
+	refused "unknown sink" "open ENXIO" 'unknown sink 0x1234' sinkid=0x1234
 	tap_is "a known sink is accepted" "$(try-event -s "$sink")" ok
 }
 
 case_unknown_bits()
 {
-	refused "unknown option" "open EINVAL" 'config' -b 40
+	refused "unknown option" "open EINVAL" 'unknown bits 0x10000000000 in config' -b 40
 	refused "configid" "open EOPNOTSUPP" 'configid' configid=1
 }
 
 case_unreachable()
 {
 	have "$stranger" "a CPU that cannot reach $sink" || return
-	refused "unreachable sink" "open ENXIO" "CPU $stranger .*$sink" -c "$stranger" -s "$sink"
+	refused "unreachable sink" "open ENXIO" "CPU $stranger cannot reach sink $sink" -c "$stranger" -s "$sink"
 
 	mark_log
 	tap_is "perf fails too" "$("$PERF" record -o refused -e "cs_etm/@$sink/u" -C "$stranger" \
@@ -45,7 +45,7 @@ case_untraced()
 	decoded "untraced CPU: trace goes on after it" = "$n 0 $n" turns untraced spin spin_b spin_c
 	decoded "untraced CPU: cstrace check tells" '=~' "gap cpu=$stranger .*no path.*status 1\$" verdict untraced
 	tap_cmp "untraced CPU: its runs are counted" "$(<"$pmu/untraced_runs")" -ge $((runs + 2))
-	tap_like "untraced CPU: one line names it" "$(new_log)" "^cs_etm: ${line}CPU $stranger $line\$"
+	tap_like "untraced CPU: one line names it" "$(new_log)" "^cs_etm: ${line}CPU $stranger:$line\$"
 }
 
 case_filters()
@@ -55,14 +55,14 @@ case_filters()
 	for ((i = 0; i <= pairs; i++)); do
 		list+=("filter $((0x1000 * (i + 1)))/16@$workload")
 	done
-	refused "one filter too many" "filter E2BIG" "filters" -f "$(IFS=,; echo "${list[*]}")"
+	refused "one filter too many" "filter E2BIG" "too many filters" -f "$(IFS=,; echo "${list[*]}")"
 	tap_is "as many filters as comparators" "$(IFS=,; try-event -f "${list[*]:1}")" ok
 }
 
 case_memory()
 {
 	have "$([[ $sink == tmc_etr* ]] && echo "$sink")" "an ETR" || return
-	set_until_done "$devices/$sink/buffer_size" $((0x7ff00000))
+	set_until_done "$devices/$sink/buffer_size" 1G
 	refused "no memory" "open ENOMEM" "$sink.*buffer_size" -c "$first"
 }
 

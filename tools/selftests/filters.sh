@@ -25,7 +25,7 @@ case_range()
 case_library()
 {
 	choose_count 2000
-	filtered "$here/workload" "filter lib_spin @ $here/libspin.so" "loop=$n" "lib=$n" "loop=$n"
+	filtered "$here/workload" "filter lib_spin #g @ $here/libspin.so" "loop=$n" "lib=$n" "loop=$n"
 	decoded "a range in a library: all its turns" = "$n" turns library lib_spin
 	decoded "a range in a library: no other function" = lib_spin functions library
 }

@@ -32,7 +32,7 @@ case_exhausted()
 		"loop=$n" tid=a.at read=a.go "loop=$n" "on=$sibling" "loop_b=$n" "on=$first" "loop_c=$n"
 	await a
 	tap_is "only a CPU that was visited has an ID" "$(pool)" "1 used, 0 free"
-	refused "no free ID" "open ENOSPC" "$sink.* 1 " -c "$sibling"
+	refused "no free ID" "open ENOSPC" "$sink has no free trace ID.* 1 in use" -c "$sibling"
 	mark_log
 	release a
 	finish_recording exhausted "$recorder"

@@ -77,6 +77,8 @@ plan_tour()
 # or else the first. Sets recorder.
 start_recording()
 {
+	# perf starts much sooner if it cannot read the kernel's symbols.
+	[[ $* == *--kcore* ]] || set_until_done /proc/sys/kernel/kptr_restrict 2
 	taskset -c "${reader:-$first}" "$PERF" record -o "$1" --no-buildid --no-buildid-cache \
 		--no-bpf-event "${@:2}" >"$1.log" 2>&1 &
 	recorder=$!

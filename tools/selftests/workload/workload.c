@@ -81,6 +81,11 @@ static void mark(void)
 	getsid(0);
 }
 
+static void stamp(void)
+{
+	asm volatile("hint #127");
+}
+
 static void sleep_ms(unsigned long ms)
 {
 	usleep(ms * 1000);
@@ -129,6 +134,7 @@ static const struct kind kinds[] = {
 	{ "calls=", "outer() calls middle() N times, and that leaf() twice", .number = outer },
 	{ "syscalls=", "N calls of getppid()", .number = syscalls },
 	{ "mark", "one call of getsid()", .plain = mark },
+	{ "stamp", "a no-op at which the virtual board notes its counters", .plain = stamp },
 	{ "on=", "move to CPU N", .number = move_to },
 	{ "yield", "give up the CPU", .plain = yield },
 	{ "sleep=", "sleep for N milliseconds", .number = sleep_ms },
