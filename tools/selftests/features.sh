@@ -93,7 +93,7 @@ case_pause()
 	local resume=syscalls:sys_enter_getsid/aux-action=resume/
 	local pause=syscalls:sys_enter_getppid/aux-action=pause/
 
-	have "$(grep -al aux-action "$(command -v "$PERF")")" "a perf with aux-action" || return
+	have "$(perf_7)" "perf 7 for aux-action" || return
 	choose_count 2000
 	record pause -e "{cs_etm/aux-action=start-paused/u,$resume,$pause}" --per-thread -- \
 		"$workload" repeat=3 "loop_b=$n" mark "loop=$n" syscalls=1 "loop_c=$n"

@@ -22,10 +22,11 @@ case_range()
 	decoded "two ranges: no other function" = "spin spin_c" functions range
 }
 
+# perf finds the function in both symbol tables, and has to be told which.
 case_library()
 {
 	choose_count 2000
-	filtered "$here/workload" "filter lib_spin #g @ $here/libspin.so" "loop=$n" "lib=$n" "loop=$n"
+	filtered "$here/workload" "filter lib_spin #1 @ $here/libspin.so" "loop=$n" "lib=$n" "loop=$n"
 	decoded "a range in a library: all its turns" = "$n" turns library lib_spin
 	decoded "a range in a library: no other function" = lib_spin functions library
 }

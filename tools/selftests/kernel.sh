@@ -8,24 +8,26 @@
 call=__arm64_sys_getppid
 
 # with_kernel MODIFIERS OPTION...
+# Without context IDs, perf takes a kernel at EL1 for a guest's, and skips it.
 with_kernel()
 {
 	choose_count 200
-	record "$case" -e "cs_etm//$1" "${@:2}" --kcore --per-thread -- \
+	record "$case" -e "cs_etm/contextid/$1" "${@:2}" --kcore --per-thread -- \
 		"$workload" "loop=$n" "syscalls=$n"
 	decoded "$case: perf finds each system call" = "$n" entries "$case" $call
-	decoded "$case: cstrace finds each system call" = "$n" profiled "$case" calls $call
 }
 
 case_both()
 {
 	with_kernel uk
+	decoded "both: so does cstrace" = "$n" profiled both calls $call
 	decoded "both: user space is exact too" = "$n" turns both spin
 }
 
 case_kernel_only()
 {
 	with_kernel k
+	decoded "kernel_only: so does cstrace" = "$n" profiled kernel_only calls $call
 	decoded "kernel_only: no user branch" = 0 branches_in kernel_only user
 }
 

@@ -29,7 +29,7 @@ attach()
 	decoded "$case: cstrace, second thread" = "$second:$n" cstrace_turns_by_thread "$case" spin_b
 	whole "$case" "$case"
 	# Before version 7, perf has a decoder for the first thread's buffer only.
-	have "$("$PERF" version | grep -v 'version [0-6]\.')" "perf 7 to decode two threads" || return
+	have "$(perf_7)" "perf 7 to decode two threads" || return
 	decoded "$case: perf, first thread" = "$pid:$n" turns_by "$case" thread spin
 	decoded "$case: perf, second thread" = "$second:$n" turns_by "$case" thread spin_b
 }

@@ -54,6 +54,12 @@ have()
 	return 1
 }
 
+# Prints perf's version if it is 7 or later.
+perf_7()
+{
+	"$PERF" version | grep -v 'version [0-6]\.'
+}
+
 # choose_count LEAST: sets n, which is different each time.
 choose_count()
 {
@@ -112,7 +118,7 @@ make_gates()
 await()
 {
 	# shellcheck disable=SC2034 # for the tests
-	tid=$(timeout 600 cat "$1.at") && return
+	tid=$(timeout 300 cat "$1.at") && return
 	tap_fail "$case: the workload reaches gate $1" "$(cat ./*.log)"
 	tap_done
 }
@@ -132,8 +138,9 @@ start_controlled()
 # tell FILE COMMAND: give perf a command, and wait until it is done.
 tell()
 {
-	echo "$2" 1<>"$1.control"
-	read -rt 600 <>"$1.ack" || tap_fail "$case: perf obeys '$2'" "$(<"$1.log")"
+	# A FIFO keeps the command only while it is open, and perf may not be up yet.
+	{ echo "$2" && read -rt 300; } 1<>"$1.control" <>"$1.ack" ||
+		tap_fail "$case: perf obeys '$2'" "$(<"$1.log")"
 }
 
 # The arguments of expect(), now or later.

@@ -142,8 +142,7 @@ static const struct kind kinds[] = {
 	{ "wait", "wait to be woken", .plain = wait_for_wake },
 	{ "read=", "read a byte from a file or FIFO", .path = read_byte },
 	{ "tid=", "append the thread's ID to a file or FIFO", .path = write_tid },
-	{ "repeat=", "N rounds of the steps up to done, or of all", .number = begin_rounds },
-	{ "done", "end the repeated steps", .plain = end_round },
+	{ "repeat=", "do the remaining steps N times", .number = begin_rounds },
 	{}
 };
 
