@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "a64.h"
 
-#define REG_FP	29
-#define REG_SP	31
+#define REG_FP		29
+#define REG_SP		31
+#define LDR_X_NO_OFFSET	0xf9400000
+#define LDAR_X		0xc8dffc00
 
 static struct insn direct(uint32_t opcode, unsigned int hi, unsigned int lo)
 {
@@ -39,12 +41,12 @@ struct insn a64_classify(uint32_t opcode)
 /*
  * True for a load or store of one general register in any addressing mode,
  * with or without ordering. Watching costs time, so this leaves out the stack,
- * and narrow loads, which can change nothing in a register frame.
+ * and the loads that no register reacts to: narrow ones, and 64-bit ones but
+ * for the form that readq() has.
  */
 bool a64_may_access_device(uint32_t opcode)
 {
 	unsigned int base = bits(opcode, 9, 5);
-	bool narrow = !(opcode & BIT(31));
 	bool load;
 
 	if (base == REG_SP || base == REG_FP)
@@ -56,5 +58,6 @@ bool a64_may_access_device(uint32_t opcode)
 		load = bits(opcode, 23, 22);
 	else
 		return false;
-	return !(narrow && load);
+	return !load || bits(opcode, 31, 30) == 2 || (opcode & ~0x3ffU) == LDR_X_NO_OFFSET ||
+	       (opcode & ~0x3ffU) == LDAR_X;
 }
