@@ -29,7 +29,8 @@ static void print_properties(const struct node *device)
 static void print_ports(struct node *bus, const struct node *ports, const char *arrow)
 {
 	for (const struct node *node = ports; node; node = tree_next(node, ports)) {
-		const struct node *remote = tree_find_phandle(bus, prop_u32(node, "remote-endpoint"));
+		uint32_t phandle = prop_u32(node, "remote-endpoint");
+		const struct node *remote = tree_find_phandle(bus, phandle);
 		const struct node *device = remote;
 
 		if (!starts_with(node->name, "endpoint"))

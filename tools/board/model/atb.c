@@ -85,7 +85,8 @@ void atb_flush(struct device *dev)
 		if (dev->config.kind == DEV_FUNNEL && (route_of(wire, 0) & ROUTE_STALL))
 			continue;
 		/* A FIFO that does not run passes no request on. */
-		if (from->config.kind == DEV_ETF && !(from->ops->route(from, 0, 0) & ROUTE_OUTPUT(0)))
+		if (from->config.kind == DEV_ETF &&
+		    !(from->ops->route(from, 0, 0) & ROUTE_OUTPUT(0)))
 			continue;
 		atb_flush(from);
 		if (from->ops->drain)
@@ -93,13 +94,18 @@ void atb_flush(struct device *dev)
 	}
 }
 
+static void retry_kind(struct machine *m, enum device_kind kind)
+{
+	for (struct device *dev = m->devices; dev && m->stalled; dev = dev->next)
+		if (dev->stalled && dev->config.kind == kind)
+			dev->ops->drain(dev, false);
+}
+
 /* Lets stalled devices try again, FIFOs first, to make room for the tracers. */
 void atb_retry(struct machine *m)
 {
-	for (int tracers = 0; tracers < 2 && m->stalled; tracers++)
-		for (struct device *dev = m->devices; dev; dev = dev->next)
-			if (dev->stalled && (dev->config.kind == DEV_ETM) == tracers)
-				dev->ops->drain(dev, false);
+	retry_kind(m, DEV_ETF);
+	retry_kind(m, DEV_ETM);
 }
 
 static void note_id(struct device *sink, struct device *source, uint8_t id)
@@ -137,5 +143,5 @@ void atb_audit(struct machine *m)
 	for (struct device *dev = m->devices; dev; dev = dev->next)
 		if (dev->config.kind == DEV_ETM && dev->enabled &&
 		    !reaches_sink(dev->outputs, dev, to_etm(dev)->id))
-			device_object(dev, RULE_ORDER, "enabled with no open path to an enabled sink");
+			device_object(dev, RULE_ORDER, "enabled with no path to an enabled sink");
 }

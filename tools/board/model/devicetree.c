@@ -55,13 +55,13 @@ static bool add_device(struct builder *b, int node)
 	const void *fdt = b->fdt;
 	int kind = choice(fdt, node, "csmodel,part", parts, ARRAY_SIZE(parts));
 	int core = choice(fdt, node, "csmodel,core", cores, ARRAY_SIZE(cores));
-	uint64_t cpu = has(fdt, node, "csmodel,cpu") ? number(fdt, node, "csmodel,cpu", 1) : MAX_CPUS;
+	uint64_t cpu = number(fdt, node, "csmodel,cpu", 1);
 	struct device_config config = {
 		.kind = kind < 0 ? DEV_OTHER : kind,
 		.base = number(fdt, node, "reg", 2),
 		.soc600 = has(fdt, node, "csmodel,soc600"),
 		.no_sg = has(fdt, node, "csmodel,no-sg"),
-		.cpu = cpu < MAX_CPUS ? (int)cpu : -1,
+		.cpu = has(fdt, node, "csmodel,cpu") && cpu < MAX_CPUS ? (int)cpu : -1,
 		.core = core < 0 ? CORE_A57 : core,
 		.basic = has(fdt, node, "csmodel,basic"),
 		.loses_context = has(fdt, node, "arm,coresight-loses-context-with-cpu"),
@@ -82,7 +82,8 @@ static void connect_endpoint(struct builder *b, struct device *from, int port, i
 	int remote_ports = fdt_parent_offset(fdt, remote_port);
 	int to = fdt_parent_offset(fdt, remote_ports);
 
-	if (to >= 0 && b->devices[to / 4] && fdt_subnode_offset(fdt, to, "in-ports") == remote_ports)
+	if (to >= 0 && b->devices[to / 4] &&
+	    fdt_subnode_offset(fdt, to, "in-ports") == remote_ports)
 		atb_connect(from, number(fdt, port, "reg", 1), b->devices[to / 4],
 			    number(fdt, remote_port, "reg", 1));
 }

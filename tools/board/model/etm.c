@@ -174,7 +174,9 @@ static void disable(struct etm *etm)
 	if (etm->generating) {
 		trace_stop(&etm->trace);
 		etm_drain(dev, true);
-		reg_set(dev, TRCVICTLR, victlr | (etm->trace.config.view.started ? VICTLR_STARTED : 0));
+		if (etm->trace.config.view.started)
+			victlr |= VICTLR_STARTED;
+		reg_set(dev, TRCVICTLR, victlr);
 	}
 	etm->generating = false;
 	etm->stuck = fault_active(dev, FAULT_NEVER_IDLE);

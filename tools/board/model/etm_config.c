@@ -29,7 +29,7 @@ static void read_comparator(struct etm *etm, struct viewinst *view, unsigned int
 	uint32_t type = programmed(etm, TRCACATR(n));
 
 	if (bits(type, 3, 0))
-		device_object(&etm->dev, RULE_UNMODELLED, "comparator %u matches data or context", n);
+		device_object(&etm->dev, RULE_UNMODELLED, "a comparator of data or context");
 	view->comparators[n].address = (uint64_t)programmed(etm, TRCACVR(n) + 4) << 32 |
 				       programmed(etm, TRCACVR(n));
 	view->comparators[n].els = traced_els(bits(type, 14, 12));
@@ -38,6 +38,7 @@ static void read_comparator(struct etm *etm, struct viewinst *view, unsigned int
 static void read_comparators(struct etm *etm, struct trace_config *config)
 {
 	struct viewinst *view = &config->view;
+	struct device *dev = &etm->dev;
 	unsigned int pairs = view->include | view->exclude | config->broadcast_pairs;
 
 	for (unsigned int n = 0; n < COMPARATORS; n++) {
@@ -45,9 +46,8 @@ static void read_comparators(struct etm *etm, struct trace_config *config)
 
 		if (in_pair || ((view->start | view->stop) & BIT(n)))
 			read_comparator(etm, view, n);
-		if (in_pair && reg_get(&etm->dev, TRCACATR(n)) != reg_get(&etm->dev, TRCACATR(n ^ 1)))
-			device_object(&etm->dev, RULE_CONFIG, "the halves of range %u differ in type",
-				      n / 2);
+		if (in_pair && reg_get(dev, TRCACATR(n)) != reg_get(dev, TRCACATR(n ^ 1)))
+			device_object(dev, RULE_CONFIG, "the ends of a range differ in type");
 	}
 }
 
@@ -55,7 +55,7 @@ static void read_comparators(struct etm *etm, struct trace_config *config)
 static unsigned int selection(struct etm *etm, uint32_t field, unsigned int count)
 {
 	if (field >> count)
-		device_object(&etm->dev, RULE_CONFIG, "a comparator that does not exist is selected");
+		device_object(&etm->dev, RULE_CONFIG, "a comparator is selected but absent");
 	return bits(field, count - 1, 0);
 }
 
@@ -115,7 +115,7 @@ static unsigned int sync_period(struct etm *etm)
 	return 0;
 }
 
-static uint32_t options(struct etm *etm)
+static uint32_t read_configr(struct etm *etm)
 {
 	uint32_t present = CONFIGR_RES1 | CONFIGR_CONTEXT_ID | CONFIGR_VMID | CONFIGR_TIMESTAMPS;
 	uint32_t asked = programmed(etm, TRCCONFIGR);
@@ -130,7 +130,7 @@ static uint32_t options(struct etm *etm)
 
 void etm_read_config(struct etm *etm, struct trace_config *config)
 {
-	uint32_t asked = options(etm);
+	uint32_t asked = read_configr(etm);
 
 	etm->id = bits(programmed(etm, TRCTRACEIDR), 6, 0);
 	if (!etm->id || etm->id > LAST_TRACE_ID)

@@ -76,7 +76,7 @@ static void on_vcpu_init(qemu_plugin_id_t id, unsigned int cpu)
 		while (i < list->len && strcmp(all[i].name, names[reg]) != 0)
 			i++;
 		if (i == list->len) {
-			fprintf(stderr, "csmodel: QEMU does not show the register %s\n", names[reg]);
+			fprintf(stderr, "csmodel: QEMU hides the register %s\n", names[reg]);
 			_exit(EXIT_FAILURE);
 		}
 		vcpu->registers[reg] = all[i].handle;

@@ -83,8 +83,10 @@ bool setup_from_arguments(struct setup *setup, int argc, char **argv)
 
 	for (int i = 0; i < argc; i++) {
 		const char *spec = value_of(argv[i], ARG_FAULT);
-		const char *error = spec ? fault_add(setup->machine, spec, values[ARG_SHARE]) : NULL;
+		const char *error = NULL;
 
+		if (spec)
+			error = fault_add(setup->machine, spec, values[ARG_SHARE]);
 		if (error)
 			return fail(argv[i], error);
 	}

@@ -236,7 +236,7 @@ static void write_setup(struct tmc *tmc, unsigned int offset, uint32_t value)
 	if (!mask) {
 		device_no_register(&tmc->dev, offset);
 	} else if (tmc->state != TMC_DISABLED) {
-		device_object(&tmc->dev, RULE_STATE, "register %#05x written while enabled", offset);
+		device_object(&tmc->dev, RULE_STATE, "write to %#05x while enabled", offset);
 	} else if (offset == TMC_STS) {
 		tmc->full = value & mask;
 	} else {

@@ -82,7 +82,8 @@ void tmc_store_frame(void *context, const uint8_t *frame)
 	struct tmc *tmc = context;
 	struct device *dev = &tmc->dev;
 
-	if (tmc->mem_error || fault_active(dev, FAULT_MEM_ERROR) || fault_active(dev, FAULT_FUSED)) {
+	if (tmc->mem_error || fault_active(dev, FAULT_MEM_ERROR) ||
+	    fault_active(dev, FAULT_FUSED)) {
 		tmc->mem_error = true;
 		tmc->state = TMC_STOPPED;
 		dev->machine->dropped_bytes += FORMATTER_FRAME;

@@ -19,7 +19,7 @@ bool tmc_memory_map_flat(struct tmc_memory *mem, struct device *dev, uint64_t ba
 		device_object(dev, RULE_DMA, "%#" PRIx64 " bytes at %#" PRIx64 " are not in RAM",
 			      size, base);
 	else if (!size || (base | size) % FORMATTER_FRAME)
-		device_object(dev, RULE_DMA, "%#" PRIx64 " bytes at %#" PRIx64 " are not whole frames",
+		device_object(dev, RULE_DMA, "%#" PRIx64 " bytes at %#" PRIx64 " are not aligned",
 			      size, base);
 	else
 		mem->size = size;

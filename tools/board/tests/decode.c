@@ -213,14 +213,15 @@ static void periodic_timestamps(void)
 	EXPECT(seen.timestamps, 50 + 2);
 }
 
-static void overflow(void)
+static void forced_overflow(void)
 {
 	fault_add(machine, "overflow:etm0", NULL);
 	prepare();
 	run_and_decode();
 	EXPECT(seen.overflows, 1);
 	EXPECT(decoded.count < executed.count && decoded.count > executed.count - 1000, true);
-	EXPECT(decoded.steps[decoded.count - 1].address, executed.steps[executed.count - 1].address);
+	EXPECT(decoded.steps[decoded.count - 1].address,
+	       executed.steps[executed.count - 1].address);
 }
 
 const struct test decode_tests[] = {
@@ -232,6 +233,6 @@ const struct test decode_tests[] = {
 	{ "exact trace outside a range", exclude_range },
 	{ "start and stop points, whose state outlives a disable", start_stop },
 	{ "a counter spaces the timestamps", periodic_timestamps },
-	{ "fault: an overflow loses a stretch, and says so", overflow },
+	{ "fault: an overflow loses a stretch, and says so", forced_overflow },
 	{ }
 };

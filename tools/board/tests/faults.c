@@ -73,7 +73,7 @@ static void dead_devices(void)
 	EXPECT(rd(etr, TMC_CTL), ~0U);
 }
 
-static void fused(void)
+static void fused_off(void)
 {
 	inject("fused:etm0");
 	inject("fused:tmc_etr0");
@@ -116,7 +116,7 @@ const struct test fault_tests[] = {
 	{ "fault: a memory error", memory_error },
 	{ "fault: a write pointer outside the buffer", bad_pointer },
 	{ "fault: all zeros and all ones", dead_devices },
-	{ "fault: trace fused off", fused },
+	{ "fault: trace fused off", fused_off },
 	{ "fault: a debugger comes and goes", claimed_while_file_exists },
 	{ "fault: bad specifications are refused", bad_specs },
 	{ }

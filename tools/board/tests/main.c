@@ -40,7 +40,7 @@ static bool passes(const struct test *test)
 	rig_destroy();
 	fclose(file);
 
-	if (test->objection ? strncmp(report, test->objection, strlen(test->objection)) != 0 : len) {
+	if (test->objection ? strstr(report, test->objection) != report : len) {
 		printf("# the model's report: '%.*s'\n", (int)strcspn(report, "\n"), report);
 		failed = true;
 	}
