@@ -8,8 +8,8 @@ for ((cpu = 0; cpu < $(nproc); cpu++)); do
 	steps+=("on=$cpu" "loop=$1")
 done
 
-perf record -qBN -o perf.data -e cs_etm//u --per-thread -- \
-	/usr/libexec/csperf/selftests/workload-static "${steps[@]}" 2>refusal
+perf record -BN -o perf.data -e cs_etm//u --per-thread -- \
+	/usr/libexec/csperf/selftests/workload-static "${steps[@]}" || cstrace doctor >doctor
 dmesg | sed -n 's/.*cs_etm: //p' >log
 for tracer in /sys/bus/coresight/devices/etm*; do
 	[[ ! -e $tracer ]] || cat "$tracer/default_sink"

@@ -12,16 +12,33 @@ turns=1000
 table=$build/boards.csv
 declare -A vendors=()
 
+# The package leaves this vendor out, so its trees come from the kernel's source.
+compile_extra_trees()
+{
+	local linux tree
+
+	linux=$(part source-lts)/linux
+	mkdir sprd
+	for tree in sprd/{sc9836-openphone,sp9860g-1h10}; do
+		cpp -nostdinc -undef -x assembler-with-cpp -I "$linux/include" \
+			"$linux/arch/arm64/boot/dts/$tree.dts" | dtc -q -o "$tree.dtb" || exit
+	done
+}
+
+trees()
+{
+	(cd "$dtbs" && grep -rl --include='*.dtb' arm,coresight-etm4x -- *)
+	printf '%s\n' sprd/*.dtb
+}
+
 # Prints "COUNT TREE" for each graph. The tree with the shortest name stands for it.
 graphs()
 {
 	local tree
 
-	(cd "$dtbs" && grep -rl --include='*.dtb' arm,coresight-etm4x -- *) | grep -e "${1-}" |
-		while read -r tree; do
-			echo "$({ mkboard plan "$tree" && mkboard graph "$tree"; } | digest)" \
-				"${#tree} $tree"
-		done | sort -k1,1 -k2,2n -k3 | uniq -c -w "$(digest </dev/null | wc -L)" |
+	trees | while read -r tree; do
+		echo "$({ mkboard plan "$tree" && mkboard graph "$tree"; } | digest) ${#tree} $tree"
+	done | sort -k1,1 -k2,2n -k3 | uniq -c -w "$(digest </dev/null | wc -L)" |
 		awk '{ print $1, $4 }' | sort -k2
 }
 
@@ -31,8 +48,8 @@ judge()
 	local cpus=$1 counted untraced
 
 	if [[ ! -s perf.data ]]; then
-		result="refused: $(cat log refusal | grep -m1 -oE \
-			'CPU [0-9]+ (has no tracer|reaches no sink)|Not found on CPU [0-9]+')"
+		result="refused: $(sed -n 's/^problem: //p' doctor | head -n 1)"
+		[[ $result =~ "no CoreSight devices"|"has no tracer"|"reaches no sink" ]]
 		return
 	fi
 	counted=$(branches perf.data spin+0x8)
@@ -44,19 +61,20 @@ judge()
 	return 1
 }
 
+compile_extra_trees
 : >"$table"
 while read -r count tree; do
-	rm -f perf.data refusal log sinks
+	rm -f perf.data doctor log sinks
 	cpus=$(mkboard plan "$tree" | sed -n 's/^cpus=//p')
 	result="the guest failed"
 	if guest --board "$tree" -- ./visit.sh $turns </dev/null &>output && judge "$cpus"; then
 		tap_pass "$tree and $((count - 1)) like it: $result"
 		[[ $result != exact* ]] || vendors[${tree%%/*}]=1
 	else
-		tap_fail "$tree and $((count - 1)) like it" "$result"$'\n'"$(cat output refusal log)"
+		tap_fail "$tree and $((count - 1)) like it" "$result"$'\n'"$(cat output doctor log)"
 	fi
 	echo "${tree%.dtb}, $count, $cpus, \"$result\"" >>"$table"
-done < <(graphs "$@")
+done < <(graphs | grep -E "${1-}")
 
 (($#)) || tap_cmp "boards of several vendors trace: ${!vendors[*]}" ${#vendors[@]} -ge 5
 tap_done
