@@ -26,7 +26,7 @@ static enum trait find_trait(const char *name)
 		[ETB] = "etb", [ETF] = "etf", [TPIU] = "tpiu", [STATIC_LINKS] = "static",
 		[ONE_SINK] = "onesink", [NO_SINK] = "nosink", [NO_TRACER] = "notracer",
 		[SOC600] = "soc600", [NO_SG] = "nosg", [NONCOHERENT] = "noncoherent", [A53] = "a53",
-		[BASIC] = "basic", [IDLE] = "idle", [LOSES_CONTEXT] = "losescontext",
+		[BASIC] = "basic", [IDLE] = "idle", [LOSES_CONTEXT] = "losescontext", [VHE] = "vhe",
 	};
 	const char *known = "";
 
@@ -47,6 +47,8 @@ static void apply_modifier(struct board *board, char *modifier)
 
 	if (trait <= NO_SINK && !board->clusters)
 		die("+%s applies only to duo, clusters:NxM and mixed", name);
+	if (trait == VHE && number)
+		die("+vhe applies to all CPUs or none");
 	if (number) {
 		if (!parse_number(&number, '\0', &first) || first == MAX_CPUS)
 			die("+%s=%s: expected a CPU's number", name, modifier);

@@ -91,7 +91,9 @@ static void identify_tracer(const struct board *board, struct node *device)
 		core = "a53";
 	else if (node_is(cpu, "arm,cortex-a72"))
 		core = "a72";
-	if (!prop_find(device, "csmodel,core"))
+	if (modified(board, device, VHE))
+		prop_set_string(device, "csmodel,core", "a55");
+	else if (!prop_find(device, "csmodel,core"))
 		prop_set_string(device, "csmodel,core", core);
 	if (modified(board, device, BASIC))
 		prop_set_flag(device, "csmodel,basic");

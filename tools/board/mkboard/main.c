@@ -18,13 +18,16 @@ static const char usage[] =
 
 static void plan(const struct board *board, unsigned int ram_mib)
 {
+	bool vhe = has_trait(board, 0, VHE);
+
 	printf("cpus=%u\n", board->cpu_count);
 	/*
 	 * Linux leaves it to firmware to wake a CPU from a power-down state. QEMU
 	 * cannot, unless the GIC stays on, as it does if it has two security states.
 	 */
-	printf("machine='virt,gic-version=3%s'\n", board_powers_down(board) ? ",secure=on" : "");
-	puts("cpu='cortex-a57'");
+	printf("machine='virt,gic-version=3%s%s'\n", board_powers_down(board) ? ",secure=on" : "",
+	       vhe ? ",virtualization=on" : "");
+	printf("cpu='cortex-%s'\n", vhe ? "a55" : "a57");
 	printf("ram_mib=%u\n", ram_mib);
 	printf("append='mem=%uM'\n", ram_mib - WINDOW_MIB);
 }

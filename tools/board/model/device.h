@@ -43,7 +43,8 @@ enum device_kind {
 	DEV_KINDS,
 };
 
-enum core { CORE_A57, CORE_A53, CORE_A72 };
+/* The kernel of an A55 runs at EL2, and that of the others at EL1. */
+enum core { CORE_A57, CORE_A53, CORE_A72, CORE_A55 };
 
 /* What was fixed when the chip was made. */
 struct device_config {

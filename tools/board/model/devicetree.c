@@ -50,7 +50,7 @@ static bool add_device(struct builder *b, int node)
 		[DEV_OTHER] = "other",
 	};
 	static const char * const cores[] = {
-		[CORE_A57] = "a57", [CORE_A53] = "a53", [CORE_A72] = "a72",
+		[CORE_A57] = "a57", [CORE_A53] = "a53", [CORE_A72] = "a72", [CORE_A55] = "a55",
 	};
 	const void *fdt = b->fdt;
 	int kind = choice(fdt, node, "csmodel,part", parts, ARRAY_SIZE(parts));

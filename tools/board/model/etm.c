@@ -17,11 +17,12 @@
 #define AUTH_TRACE_DISABLED	0x88
 
 static const struct {
-	uint32_t part, idr3, idr5;
+	uint32_t part, minor, idr2, idr3, idr5;
 } cores[] = {
-	[CORE_A53] = { 0x95d, 0x0d7b0004, 0x28c7081e },
-	[CORE_A57] = { 0x95e, 0x017b0004, 0x2847086e },
-	[CORE_A72] = { 0x95a, 0x017b0004, 0x2847086e },
+	[CORE_A53] = { 0x95d, 0, 0x00000488, 0x0d7b0004, 0x28c7081e },
+	[CORE_A55] = { 0xd05, 2, 0x20001088, 0x0d7b0004, 0x28c7081e },
+	[CORE_A57] = { 0x95e, 0, 0x00000488, 0x017b0004, 0x2847086e },
+	[CORE_A72] = { 0x95a, 0, 0x00000488, 0x017b0004, 0x2847086e },
 };
 
 /* The registers that hold a tracer's programming; both ends are inclusive. */
@@ -65,10 +66,10 @@ static void etm_reset(struct device *dev)
 	enum core core = dev->config.core;
 
 	device_identify(dev, cores[core].part, 0x13);
-	reg_set(dev, CS_DEVARCH, ETM_DEVARCH);
+	reg_set(dev, CS_DEVARCH, ETM_DEVARCH | cores[core].minor << 16);
 	reg_set(dev, TRCIDR(0), dev->config.basic ? ETM_IDR0 & ~IDR0_OPTIONAL : ETM_IDR0);
-	reg_set(dev, TRCIDR(1), 0x4100f400);
-	reg_set(dev, TRCIDR(2), 0x00000488);
+	reg_set(dev, TRCIDR(1), 0x4100f400 | cores[core].minor << 4);
+	reg_set(dev, TRCIDR(2), cores[core].idr2);
 	reg_set(dev, TRCIDR(3), cores[core].idr3);
 	reg_set(dev, TRCIDR(4), 0x11170004);
 	reg_set(dev, TRCIDR(5), cores[core].idr5);
@@ -79,6 +80,7 @@ static void etm_reset(struct device *dev)
 	etm->generating = false;
 	etm->stuck = false;
 	etm->flow.trace = &etm->trace;
+	etm->flow.kernel_el = core == CORE_A55 ? 2 : 1;
 }
 
 static bool is_idle(const struct etm *etm)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The ETMv4.0 of a Cortex-A53, A57 or A72. */
+/* The ETMv4 of a Cortex-A53, A55, A57 or A72. */
 #ifndef CSMODEL_ETM_H
 #define CSMODEL_ETM_H
 
@@ -52,6 +52,7 @@
 #define CONFIGR_VMID		BIT(7)
 #define CONFIGR_TIMESTAMPS	BIT(11)
 #define CONFIGR_RETURN_STACK	BIT(12)
+#define CONFIGR_VMID_FROM_EL2	BIT(15)
 #define VICTLR_STARTED		BIT(9)
 #define PDCR_POWER_UP		BIT(3)
 #define PDSR_POWERED		BIT(0)

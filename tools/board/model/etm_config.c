@@ -21,7 +21,7 @@ static uint32_t programmed(struct etm *etm, unsigned int offset)
 
 static unsigned int traced_els(uint32_t excluded)
 {
-	return ~excluded & 3;
+	return ~excluded & 7;
 }
 
 static void read_comparator(struct etm *etm, struct viewinst *view, unsigned int n)
@@ -122,10 +122,26 @@ static uint32_t read_configr(struct etm *etm)
 
 	if (!etm->dev.config.basic)
 		present |= CONFIGR_BROADCAST | CONFIGR_CYCLES | CONFIGR_RETURN_STACK;
+	if (etm->flow.kernel_el == 2)
+		present |= CONFIGR_VMID_FROM_EL2;
 	if (asked & ~present)
 		device_object(&etm->dev, RULE_CONFIG, "TRCCONFIGR asks for absent options %#x",
 			      asked & ~present);
 	return asked & present;
+}
+
+/* A kernel at EL2 keeps its ID in CONTEXTIDR_EL2, which only the VMID can show. */
+static struct context_layout context_layout(struct etm *etm, uint32_t asked)
+{
+	uint32_t idr2 = reg_get(&etm->dev, TRCIDR(2));
+	struct context_layout layout = {
+		.vmid_bytes = asked & CONFIGR_VMID ? bits(idr2, 14, 10) : 0,
+		.id_bytes = asked & CONFIGR_CONTEXT_ID ? 4 : 0,
+	};
+
+	layout.in_vmid = layout.vmid_bytes && (asked & CONFIGR_VMID_FROM_EL2);
+	layout.in_id = layout.id_bytes && etm->flow.kernel_el == 1;
+	return layout;
 }
 
 void etm_read_config(struct etm *etm, struct trace_config *config)
@@ -138,8 +154,7 @@ void etm_read_config(struct etm *etm, struct trace_config *config)
 	if (programmed(etm, TRCEVENTCTL1R) & (BIT(11) | 0xf))
 		device_object(&etm->dev, RULE_UNMODELLED, "event packets or triggers");
 
-	config->context_id = asked & CONFIGR_CONTEXT_ID;
-	config->vmid = asked & CONFIGR_VMID;
+	config->layout = context_layout(etm, asked);
 	config->return_stack = asked & CONFIGR_RETURN_STACK;
 	config->sync_period = sync_period(etm);
 	if (asked & CONFIGR_CYCLES)

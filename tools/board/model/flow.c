@@ -30,7 +30,7 @@ static void set_context(struct flow *flow, unsigned int el)
 {
 	struct trace_context context = { .el = el };
 
-	if (flow->trace->config.context_id)
+	if (flow->trace->config.layout.in_id || flow->trace->config.layout.in_vmid)
 		context.id = read_cpu(flow, CPU_CONTEXTIDR);
 	trace_set_context(flow->trace, context);
 }
@@ -105,13 +105,13 @@ static void take_exception(struct flow *flow, unsigned int vector, bool reached_
 	} else {
 		complete(flow, elr);
 		if (kind == INSN_ERET || kind == INSN_ISB)
-			set_context(flow, vector < VECTORS_FROM_EL0);
+			set_context(flow, vector < VECTORS_FROM_EL0 ? flow->kernel_el : 0);
 		if (kind != INSN_PLAIN)
 			trace_run(flow->trace, elr, 0);
 	}
 	trace_exception(flow->trace,
 			slot ? asynchronous[slot] : synchronous_type(read_cpu(flow, CPU_ESR)), elr);
-	set_context(flow, 1);
+	set_context(flow, flow->kernel_el);
 }
 
 static uint64_t enter_anywhere(struct flow *flow, const struct block *block, bool reached_last)

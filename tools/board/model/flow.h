@@ -34,6 +34,7 @@ struct flow {
 	struct trace *trace;
 	const struct block *block;	/* NULL when tracing has just begun */
 	uint64_t pc;			/* of @block */
+	unsigned int kernel_el;		/* whose registers @read must give */
 	uint64_t (*read)(void *cpu, enum cpu_register reg);
 	void *cpu;
 };

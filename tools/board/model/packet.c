@@ -159,12 +159,14 @@ static void put_address(struct encoder *e, struct packet *p, uint64_t address)
 
 static void put_context(const struct encoder *e, struct packet *p, struct trace_context context)
 {
+	const struct context_layout *layout = &e->layout;
+
 	/* Always AArch64 and non-secure. */
-	put(p, context.el | 0x30 | e->with_vmid << 6 | e->with_context_id << 7);
-	if (e->with_vmid)
-		put(p, 0);
-	for (unsigned int i = 0; e->with_context_id && i < 4; i++)
-		put(p, context.id >> (8 * i));
+	put(p, context.el | 0x30 | (layout->vmid_bytes ? 0x40 : 0) | (layout->id_bytes ? 0x80 : 0));
+	for (unsigned int i = 0; i < layout->vmid_bytes; i++)
+		put(p, layout->in_vmid ? context.id >> (8 * i) : 0);
+	for (unsigned int i = 0; i < layout->id_bytes; i++)
+		put(p, layout->in_id ? context.id >> (8 * i) : 0);
 }
 
 void packet_address(struct encoder *e, uint64_t address)

@@ -19,6 +19,12 @@ struct trace_context {
 	uint32_t id;
 };
 
+/* The fields of a context packet, and which of them holds the kernel's ID. */
+struct context_layout {
+	unsigned int vmid_bytes, id_bytes;
+	bool in_vmid, in_id;
+};
+
 struct encoder {
 	uint32_t atoms;		/* not yet in a packet; bit 0 is the oldest */
 	unsigned int atom_count;
@@ -26,7 +32,7 @@ struct encoder {
 	unsigned int address_count;
 	uint64_t timestamp;
 	bool timestamp_known;
-	bool with_context_id, with_vmid;
+	struct context_layout layout;
 	unsigned int cycle_threshold;	/* 0: no cycle counting */
 
 	uint64_t head, tail;

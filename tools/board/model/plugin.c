@@ -60,14 +60,14 @@ static uint64_t read_register(void *cpu, enum cpu_register reg)
 
 static void on_vcpu_init(qemu_plugin_id_t id, unsigned int cpu)
 {
-	static const char * const names[CPU_REGISTERS] = {
-		[CPU_PC] = "pc", [CPU_PSTATE] = "cpsr", [CPU_X0] = "x0", [CPU_X1] = "x1",
-		[CPU_ELR] = "ELR_EL1", [CPU_ESR] = "ESR_EL1", [CPU_VBAR] = "VBAR",
-		[CPU_CONTEXTIDR] = "CONTEXTIDR_EL1",
+	static const char * const by_level[2][CPU_REGISTERS] = {
+		{ "pc", "cpsr", "x0", "x1", "ELR_EL1", "ESR_EL1", "VBAR", "CONTEXTIDR_EL1" },
+		{ "pc", "cpsr", "x0", "x1", "ELR_EL2", "ESR_EL2", "VBAR_EL2", "CONTEXTIDR_EL2" },
 	};
 	GArray *list = qemu_plugin_get_registers();
 	const qemu_plugin_reg_descriptor *all = (void *)list->data;
 	struct etm *etm = setup.machine->tracers[cpu];
+	const char * const *names = by_level[etm && etm->flow.kernel_el == 2];
 	struct vcpu *vcpu = &vcpus[cpu];
 
 	for (unsigned int reg = 0; reg < CPU_REGISTERS; reg++) {

@@ -35,8 +35,7 @@ static void send_timestamp(struct trace *t)
 void trace_start(struct trace *t, const struct trace_config *config)
 {
 	t->config = *config;
-	t->out.with_context_id = config->context_id;
-	t->out.with_vmid = config->vmid;
+	t->out.layout = config->layout;
 	t->out.cycle_threshold = config->cycle_threshold;
 	t->plain_atoms = !config->broadcast && !config->return_stack && !config->cycle_threshold;
 	t->attention = true;

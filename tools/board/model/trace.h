@@ -31,7 +31,8 @@ enum exception {
 
 struct trace_config {
 	struct viewinst view;
-	bool context_id, vmid, timestamps, return_stack;
+	struct context_layout layout;
+	bool timestamps, return_stack;
 	bool broadcast, broadcast_inside;
 	unsigned int broadcast_pairs;
 	unsigned int cycle_threshold;	/* these three are 0 when off */

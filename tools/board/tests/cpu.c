@@ -73,11 +73,16 @@ static uint64_t address_of(unsigned int at)
 	return cpu_images[cpu.el].address + (uint64_t)at * INSN_SIZE;
 }
 
+static unsigned int level(void)
+{
+	return cpu.el ? to_etm(etm0)->flow.kernel_el : 0;
+}
+
 static uint64_t read_register(void *unused, enum cpu_register reg)
 {
 	if (reg == CPU_PC)
 		return address_of(cpu.at);
-	return reg == CPU_PSTATE ? cpu.el << 2 : cpu.registers[reg];
+	return reg == CPU_PSTATE ? level() << 2 : cpu.registers[reg];
 }
 
 static unsigned int enter_block(void)
@@ -96,7 +101,7 @@ static void execute(unsigned int count)
 {
 	while (count--)
 		cpu.history->steps[cpu.history->count++] = (struct step){
-			address_of(cpu.at++), { cpu.el, cpu.registers[CPU_CONTEXTIDR] }
+			address_of(cpu.at++), { level(), cpu.registers[CPU_CONTEXTIDR] }
 		};
 }
 

@@ -3,7 +3,7 @@
 #include "cpu.h"
 #include "fault.h"
 
-#define ALL_ELS		3
+#define ALL_ELS		7
 #define VICTLR_NO_EL0	BIT(20)
 #define VICTLR_NO_EL1	BIT(21)
 
@@ -20,7 +20,8 @@ static ocsd_datapath_resp_t on_element(const void *unused, ocsd_trc_index_t inde
 	switch (element->elem_type) {
 	case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
 		seen.context.el = element->context.exception_level;
-		seen.context.id = element->context.context_id;
+		seen.context.id = element->context.vmid_valid && to_etm(etm0)->flow.kernel_el == 2 ?
+				  element->context.vmid : element->context.context_id;
 		break;
 	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
 		for (uint64_t at = element->st_addr;
@@ -126,6 +127,13 @@ static void all_options(void)
 	EXPECT(executed.count - seen.cycles < 4, true);
 }
 
+static void kernel_at_el2(void)
+{
+	prepare_stopped();
+	exact_with(CONFIGR_CONTEXT_ID | CONFIGR_VMID | CONFIGR_VMID_FROM_EL2);
+	EXPECT(seen.context.el == 1, false);
+}
+
 static void one_level(uint32_t excluded, unsigned int els)
 {
 	prepare();
@@ -227,6 +235,7 @@ static void forced_overflow(void)
 const struct test decode_tests[] = {
 	{ "exact trace; the return stack shrinks it and broadcast grows it", sizes },
 	{ "exact trace, context IDs and cycles with all options on", all_options },
+	{ "exact trace and IDs of a kernel at EL2", kernel_at_el2, NULL, { .core = CORE_A55 } },
 	{ "exact trace of user space alone", user_only },
 	{ "exact trace of the kernel alone", kernel_only },
 	{ "exact trace inside a range", include_range },

@@ -22,7 +22,8 @@ static struct device *add(struct device_config config, enum device_kind kind, in
 {
 	config.kind = kind;
 	config.cpu = cpu;
-	config.core = cpu ? CORE_A53 : CORE_A57;
+	if (cpu)
+		config.core = CORE_A53;
 	config.base = machine->devices ? machine->devices->config.base + FRAME_SIZE : WINDOW;
 	return machine_add(machine, &config);
 }
