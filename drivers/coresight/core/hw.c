@@ -67,7 +67,12 @@ static int hw_runtime_resume(struct device *dev)
 	return clk_bulk_prepare_enable(ARRAY_SIZE(hw->clks), hw->clks);
 }
 
+/*
+ * Given no sleep callbacks, the PM core would mark a suspended device active on
+ * resume, with its clocks still off.
+ */
 const struct dev_pm_ops csperf_pm_ops = {
+	SYSTEM_SLEEP_PM_OPS(pm_runtime_force_suspend, pm_runtime_force_resume)
 	RUNTIME_PM_OPS(hw_runtime_suspend, hw_runtime_resume, NULL)
 };
 
