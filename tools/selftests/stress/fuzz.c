@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Random operations on a handful of live events. Most values are plausible, so
+ * that they get past the first check. The kernel's own checkers are the main
+ * judge; this one looks at the records and at what sysfs accepts.
+ */
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "cs_event.h"
+#include "loops.h"
+#include "stress.h"
+
+#define EVENTS	4
+
+static struct cs_event events[EVENTS];
+static struct perf_event_attr plain;
+static glob_t sinks, settings, files;
+static char program[PATH_MAX];
+static pid_t bystander;
+static bool cpu_wide;
+
+static uint64_t random_word(void)
+{
+	return PICK(0, 1, UINT64_MAX, INT64_MAX, UINT32_MAX, 1ULL << random_below(64),
+		    random_below(5000), random_bits());
+}
+
+static void random_options(struct perf_event_attr *attr)
+{
+	static const char * const fields[] = {
+		"timestamp", "cycacc", "contextid1", "contextid2", "retstack", "branch_broadcast",
+		"ts_interval", "cc_threshold", "preset", "configid", "sinkid",
+	};
+	__u64 *words[] = { &attr->config, &attr->config1, &attr->config2, &attr->config3 };
+
+	for (unsigned int i = random_below(3); i; i--)
+		cs_attr_set(attr, fields[random_below(COUNT_OF(fields))],
+			    one_in(4) ? random_below(4096) : 1);
+	if (one_in(4))
+		cs_attr_set_sink(attr, basename(random_path(&sinks)));
+	if (one_in(8))
+		*words[random_below(COUNT_OF(words))] ^= random_word();
+}
+
+static void random_attr(struct perf_event_attr *attr)
+{
+	*attr = plain;
+	random_options(attr);
+	attr->disabled = one_in(2);
+	attr->inherit = one_in(8);
+	attr->pinned = one_in(8);
+	attr->exclusive = one_in(16);
+	attr->exclude_user = one_in(16);
+	attr->exclude_kernel = !one_in(16);
+	attr->exclude_idle = one_in(32);
+	attr->exclude_host = one_in(32);
+	attr->exclude_guest = one_in(2);
+	attr->enable_on_exec = one_in(16);
+	attr->freq = one_in(16);
+	attr->aux_output = one_in(32);
+	attr->precise_ip = one_in(32);
+	attr->aux_watermark = PICK(0, 0, 4096, random_word());
+	if (one_in(8))
+		attr->sample_period = random_word();
+	if (one_in(32))
+		attr->aux_sample_size = random_word();
+}
+
+static int fuzz_map(struct cs_event *event)
+{
+	size_t pages = one_in(8) ? random_below(70) : 1U << random_below(7);
+
+	if (event->aux)
+		munmap(event->aux, event->aux_size);
+	if (event->page)
+		munmap(event->page, event->map_size);
+	*event = (struct cs_event) { .fd = event->fd };
+	return cs_event_map(event, PICK(0, 1, 1, 2, 4, 3), pages, one_in(3));
+}
+
+/* Two events for one task and CPU exclude each other, so each mostly has its own. */
+static int open_for(struct cs_event *event, struct perf_event_attr *attr)
+{
+	int slot = one_in(8) ? (int)random_below(EVENTS) : (int)(event - events);
+	int group = one_in(16) ? events[random_below(EVENTS)].fd : -1;
+	int cpu = one_in(3) ? -1 : slot / 2 + one_in(8);
+	pid_t pid = slot % 2 ? bystander : 0;
+
+	if (cpu_wide != one_in(16)) {
+		pid = -1;
+		cpu = (int)random_below(cpu_count());
+	}
+	event->fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, group, 0);
+	return event->fd < 0 ? -errno : 0;
+}
+
+static int fuzz_open(struct cs_event *event)
+{
+	struct perf_event_attr attr;
+	int ret;
+
+	/* CPU-wide events get in only when no other kind is open. */
+	if (one_in(cpu_wide ? 20 : 100)) {
+		cpu_wide = !cpu_wide;
+		for (int i = 0; i < EVENTS; i++)
+			cs_event_close(&events[i]);
+	}
+	cs_event_close(event);
+	random_attr(&attr);
+	ret = open_for(event, &attr);
+	if (!ret && attr.config1)
+		errx(1, "config1 has no options, yet %#llx was accepted", attr.config1);
+	if (!ret && !one_in(4))
+		fuzz_map(event);
+	return ret;
+}
+
+static int fuzz_filter(struct cs_event *event)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+	int ret;
+
+	if (!out)
+		err(1, "open_memstream");
+	for (unsigned int i = one_in(6) ? random_below(12) : 1 + random_below(2); i; i--) {
+		const char *kind = (const char *[]) { "filter", "start", "stop" }[random_below(3)];
+
+		fprintf(out, "%s %#lx", kind, PICK(random_below(0x8000), random_word()));
+		if ((*kind == 'f') != one_in(16))
+			fprintf(out, "/%#lx", PICK(1 + random_below(0x8000), random_word()));
+		if (!one_in(8))
+			fprintf(out, "@%s", one_in(16) ? "/" : program);
+		fputs(i > 1 ? "," : "", out);
+	}
+	fclose(out);
+	if (size && one_in(16))
+		text[random_below(size)] = (char)random_bits();
+	ret = cs_event_filter(event, text);
+	free(text);
+	return ret;
+}
+
+static int fuzz_ioctl(struct cs_event *event)
+{
+	unsigned long request = PICK(PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_ENABLE,
+				     PERF_EVENT_IOC_DISABLE, PERF_EVENT_IOC_RESET,
+				     PERF_EVENT_IOC_REFRESH, PERF_EVENT_IOC_PERIOD,
+				     PERF_EVENT_IOC_SET_OUTPUT, PERF_EVENT_IOC_PAUSE_OUTPUT,
+				     PERF_EVENT_IOC_MODIFY_ATTRIBUTES, PERF_EVENT_IOC_ID);
+	unsigned long argument = random_below(2);
+	uint64_t word = random_word();
+	struct perf_event_attr attr;
+
+	if (request == PERF_EVENT_IOC_PERIOD || request == PERF_EVENT_IOC_ID) {
+		argument = (uintptr_t)&word;
+	} else if (request == PERF_EVENT_IOC_SET_OUTPUT) {
+		argument = events[random_below(EVENTS)].fd;
+	} else if (request == PERF_EVENT_IOC_MODIFY_ATTRIBUTES) {
+		random_attr(&attr);
+		argument = (uintptr_t)&attr;
+	}
+	return ioctl(event->fd, request, argument) ? -errno : 0;
+}
+
+/* Plays the reader, who may also put the buffer's tail anywhere. */
+static int fuzz_read(struct cs_event *event)
+{
+	struct cs_record record;
+
+	if (!event->aux || !event->page->data_size)
+		return -ENODATA;
+	while (cs_event_next(event, &record))
+		if (record.type == PERF_RECORD_AUX && !(record.aux_flags & PERF_AUX_FLAG_OVERWRITE) &&
+		    (record.aux_size > event->aux_size || record.aux_size % CS_FRAME_SIZE))
+			errx(1, "a record of %#lx bytes in a buffer of %#zx", record.aux_size,
+			     event->aux_size);
+	event->page->aux_tail = event->page->aux_head - (one_in(4) ? random_word() : 0);
+	return 0;
+}
+
+static int fuzz_run(struct cs_event *event)
+{
+	(void)event;
+	if (one_in(4))
+		move_to((int)random_below(cpu_count()));
+	loop_run(0, 0, PICK(10, 1000, random_below(20000)));
+	return 0;
+}
+
+static int fuzz_setting(struct cs_event *event)
+{
+	static const char * const words[] = {
+		"auto", "off", "\n", " ", "-1", "0", "1-111", "1-15,0x20", "16,18,", "5-", "7-3", "0x",
+		"4096", "64K", "1M", "8M", "4G", "16E", "99999999999999999999", "1,,2", "\xff",
+	};
+	const char *path = random_path(&settings);
+	char text[64], before[512], after[512];
+	int ret;
+
+	(void)event;
+	if (one_in(4))
+		snprintf(text, sizeof(text), "%lu", random_word());
+	else
+		snprintf(text, sizeof(text), "%s%s", words[random_below(COUNT_OF(words))],
+			 one_in(8) ? words[random_below(COUNT_OF(words))] : "");
+
+	must(read_line(path, before, sizeof(before)), path);
+	ret = write_file(path, text);
+	must(read_line(path, after, sizeof(after)), path);
+	if (ret && strcmp(before, after) != 0)
+		errx(1, "%s refused '%s', yet went from %s to %s", path, text, before, after);
+
+	/* Most of these settings refuse or slow down every event, so do not keep them long. */
+	if (!ret && !one_in(8))
+		must(write_file(path, *before ? before : "\n"), path);
+	return ret;
+}
+
+/* Any other file can be read at any time, and never written. */
+static int fuzz_file(struct cs_event *event)
+{
+	const char *path = random_path(&files);
+	char line[64];
+	int ret = read_line(path, line, sizeof(line));
+
+	(void)event;
+	if (ret == -EISDIR)
+		return ret;
+	must(ret, path);
+	if (!write_file(path, "1"))
+		errx(1, "%s can be written", path);
+	return 0;
+}
+
+static struct {
+	const char *name;
+	int (*run)(struct cs_event *event);
+	unsigned int weight, tried, accepted;
+} operations[] = {
+	{ .name = "attributes", .run = fuzz_open, .weight = 1 },
+	{ .name = "buffers", .run = fuzz_map, .weight = 1 },
+	{ .name = "filters", .run = fuzz_filter, .weight = 6 },
+	{ .name = "ioctls", .run = fuzz_ioctl, .weight = 12 },
+	{ .name = "settings", .run = fuzz_setting, .weight = 1 },
+	{ .name = "files", .run = fuzz_file, .weight = 1 },
+	{ .name = "reads", .run = fuzz_read, .weight = 3 },
+	{ .name = "runs", .run = fuzz_run, .weight = 3 },
+};
+
+/* The last two only give the others something to act on, and do not count. */
+#define COUNTED_OPERATIONS	(COUNT_OF(operations) - 2)
+
+static bool operate(void)
+{
+	struct cs_event *event = &events[random_below(EVENTS)];
+	unsigned int total = 0, choice, i;
+
+	for (i = 0; i < COUNT_OF(operations); i++)
+		total += operations[i].weight;
+	/* A closed event is opened now and then, and otherwise passed over. */
+	if (event->fd < 0 && !one_in(8))
+		return false;
+	choice = event->fd < 0 ? 0 : random_below(total);
+	for (i = 0; choice >= operations[i].weight; i++)
+		choice -= operations[i].weight;
+
+	operations[i].tried++;
+	operations[i].accepted += !operations[i].run(event);
+	return i < COUNTED_OPERATIONS;
+}
+
+static void prepare(void)
+{
+	must(cs_attr_init(&plain), "the PMU");
+	if (!realpath("/proc/self/exe", program))
+		err(1, "/proc/self/exe");
+	find_paths(CS_PMU_DIR "/sinks/*", &sinks);
+	find_paths("{" PARAMETERS_DIR "/*," DEVICES_DIR "/tmc_etr*/buffer_size}", &settings);
+	find_paths("{" CS_PMU_DIR "/{format/*,sinks/*,untraced_runs,nr_addr_filters}," DEVICES_DIR
+		   "/*/{{stats,trcidr,mgmt,connections}/*,cpu,*_sink,trace_ids_*,ts_source}}", &files);
+	for (int i = 0; i < EVENTS; i++)
+		events[i].fd = -1;
+
+	bystander = spawn();
+	while (!bystander) {
+		fuzz_run(NULL);
+		usleep(random_below(50000));
+	}
+}
+
+/* The caller puts the settings back. */
+void command_fuzz(char **args)
+{
+	prepare();
+	for (unsigned int left = number(args[0]); left;)
+		left -= operate();
+
+	/* Some events are to outlive their task. */
+	kill(bystander, SIGKILL);
+	reap(bystander, SIGKILL);
+	for (int i = 0; i < EVENTS; i++)
+		cs_event_close(&events[i]);
+	check_pools_empty();
+
+	for (size_t i = 0; i < COUNT_OF(operations); i++) {
+		printf("%s %u/%u ", operations[i].name, operations[i].accepted, operations[i].tried);
+		if (!operations[i].accepted)
+			errx(1, "none of the %s was accepted", operations[i].name);
+	}
+	puts("accepted");
+}

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Nothing is read until the event is disabled, as the decoder would be traced
+ * too. So no part of a buffer is used twice, and all of it can be checked.
+ */
+#include <linux/csperf.h>
+
+#include "recording.h"
+#include "stress.h"
+
+#define DATA_PAGES	8
+#define ID_LIMIT	0x70
+
+/* Causes of a gap beyond those of enum csperf_gap. */
+enum { GAP_RECORDS_LOST = 16, GAP_WRAPPED, GAP_OVERFLOW, NR_GAPS };
+
+static const char * const gap_names[NR_GAPS] = {
+	[CSPERF_GAP_NONE] = "unexplained",
+	[CSPERF_GAP_FULL] = "full",
+	[CSPERF_GAP_OVERRUN] = "overrun",
+	[CSPERF_GAP_NO_PATH] = "no-path",
+	[CSPERF_GAP_NO_ID] = "no-id",
+	[CSPERF_GAP_FAULT] = "fault",
+	[CSPERF_GAP_REMOVED] = "removed",
+	[CSPERF_GAP_BUSY] = "busy",
+	[GAP_RECORDS_LOST] = "records-lost",
+	[GAP_WRAPPED] = "wrapped",
+	[GAP_OVERFLOW] = "overflow",
+};
+
+static const char * const mode_names[NR_MODES] = {
+	"thread", "snapshot", "scattered", "kernel", "context", "task", "inherit", "cpu"
+};
+
+enum mode mode_named(const char *name)
+{
+	for (enum mode mode = 0; mode < NR_MODES; mode++)
+		if (!strcmp(name, mode_names[mode]))
+			return mode;
+	errx(2, "there is no mode '%s'", name);
+}
+
+static int describe(const struct recording *recording, struct perf_event_attr *attr)
+{
+	int ret = cs_attr_init(attr);
+
+	attr->exclude_kernel = recording->mode != MODE_KERNEL;
+	attr->inherit = recording->mode == MODE_INHERIT;
+	attr->read_format = PERF_FORMAT_LOST;
+	/* perf allocates the buffer in pieces of the watermark's size. */
+	if (recording->mode == MODE_SCATTERED)
+		attr->aux_watermark = getpagesize();
+	if (!ret && recording->mode == MODE_CONTEXT)
+		ret = cs_attr_set(attr, "contextid", 1);
+	if (!ret && recording->sink)
+		ret = cs_attr_set_sink(attr, recording->sink);
+	return ret;
+}
+
+int recording_start(struct recording *recording)
+{
+	struct cs_event *event = &recording->event;
+	enum mode mode = recording->mode;
+	struct perf_event_attr attr;
+	int ret;
+
+	recording->found.owner = loops_claim();
+	recording->found.wants_context = mode == MODE_CONTEXT;
+	ret = describe(recording, &attr);
+	if (ret)
+		return ret;
+	ret = cs_event_open(event, &attr, mode == MODE_CPU ? -1 : 0,
+			    mode_has_cpu(mode) ? recording->cpu : -1);
+	if (!ret)
+		ret = cs_event_map(event, DATA_PAGES, recording->aux_pages, mode == MODE_SNAPSHOT);
+	if (!ret)
+		ret = cs_event_enable(event);
+	if (ret)
+		cs_event_close(event);
+	return ret;
+}
+
+void recording_loop(struct recording *recording, unsigned int loop)
+{
+	unsigned int turns = 20 + random_below(100);
+	pid_t child = recording->mode == MODE_INHERIT ? spawn() : 0;
+
+	recording->turns[loop] += turns;
+	if (child) {
+		reap(child, 0);
+		return;
+	}
+	loop_run(recording->found.owner, loop, turns);
+	if (recording->mode == MODE_INHERIT)
+		_exit(0);
+}
+
+static bool is_blank(const struct cs_event *event, size_t from, size_t to)
+{
+	static const uint8_t zeros[4096];
+
+	for (size_t part; from < to; from += part) {
+		part = to - from < sizeof(zeros) ? to - from : sizeof(zeros);
+		if (memcmp(event->aux + from, zeros, part) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* Decodes a piece of the buffer, which must not begin before @seen. Returns its end. */
+static size_t take_trace(struct recording *recording, size_t seen, uint64_t offset, uint64_t size)
+{
+	const struct cs_event *event = &recording->event;
+
+	if (offset < seen || offset + size > event->aux_size || (offset | size) % CS_FRAME_SIZE)
+		errx(1, "a record of %#lx bytes at %#lx follows one that ends at %#zx, of %#zx",
+		     size, offset, seen, event->aux_size);
+	recording->stray |= !is_blank(event, seen, offset);
+	decode(event->aux + offset, size, &recording->found);
+	return offset + size;
+}
+
+static size_t take_snapshot(struct recording *recording)
+{
+	uint64_t head = __atomic_load_n(&recording->event.page->aux_head, __ATOMIC_ACQUIRE);
+
+	if (head <= recording->event.aux_size)
+		return take_trace(recording, 0, 0, head);
+	recording->gaps |= 1 << GAP_WRAPPED;
+	return take_trace(recording, 0, 0, recording->event.aux_size);
+}
+
+static void take_records(struct recording *recording, bool announced[CS_NR_IDS])
+{
+	bool snapshot = recording->mode == MODE_SNAPSHOT;
+	struct cs_record record;
+	size_t seen = 0;
+
+	while (cs_event_next(&recording->event, &record)) {
+		if (record.type == PERF_RECORD_AUX_OUTPUT_HW_ID)
+			announced[record.trace_id % CS_NR_IDS] = true;
+		if (record.type != PERF_RECORD_AUX)
+			continue;
+		if (record.aux_flags & (PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_TRUNCATED))
+			recording->gaps |= 1 << ((record.aux_flags & CSPERF_AUX_GAP_MASK) >>
+						 CSPERF_AUX_GAP_SHIFT);
+		if (record.aux_size && !snapshot)
+			seen = take_trace(recording, seen, record.aux_offset, record.aux_size);
+	}
+	if (snapshot)
+		seen = take_snapshot(recording);
+	recording->stray |= !is_blank(&recording->event, seen, recording->event.aux_size);
+}
+
+void recording_finish(struct recording *recording)
+{
+	struct { uint64_t value, lost; } count = {};
+	bool announced[CS_NR_IDS] = {};
+
+	must(cs_event_disable(&recording->event), "disable");
+	take_records(recording, announced);
+	if (read(recording->event.fd, &count, sizeof(count)) > 0 && count.lost)
+		recording->gaps |= 1 << GAP_RECORDS_LOST;
+	if (recording->found.overflows)
+		recording->gaps |= 1 << GAP_OVERFLOW;
+
+	/* These leave a recording's own trace in its buffer, with no record of it. */
+	if (recording->gaps & (1 << GAP_RECORDS_LOST | 1 << CSPERF_GAP_FAULT))
+		recording->stray = false;
+	for (int id = 1; id < ID_LIMIT && !(recording->gaps & 1 << GAP_RECORDS_LOST); id++)
+		recording->stray |= recording->found.bytes[id] && !announced[id];
+	cs_event_close(&recording->event);
+}
+
+bool recording_is_exact(const struct recording *recording)
+{
+	return !memcmp(recording->turns, recording->found.turns, sizeof(recording->turns));
+}
+
+void recording_print(const struct recording *recording, FILE *to)
+{
+	const struct findings *found = &recording->found;
+	const char *space = "";
+
+	for (int i = 0; i < LOOPS_PER_OWNER; i++) {
+		if (!recording->turns[i] && !found->turns[i])
+			continue;
+		if (found->turns[i] && found->turns[i] != recording->turns[i])
+			fprintf(to, "%s%lu/%lu", space, found->turns[i], recording->turns[i]);
+		else
+			fprintf(to, "%s%s", space, found->turns[i] ? "exact" : "none");
+		space = " ";
+	}
+	for (int gap = 0; gap < NR_GAPS; gap++)
+		if (recording->gaps & 1 << gap)
+			fprintf(to, " gap:%s", gap_names[gap] ? gap_names[gap] : "unknown");
+	fprintf(to, "%s%s%s%s%s\n", found->foreign ? " +foreign" : "",
+		found->kernel ? " +kernel" : "", found->context_ids ? " +context" : "",
+		found->bad_packets ? " +damage" : "", recording->stray ? " +stray" : "");
+}
+
+static const char *complaint(const struct recording *recording, bool excuse)
+{
+	const struct findings *found = &recording->found;
+
+	if (found->foreign && recording->mode != MODE_CPU)
+		return "holds another's trace";
+	if (recording->stray)
+		return "holds bytes that no record accounts for";
+	for (int i = 0; i < LOOPS_PER_OWNER; i++)
+		if (found->turns[i] > recording->turns[i])
+			return "holds more turns than ran";
+	if (found->kernel && recording->mode != MODE_KERNEL)
+		return "holds kernel trace";
+	if (found->context_ids && recording->mode != MODE_CONTEXT)
+		return "holds context IDs";
+	if (found->bad_packets && !recording->gaps)
+		return "is damaged";
+	if (!recording_is_exact(recording) && !recording->gaps && !excuse)
+		return "lost trace in silence";
+	return NULL;
+}
+
+static void reject(const struct recording *recording, const char *why)
+{
+	recording_print(recording, stderr);
+	errx(1, "a recording in mode %s (CPU %d, %zu pages) %s", mode_names[recording->mode],
+	     recording->cpu, recording->aux_pages, why);
+}
+
+void recording_check(const struct recording *recording, bool excuse)
+{
+	const char *why = complaint(recording, excuse);
+
+	if (why)
+		reject(recording, why);
+}
+
+void check_exact_tour(void)
+{
+	struct recording recording = { .mode = MODE_THREAD, .aux_pages = 32 };
+
+	must(recording_start(&recording), "a plain recording");
+	for (int cpu = 0; cpu < cpu_count(); cpu++)
+		if (move_to(cpu))
+			recording_loop(&recording, cpu % LOOPS_PER_OWNER);
+	recording_finish(&recording);
+	recording_check(&recording, false);
+	if (recording.gaps)
+		reject(&recording, "has a gap");
+}
