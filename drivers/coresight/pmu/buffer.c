@@ -84,8 +84,11 @@ void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, 
 	buffer->ring.overwrite = overwrite;
 	buffer->ring.base = map_pages(pages, nr_pages);
 	buffer->maps = kvcalloc(session->nr_legs, sizeof(*buffer->maps), GFP_KERNEL);
-	if (buffer->ring.base && buffer->maps && !map_for_sinks(buffer))
+	if (buffer->ring.base && buffer->maps && !map_for_sinks(buffer)) {
+		if (overwrite)
+			csperf_watch_add(&session->watch, event);
 		return buffer;
+	}
 
 	csperf_buffer_free(buffer);
 fail:
@@ -180,20 +183,6 @@ static void buffer_flush(struct csperf_buffer *buffer, struct perf_output_handle
 	} while (csperf_ring_has_news(&buffer->ring) && buffer_begin(buffer, handle, event));
 }
 
-/*
- * perf takes a snapshot by disabling all the recording's events, but only those
- * that are running hear of it. So go by the count of the whole recording.
- */
-static void buffer_follow_snapshots(struct csperf_buffer *buffer)
-{
-	int disables = atomic_read(&buffer->session->recording->disables);
-
-	if (buffer->disables != disables) {
-		buffer->disables = disables;
-		buffer->ring.anchor = buffer->ring.head;
-	}
-}
-
 /**
  * csperf_buffer_prepare() - fill in where and how this CPU's trace goes
  * @event: the event that is starting
@@ -214,9 +203,10 @@ bool csperf_buffer_prepare(struct perf_event *event, struct csperf_run *run)
 	if (csperf_ring_is_lent(&buffer->ring)) {
 		perf_aux_output_end(&handle, 0);
 	} else {
+		/* The event was disabled, so the reader has most likely taken a snapshot. */
+		if (buffer->ring.overwrite && csperf_watch_test(&buffer->session->watch))
+			buffer->ring.anchor = buffer->ring.head;
 		buffer_flush(buffer, &handle, event);
-		if (buffer->ring.overwrite)
-			buffer_follow_snapshots(buffer);
 	}
 
 	leg = csperf_session_leg(buffer->session, cpu);

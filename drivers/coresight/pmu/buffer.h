@@ -14,7 +14,6 @@
  * @session: that of the event that mapped it. Other events may be redirected
  *	here, and they too use its routes and IDs.
  * @announcer: which CPUs have sent their HW_ID
- * @disables: the recording's count of that name, when we last looked
  * @late_wakeup: the reader may sleep on while the buffer is too full to use
  * @wakeups: see &csperf_run.wakeups
  * @last_sink: the sink of the latest run
@@ -25,7 +24,6 @@ struct csperf_buffer {
 	struct csperf_ring ring;
 	struct csperf_session *session;
 	struct csperf_announcer announcer;
-	int disables;
 	bool late_wakeup;
 	u8 wakeups;
 	struct csperf_sink *last_sink;

@@ -64,8 +64,10 @@ static void event_destroy(struct perf_event *event)
 {
 	struct csperf_event *ours = to_csperf_event(event);
 
-	if (!event->parent)
+	if (!event->parent) {
+		csperf_watch_remove(&ours->session->watch);
 		csperf_feeds_forget(&ours->client);
+	}
 	csperf_session_put(ours->session);
 	kfree(ours);
 }
@@ -185,9 +187,11 @@ static int pmu_add(struct perf_event *event, int flags)
 static void pmu_del(struct perf_event *event, int flags)
 {
 	pmu_stop(event, PERF_EF_UPDATE);
+}
 
-	if (in_hardirq() || !event->hw.target)
-		atomic_inc(&to_csperf_event(event)->session->recording->disables);
+/* perf wants this if there is a pmu_enable. */
+static void pmu_disable(struct pmu *pmu)
+{
 }
 
 /* There is nothing to count. */
@@ -232,6 +236,8 @@ struct pmu csperf_pmu = {
 				  PERF_PMU_CAP_AUX_PAUSE | PERF_PMU_CAP_AUX_PREFER_LARGE,
 	.task_ctx_nr		= perf_sw_context,
 	.attr_groups		= csperf_pmu_groups,
+	.pmu_enable		= csperf_watch_look,
+	.pmu_disable		= pmu_disable,
 	.event_init		= pmu_event_init,
 	.add			= pmu_add,
 	.del			= pmu_del,

@@ -251,7 +251,7 @@ void csperf_session_put(struct csperf_session *session)
 		}
 		recording_put(session->recording);
 	}
-	kvfree(session);
+	kvfree_rcu(session, rcu);
 }
 
 static noinline void tell_untraced(struct csperf_leg *leg, int cpu)

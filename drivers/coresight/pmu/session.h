@@ -5,6 +5,7 @@
 #include <linux/refcount.h>
 
 #include "core/route.h"
+#include "watch.h"
 
 /**
  * struct csperf_recording - what the events of one process have in common
@@ -13,7 +14,6 @@
  * @opener: the process. The kernel never sees a perf.data file; this stands for it.
  * @ids: the trace IDs that its per-thread events have taken
  * @ambiguous: the user has been told that one of them means two CPUs
- * @disables: how often one of its events was disabled while it ran
  */
 struct csperf_recording {
 	struct list_head link;
@@ -21,7 +21,6 @@ struct csperf_recording {
 	struct pid *opener;
 	struct csperf_id_table ids;
 	bool ambiguous;
-	atomic_t disables;
 };
 
 /**
@@ -48,6 +47,8 @@ struct csperf_leg {
  * @graph: the machine
  * @recording: the events that it belongs with
  * @config: the event's options
+ * @watch: on the event, if it has mapped a snapshot buffer
+ * @rcu: for the sake of @watch
  * @cpu: the event's CPU, or -1 for a per-thread event
  * @nr_legs: one, or one for each possible CPU
  * @legs: see csperf_session_leg()
@@ -57,6 +58,8 @@ struct csperf_session {
 	struct csperf_graph *graph;
 	struct csperf_recording *recording;
 	struct csperf_config config;
+	struct csperf_watch watch;
+	struct rcu_head rcu;
 	int cpu;
 	unsigned int nr_legs;
 	struct csperf_leg legs[] __counted_by(nr_legs);
