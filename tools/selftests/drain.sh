@@ -32,6 +32,12 @@ fired()
 	grep -c " csperf_$1: " "$tracing/trace"
 }
 
+# A sink is drained at each switch too, but only the timer does it in an interrupt.
+timed_drains()
+{
+	grep -cE '\] d.[hH].* csperf_drain: ' "$tracing/trace"
+}
+
 # long_run 'STEP...' OPTION...: on the first CPU, with perf reading on the last.
 long_run()
 {
@@ -110,9 +116,9 @@ case_off()
 {
 	set_parameter drain off
 	long_run "loop=2000000 sleep=100 loop_c=1000" -m,128K
-	tap_is "drain=off: no timer drains" "$(fired drain)" 0
+	tap_is "drain=off: no timer drains" "$(timed_drains)" 0
 	tap_cmp "drain=off: the overrun is counted" "$losses" -ge 1
-	decoded "drain=off: and flagged" '=~' 'status 1$' verdict off
+	decoded "drain=off: and flagged" '=~' 'sink overrun.*status 1$' verdict off
 }
 
 case_interval()
@@ -121,8 +127,8 @@ case_interval()
 
 	set_parameter drain 20000
 	exact_loop 5000000
-	tap_cmp "drain=20000: it drains" "$(fired drain)" -ge 1
-	tap_cmp "drain=20000: and no more often" "$(fired drain)" -le \
+	tap_cmp "drain=20000: it drains" "$(timed_drains)" -ge 1
+	tap_cmp "drain=20000: and no more often" "$(timed_drains)" -le \
 		$(((${EPOCHREALTIME/./} - start) / 20000))
 	for value in often -5 10x; do
 		tap_like "drain=$value is refused, and changes nothing" \

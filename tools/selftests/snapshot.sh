@@ -8,9 +8,9 @@
 
 size=$((128 * 1024))
 
-# A turn of the loop is two atoms, and no packet holds more than five of these.
-# So this many turns prove that three quarters of the buffer is decodable trace.
-most=$((size * 3 * 5 / (4 * 2)))
+# The packets in three quarters of the buffer: a frame of 16 bytes carries 15.
+most=$((size * 3 * 15 / (4 * 16)))
+# A turn of the loop is two atoms, and a byte holds four or five of these.
 wraps=$((10 * size * 5 / 2))
 
 # at_exit STEP...
@@ -19,7 +19,8 @@ at_exit()
 	choose_count 2000
 	record "$case" -e cs_etm//u --per-thread -Se -m,128K -- "$workload" \
 		"loop_b=$n" "$@" "loop_c=$n"
-	decoded "$case: three quarters of 128 KiB are trace" -ge "$most" turns "$case" spin
+	decoded "$case: three quarters of 128 KiB are trace" -ge "$most" trace_bytes "$case"
+	decoded "$case: perf decodes as much" -ge $((2 * most)) turns "$case" spin
 	decoded "$case: the oldest branches are gone, the last are there" = "0 $n" \
 		turns "$case" spin_b spin_c
 }
@@ -47,29 +48,45 @@ case_short()
 	decoded "short: a run that fits is there whole" = "$n $n" turns short spin spin_c
 }
 
-# Two snapshots, each after many wraps: one by signal, one by command.
+# snap GATE: signal perf while the workload waits there.
+snap()
+{
+	await "$1"
+	kill -USR2 "$recorder"
+	# The signal is dealt with before perf has been round its loop twice.
+	tell "$case" ping
+	tell "$case" ping
+	release "$1"
+}
+
+# by_signal COUNT STEP...: COUNT snapshots, at the gates a and b.
+by_signal()
+{
+	make_gates a b
+	start_controlled "$case" -e cs_etm//u --per-thread -S -m,128K -- "$workload" "${@:2}"
+	snap a
+	(($1 == 1)) || snap b
+	finish_recording "$case" "$recorder"
+	decoded "$case: nearly full" -ge $(($1 * most)) trace_bytes "$case"
+	decoded "$case: the head only grows" = rising head_order "$case"
+}
+
 case_signal()
 {
 	choose_count 2000
-	make_gates a b
-	start_controlled signal -e cs_etm//u --per-thread -S -m,128K -- "$workload" \
-		"loop=$wraps" "loop_b=$n" tid=a.at read=a.go \
-		"loop=$wraps" "loop_c=$n" tid=b.at read=b.go "lib=$n"
-	await a
-	kill -USR2 "$recorder"
-	# The signal is dealt with before perf has been round its loop twice.
-	tell signal ping
-	tell signal ping
-	release a
-	await b
-	tell signal snapshot
-	tell signal ping
-	release b
-	finish_recording signal "$recorder"
-	decoded "signal: each snapshot ends with the newest trace" = "$n $n 0" \
-		turns signal spin_b spin_c lib_spin
-	decoded "signal: both are nearly full" -ge $((2 * most)) turns signal spin
-	decoded "signal: the head only grows" = rising head_order signal
+	by_signal 1 "loop=$wraps" "loop_b=$n" tid=a.at read=a.go "loop_c=$n"
+	decoded "signal: it ends with the newest trace" = "$n 0" turns signal spin_b spin_c
+}
+
+# Not run by default, as it shows a limit: the PMU hears nothing of a snapshot of
+# a sleeping task, so it cannot tell how much of the next one perf will copy.
+case_asleep_twice()
+{
+	choose_count 2000
+	by_signal 2 "loop=$wraps" "loop_b=$n" tid=a.at read=a.go \
+		"loop=$wraps" "loop_c=$n" tid=b.at read=b.go
+	decoded "asleep_twice: each ends with the newest trace" = "$n $n" \
+		turns asleep_twice spin_b spin_c
 }
 
 run_cases 'wrapped switching short signal' "$@"

@@ -145,6 +145,12 @@ verdict()
 	once "$1" verdict check_with_status "$1"
 }
 
+# The bytes of packets that cstrace could use, without frames or padding.
+trace_bytes()
+{
+	verdict "$1" | sed -nE 's/^(whole|incomplete):.* ([0-9]+) bytes.*/\2/p'
+}
+
 # The CPU of each HW_ID record, sorted.
 announcers()
 {
