@@ -78,8 +78,7 @@ case_signal()
 	decoded "signal: it ends with the newest trace" = "$n 0" turns signal spin_b spin_c
 }
 
-# Not run by default, as it shows a limit: the PMU hears nothing of a snapshot of
-# a sleeping task, so it cannot tell how much of the next one perf will copy.
+# How much perf copies for the second depends on where the first one ended.
 case_asleep_twice()
 {
 	choose_count 2000
@@ -89,4 +88,4 @@ case_asleep_twice()
 		turns asleep_twice spin_b spin_c
 }
 
-run_cases 'wrapped switching short signal' "$@"
+run_cases 'wrapped switching short signal asleep_twice' "$@"
