@@ -240,8 +240,11 @@ static void take_atom(struct follower *f, bool taken)
 	struct block *block = f->block ? f->block : settle(f);
 	u64 pc = f->pc;
 
-	if (!block)
+	if (!block) {
+		if (!f->told.cause)
+			follow_gap(f, (struct gap){ GAP_NO_SYNC, "trace came before its address" });
 		return;
+	}
 	/* Some tracers take a branch to the next instruction for one that is not taken. */
 	if (block->kind == BRANCH_NONE ||
 	    (!taken && block->kind > BRANCH_COND &&

@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2154 # lib.sh sets the variables
+# Files that are damaged, foreign or tell of lost trace, and bad command lines.
+
+# gives NAME STATUS REGEX COMMAND...
+gives()
+{
+	tap_like "$1" "$("${@:4}" 2>&1; echo "status $?")" "$3.*status $2\$"
+}
+
+# altered NAME OFFSET: copy NAME.data to altered.data, with standard input at OFFSET.
+altered()
+{
+	cp "$1.data" altered.data
+	dd of=altered.data bs=1 seek="$2" conv=notrunc status=none
+}
+
+# offsets NAME TYPE: where the records of a type are, according to perf.
+offsets()
+{
+	host_perf lts report -D -i "$1.data" --itrace=e 2>/dev/null |
+		sed -n "s/.*\\(0x[0-9a-f]*\\) \\[0x[0-9a-f]*\\]: PERF_RECORD_$2\\b.*/\\1/p"
+}
+
+: >empty.data
+gzip -c own-thread.data >gzip.data
+mkfifo fifo.data
+head -c 50 own-thread.data >header.data
+gives "a missing file is named" 2 'nowhere.data: No such file' cstrace check nowhere
+gives "an empty file is refused" 2 'is empty' cstrace check empty
+gives "a foreign file is refused" 2 'not a perf.data file' "$program" check subject
+gives "a recording without trace is refused" 2 'no CoreSight trace' cstrace profile not-trace
+gives "a packed file is refused" 2 'compressed; unpack' cstrace check gzip
+gives "compressed records are refused" 2 'record without -z' cstrace check compressed
+gives "a pipe is refused" 2 'pipe.*save it to a file' cstrace check fifo
+gives "half a header is refused" 2 'header is truncated' cstrace check header
+tap_is "a stream that was saved to a file is read" "$(counts seed-piped spin leaf)" '29/1 20/10'
+
+head -c $(($(stat -c %s long.data) / 2)) long.data >half.data
+gives "half a file is read, and the rest reported" 1 \
+	'truncated file.*incomplete: .* [1-9][0-9]{5,} instructions' cstrace check half
+head -c 8 /dev/zero | altered own-thread 48
+gives "the file of a perf that was killed is reported" 1 'the file ends early' cstrace check altered
+tap_is "and is read" "$(counts altered spin)" 6312/6
+
+# Frames full of a reserved packet header, early in the trace.
+first=$(offsets mainline-thread AUXTRACE | head -n 1)
+printf '\x08%.0s' {1..48} | altered mainline-thread $((first + 48 + 64))
+gives "damaged trace is reported" 1 ': (decode error|no sync): ' cstrace check altered
+tap_is "and decoding goes on after it" "$(counts altered spin)" 6312/6
+
+# The flags of an AUX record follow its header, offset and size.
+flags=$(($(offsets own-thread AUX | tail -n 1) + 24))
+while read -r bytes cause; do
+	printf %b "$bytes" | altered own-thread $flags
+	gives "AUX flags $bytes are \"$cause\"" 1 "gap cpu=2 [^:]*: $cause: " cstrace check altered
+done <<'END'
+\x01\x00 buffer full
+\x08\x00 sink overrun
+\x04\x00 partial
+\x04\x10 buffer full
+\x04\x20 sink overrun
+\x04\x30 no path
+\x04\x40 no trace ID
+\x04\x50 device fault
+\x04\x60 device removed
+\x04\x70 sink busy
+\x04\xf0 partial
+\x00\x01 unsupported
+END
+printf '\x02' | altered own-thread $((flags - 24))
+gives "lost records are a gap" 1 ': records lost: ' cstrace check altered
+printf '\x33' | altered filter $(($(offsets filter AUX_OUTPUT_HW_ID) + 8))
+gives "bytes under an ID that nobody announced are a gap" 1 'unknown trace ID' cstrace check altered
+
+mkdir -p stale/tmp
+cp a.so stale/tmp/subject
+gives "a missing image is named" 1 'missing image: [^ ]*/workload: not found' \
+	cstrace check own-thread --symfs none
+gives "a file that has changed is not used" 1 '/tmp/subject: .*build ID differs' \
+	cstrace check subject --symfs stale
+echo text >stale/tmp/subject
+gives "a file of another kind is not used" 1 '/tmp/subject: not an arm64 ELF' \
+	cstrace check subject --symfs stale
+gives "profile warns of gaps" 0 'warning: the trace has' cstrace profile overflow
+
+gives "an unknown command is refused" 2 'no command "chekc"' "$program" chekc
+gives "another command's option is refused" 2 'check has no option --csv' "$program" check --csv
+gives "a bad number of jobs is refused" 2 'number from 1' "$program" check -j 0
+gives "a symfs that is not there is refused" 2 'nowhere: No such' "$program" check --symfs nowhere
+gives "the recording is never the output" 2 'would overwrite' "$program" timeline -o perf.data
+gives "a full disk is reported" 2 'cannot write' cstrace branches own-thread -o /dev/full
