@@ -61,7 +61,7 @@ static void add(struct queue *queue, const struct record *record)
 }
 
 /* Returns the offset at which the records broke off, or 0 if all are there. */
-u64 for_each_step(struct perf_file *file, void (*take)(void *context, const struct step *step),
+u64 in_time_order(struct perf_file *file, void (*take)(void *context, const struct step *step),
 		  void *context)
 {
 	struct queue queue = { .take = take, .context = context };

@@ -12,7 +12,7 @@ struct step {
 	u64 words[3];		/* the start of the record's body */
 };
 
-u64 for_each_step(struct perf_file *file, void (*take)(void *context, const struct step *step),
+u64 in_time_order(struct perf_file *file, void (*take)(void *context, const struct step *step),
 		  void *context);
 
 #endif

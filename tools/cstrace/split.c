@@ -342,7 +342,7 @@ void split_recording(struct recording *rec, void (*take)(void *context, const st
 	s->rec = rec;
 	s->take = take;
 	s->context = context;
-	end.offset = for_each_step(&rec->file, take_step, s);
+	end.offset = in_time_order(&rec->file, take_step, s);
 	s->step = &end;
 	if (end.offset)
 		emit_gap(s, GAP_TRUNCATED, end.offset < rec->file.size && !rec->file.cut_short ?
