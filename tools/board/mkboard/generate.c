@@ -53,7 +53,7 @@ static struct node *add_endpoint(struct node *device, const char *side, unsigned
 	return node_add(port, "endpoint");
 }
 
-static struct node *connect(struct node *from, unsigned int output, struct node *to,
+static struct node *link_to(struct node *from, unsigned int output, struct node *to,
 			    unsigned int input)
 {
 	struct node *out = add_endpoint(from, "out-ports", output);
@@ -74,7 +74,7 @@ static struct node *join(struct generator *g, struct node **sources, unsigned in
 		if (i % FUNNEL_INPUTS == 0)
 			funnels[used++] = add_link(g, "funnel");
 		if (sources[i])
-			connect(sources[i], 0, funnels[used - 1], i % FUNNEL_INPUTS);
+			link_to(sources[i], 0, funnels[used - 1], i % FUNNEL_INPUTS);
 	}
 	return used > 1 ? join(g, funnels, used) : funnels[0];
 }
@@ -107,12 +107,12 @@ static void add_sink(struct generator *g, struct node *from)
 	if (g->board->mixed && g->first_cpu)
 		name = "etf";
 	if (wants(g, ETF))
-		from = connect(from, 0, add_device(g, "etf", "tmc"), 0);
+		from = link_to(from, 0, add_device(g, "etf", "tmc"), 0);
 	if (wants(g, TPIU)) {
-		from = connect(from, 0, add_link(g, "replicator"), 0);
-		connect(from, output++, add_device(g, "tpiu", "tpiu"), 0);
+		from = link_to(from, 0, add_link(g, "replicator"), 0);
+		link_to(from, output++, add_device(g, "tpiu", "tpiu"), 0);
 	}
-	sink = connect(from, output, add_device(g, name, "tmc"), 0);
+	sink = link_to(from, output, add_device(g, name, "tmc"), 0);
 	if (!strcmp(name, "etr")) {
 		prop_set_flag(sink, "arm,scatter-gather");
 		prop_set_flag(sink, "dma-coherent");

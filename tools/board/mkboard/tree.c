@@ -216,7 +216,7 @@ void prop_set_u64(struct node *node, const char *name, uint64_t value)
 
 static struct node *unflatten(const void *fdt, int offset, struct node *parent, int depth)
 {
-	struct node *node = node_add(parent, fdt_get_name(fdt, offset, NULL));
+	struct node *node = node_add(parent, format("%s", fdt_get_name(fdt, offset, NULL)));
 	int at;
 
 	if (depth > MAX_DEPTH)
@@ -226,7 +226,7 @@ static struct node *unflatten(const void *fdt, int offset, struct node *parent, 
 		int len;
 		const void *value = fdt_getprop_by_offset(fdt, at, &name, &len);
 
-		prop_set(node, name, value, len);
+		prop_set(node, format("%s", name), value, len);
 	}
 	fdt_for_each_subnode(at, fdt, offset)
 		unflatten(fdt, at, node, depth + 1);
@@ -237,6 +237,7 @@ struct node *tree_load(const char *path)
 {
 	FILE *file = fopen(path, "r");
 	void *fdt = allocate(MAX_BLOB);
+	struct node *root;
 	size_t size;
 	int err;
 
@@ -247,7 +248,9 @@ struct node *tree_load(const char *path)
 	err = fdt_check_full(fdt, size);
 	if (err || !fdt_get_name(fdt, 0, NULL))
 		die("%s is not a device tree blob (%s)", path, fdt_strerror(err));
-	return unflatten(fdt, 0, NULL, 0);
+	root = unflatten(fdt, 0, NULL, 0);
+	free(fdt);
+	return root;
 }
 
 static bool flatten(void *fdt, const struct node *node)

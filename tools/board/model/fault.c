@@ -85,8 +85,9 @@ static const char *parse_option(struct fault *fault, const char *option, const c
 	const char *value = strchr(option, '=');
 	int len;
 
-	if (!value || !*++value)
+	if (!value || !value[1])
 		return "an option has no value";
+	value++;
 	if (!strncmp(option, "after=", 6))
 		return parse_count(value, &fault->after);
 	if (!strncmp(option, "times=", 6)) {

@@ -9,7 +9,7 @@ for ((cpu = 0; cpu < $(nproc); cpu++)); do
 done
 
 perf record -BN -o perf.data -e cs_etm//u --per-thread -- \
-	/usr/libexec/csperf/selftests/workload-static "${steps[@]}" || cstrace doctor >doctor
+	/usr/libexec/csperf/selftests/workload-static "${steps[@]}" || cstrace doctor >./doctor
 dmesg | sed -n 's/.*cs_etm: //p' >log
 for tracer in /sys/bus/coresight/devices/etm*; do
 	[[ ! -e $tracer ]] || cat "$tracer/default_sink"
