@@ -147,13 +147,28 @@ static u64 gap_flags(const struct csperf_buffer *buffer, enum csperf_gap cause)
 	return flags;
 }
 
+/*
+ * When perf's packet queue fills inside the last frame of a record, it drops
+ * the rest of that frame. So let the last frame be an empty one. The next
+ * window starts on a later cache line, so the device is not in the way.
+ */
+static void ring_seal(struct csperf_ring *ring)
+{
+	csperf_frame_announce(ring->base + csperf_ring_offset(ring, ring->end), 0);
+	ring->end += CSPERF_FRAME_SIZE;
+}
+
 /* Writes the ring's next record, if it has one, and closes the handle. */
 static void buffer_end(struct csperf_buffer *buffer, struct perf_output_handle *handle)
 {
 	struct csperf_ring *ring = &buffer->ring;
 	struct csperf_record record;
 
-	csperf_ring_set_space(ring, handle->head, handle->size);
+	/* The next record's seal must fit too. */
+	csperf_ring_set_space(ring, handle->head,
+			      handle->size - min_t(size_t, handle->size, CSPERF_FRAME_SIZE));
+	if (!ring->gap_before && ring->end != ring->head)
+		ring_seal(ring);
 
 	if (!csperf_ring_pop(ring, &record)) {
 		/* Only the free space was wanted. */
