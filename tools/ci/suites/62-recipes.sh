@@ -1,0 +1,40 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The recipes in the README and the manual work on the virtual board.
+cd "$(dirname "$0")/../../.." || exit
+# shellcheck source=tools/selftests/tap.sh
+. tools/selftests/tap.sh
+
+shopt -s nullglob
+work=$(mktemp -d /tmp/manual.XXXXXX)
+trap 'rm -rf "$work"' EXIT
+
+# extract PAGE: write each block marked "sh" to $work/share/PAGE/LINE.sh.
+extract()
+{
+	mkdir -p "$work/share/${1##*/}"
+	awk -v to="$work/share/${1##*/}" '
+		/^ *\.\. code(-block)?:: sh$/ || /^```sh$/ {
+			file = sprintf("%s/%04d.sh", to, NR)
+			depth = /^```/ ? -1 : match($0, /[^ ]/)
+			next
+		}
+		/^```/ || (NF && match($0, /[^ ]/) <= depth) { file = "" }
+		file { print >file }
+	' "$1"
+}
+
+for page in README* Documentation/{recording,reading-trace,trace-ids,pmu-lookup}.rst; do
+	extract "$page"
+done
+# The README's other commands are for the host, and are what runs this test.
+for recipe in "$work"/share/README*/*.sh; do
+	grep -qE '^ *(perf|cstrace) ' "$recipe" || rm "$recipe"
+done
+for page in README* recording.rst reading-trace.rst; do
+	tap_check "$page has recipes" compgen -G "$work/share/$page/*.sh"
+done
+
+cp tools/ci/guest/recipes.sh "$work/share"
+tap_relay recipe tools/board/csboard run --share "$work/share" --timeout 1800 -- ./recipes.sh
+tap_done
