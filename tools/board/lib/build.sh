@@ -51,7 +51,7 @@ kbuild()
 	cp -rsf "${sources[@]}" "$dir"
 	make -C "$kernel/kdir" M="$dir" -j"$(nproc)" ARCH=arm64 \
 		CROSS_COMPILE=aarch64-linux-gnu- CONFIG_DEBUG_INFO_BTF_MODULES= \
-		CONFIG_PMU_LOOKUP_TEST=m "${options[@]}" "$@"
+		CONFIG_PMU_LOOKUP_TEST=m CONFIG_CSPERF_KUNIT_TEST=m "${options[@]}" "$@"
 }
 
 make_modules()

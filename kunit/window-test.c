@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which part of a ring an ETR is given to write into. */
+#include <linux/prandom.h>
+#include <linux/vmalloc.h>
+
+#include "fake.h"
+#include "stream.h"
+
+#define SIZE	SZ_256K
+
+struct rig {
+	struct csperf_ring *ring;
+	struct csperf_dma dma;
+	struct csperf_window window;
+	u64 pos;
+};
+
+KUNIT_DEFINE_ACTION_WRAPPER(unmap_action, csperf_sink_unmap, struct csperf_dma *);
+KUNIT_DEFINE_ACTION_WRAPPER(vunmap_action, vunmap, void *);
+
+/* Makes the ring's memory of contiguous runs of @run bytes, in reverse order. */
+static void fragment(struct kunit *test, struct csperf_ring *ring, size_t run)
+{
+	struct page **pages = test_memory(test, SIZE / PAGE_SIZE * sizeof(*pages));
+
+	for (size_t at = 0; at < SIZE; at += PAGE_SIZE)
+		pages[at / PAGE_SIZE] = virt_to_page(ring->base + (at ^ (SIZE - run)));
+	ring->base = vmap(pages, SIZE / PAGE_SIZE, VM_MAP, PAGE_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(test, ring->base);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, vunmap_action, ring->base), 0);
+}
+
+static struct rig *make_rig(struct kunit *test, size_t run, bool scatter)
+{
+	struct fake *etr = fake_device(test, CSPERF_ETR, "etr");
+	struct rig *rig = test_memory(test, sizeof(*rig));
+
+	etr->node->desc.scatter = scatter;
+	rig->ring = test_ring(test, SIZE, false);
+	fragment(test, rig->ring, run);
+	KUNIT_ASSERT_EQ(test, csperf_sink_map(etr->node->sink, &rig->dma, rig->ring), 0);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, unmap_action, &rig->dma), 0);
+	return rig;
+}
+
+static int next_window(struct rig *rig, u64 head, size_t space)
+{
+	csperf_ring_restart(rig->ring, head);
+	csperf_ring_set_space(rig->ring, head, space);
+	return csperf_dma_ring_window(&rig->dma, rig->ring, &rig->pos, &rig->window);
+}
+
+static void fragments_need_scatter_gather(struct kunit *test)
+{
+	struct rig *whole = make_rig(test, SIZE, true);
+
+	KUNIT_EXPECT_TRUE(test, whole->dma.dev && !whole->dma.scattered);
+	if (PAGE_SIZE > SZ_16K)
+		return;
+	KUNIT_EXPECT_TRUE(test, make_rig(test, PAGE_SIZE, true)->dma.scattered);
+	KUNIT_EXPECT_NULL(test, make_rig(test, PAGE_SIZE, false)->dma.dev);
+}
+
+static void a_window_stays_within_its_run(struct kunit *test)
+{
+	struct rig *rig = make_rig(test, SIZE / 2, false);
+
+	KUNIT_ASSERT_EQ(test, next_window(rig, 16, SIZE), 0);
+	KUNIT_EXPECT_EQ(test, rig->pos, 64);
+	KUNIT_EXPECT_EQ(test, rig->window.size, SIZE / 2 - 64);
+}
+
+static void a_short_tail_is_skipped(struct kunit *test)
+{
+	struct rig *rig = make_rig(test, SIZE, false);
+
+	KUNIT_ASSERT_EQ(test, next_window(rig, SIZE - SZ_4K, SIZE), 0);
+	KUNIT_EXPECT_EQ(test, rig->pos, SIZE);
+	KUNIT_EXPECT_EQ(test, rig->window.offset, 0);
+}
+
+static void too_little_room_gives_no_window(struct kunit *test)
+{
+	struct rig *rig = make_rig(test, SIZE, false);
+
+	KUNIT_EXPECT_EQ(test, next_window(rig, 0, SZ_1K), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, next_window(rig, SIZE - SZ_4K, SZ_4K), -ENOSPC);
+}
+
+static void expect_addresses(struct kunit *test, const struct csperf_window *window)
+{
+	for (size_t at = 0; at < window->size; at += PAGE_SIZE) {
+		size_t offset = window->offset + at;
+		dma_addr_t addr = window->addr + at;
+
+		if (window->pages)
+			addr = window->pages[offset / PAGE_SIZE] + offset % PAGE_SIZE;
+		KUNIT_ASSERT_EQ(test, PHYS_PFN(addr), vmalloc_to_pfn(window->data + at));
+	}
+}
+
+static void a_window_holds_only_free_space(struct kunit *test)
+{
+	struct rnd_state random;
+
+	prandom_seed_state(&random, 1);
+	for (size_t run = PAGE_SIZE; run <= SIZE; run *= 2) {
+		struct rig *rig = make_rig(test, run, true);
+		size_t align = rig->dma.scattered ? SZ_4K : 64;
+		u64 head = 0;
+
+		for (int i = 0; i < 200; i++) {
+			size_t space = prandom_u32_state(&random) % SIZE;
+
+			head += prandom_u32_state(&random) % SZ_4K * CSPERF_FRAME_SIZE;
+			if (next_window(rig, head, space)) {
+				KUNIT_ASSERT_LT(test, space, SIZE / 4);
+				continue;
+			}
+			KUNIT_ASSERT_GE(test, rig->pos, head);
+			KUNIT_ASSERT_LT(test, rig->pos + rig->window.size, head + space);
+			KUNIT_ASSERT_EQ(test, rig->window.offset, rig->pos % SIZE);
+			KUNIT_ASSERT_LE(test, rig->window.offset + rig->window.size, SIZE);
+			KUNIT_ASSERT_TRUE(test, IS_ALIGNED(rig->pos | rig->window.size, align));
+			expect_addresses(test, &rig->window);
+		}
+	}
+}
+
+static struct kunit_case window_cases[] = {
+	KUNIT_CASE(fragments_need_scatter_gather),
+	KUNIT_CASE(a_window_stays_within_its_run),
+	KUNIT_CASE(a_short_tail_is_skipped),
+	KUNIT_CASE(too_little_room_gives_no_window),
+	KUNIT_CASE(a_window_holds_only_free_space),
+	{ }
+};
+
+static struct kunit_suite window_suite = {
+	.name = "csperf-window",
+	.init = fake_machine_init,
+	.test_cases = window_cases,
+};
+
+kunit_test_suite(window_suite);
