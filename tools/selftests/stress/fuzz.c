@@ -120,6 +120,7 @@ static int fuzz_open(struct cs_event *event)
 
 static int fuzz_filter(struct cs_event *event)
 {
+	static const char * const kinds[] = { "filter", "start", "stop" };
 	char *text = NULL;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
@@ -128,7 +129,7 @@ static int fuzz_filter(struct cs_event *event)
 	if (!out)
 		err(1, "open_memstream");
 	for (unsigned int i = one_in(6) ? random_below(12) : 1 + random_below(2); i; i--) {
-		const char *kind = (const char *[]) { "filter", "start", "stop" }[random_below(3)];
+		const char *kind = kinds[random_below(COUNT_OF(kinds))];
 
 		fprintf(out, "%s %#lx", kind, PICK(random_below(0x8000), random_word()));
 		if ((*kind == 'f') != one_in(16))
@@ -175,7 +176,8 @@ static int fuzz_read(struct cs_event *event)
 	if (!event->aux || !event->page->data_size)
 		return -ENODATA;
 	while (cs_event_next(event, &record))
-		if (record.type == PERF_RECORD_AUX && !(record.aux_flags & PERF_AUX_FLAG_OVERWRITE) &&
+		if (record.type == PERF_RECORD_AUX &&
+		    !(record.aux_flags & PERF_AUX_FLAG_OVERWRITE) &&
 		    (record.aux_size > event->aux_size || record.aux_size % CS_FRAME_SIZE))
 			errx(1, "a record of %#lx bytes in a buffer of %#zx", record.aux_size,
 			     event->aux_size);
@@ -195,8 +197,9 @@ static int fuzz_run(struct cs_event *event)
 static int fuzz_setting(struct cs_event *event)
 {
 	static const char * const words[] = {
-		"auto", "off", "\n", " ", "-1", "0", "1-111", "1-15,0x20", "16,18,", "5-", "7-3", "0x",
-		"4096", "64K", "1M", "8M", "4G", "16E", "99999999999999999999", "1,,2", "\xff",
+		"auto", "off", "\n", " ", "-1", "0", "1-111", "1-15,0x20", "16,18,", "5-", "7-3",
+		"0x", "4096", "64K", "1M", "8M", "4G", "16E", "99999999999999999999", "1,,2",
+		"\xff",
 	};
 	const char *path = random_path(&settings);
 	char text[64], before[512], after[512];
@@ -282,7 +285,8 @@ static void prepare(void)
 	find_paths(CS_PMU_DIR "/sinks/*", &sinks);
 	find_paths("{" PARAMETERS_DIR "/*," DEVICES_DIR "/tmc_etr*/buffer_size}", &settings);
 	find_paths("{" CS_PMU_DIR "/{format/*,sinks/*,untraced_runs,nr_addr_filters}," DEVICES_DIR
-		   "/*/{{stats,trcidr,mgmt,connections}/*,cpu,*_sink,trace_ids_*,ts_source}}", &files);
+		   "/*/{{stats,trcidr,mgmt,connections}/*,cpu,*_sink,trace_ids_*,ts_source}}",
+		   &files);
 	for (int i = 0; i < EVENTS; i++)
 		events[i].fd = -1;
 
@@ -308,7 +312,8 @@ void command_fuzz(char **args)
 	check_pools_empty();
 
 	for (size_t i = 0; i < COUNT_OF(operations); i++) {
-		printf("%s %u/%u ", operations[i].name, operations[i].accepted, operations[i].tried);
+		printf("%s %u/%u ", operations[i].name, operations[i].accepted,
+		       operations[i].tried);
 		if (!operations[i].accepted)
 			errx(1, "none of the %s was accepted", operations[i].name);
 	}

@@ -48,7 +48,7 @@ unsigned int number(const char *text)
 	unsigned long value = strtoul(text, &end, 0);
 
 	if (end == text || *end || value > UINT_MAX)
-		errx(2, "'%s' is not a number", text);
+		errx(2, "'%s' is not a count", text);
 	return value;
 }
 
