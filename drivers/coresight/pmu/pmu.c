@@ -145,8 +145,9 @@ static void pmu_start(struct perf_event *event, int flags)
 /*
  * perf drops a CPU's events when it goes offline, and does not bring them back.
  * In an interrupt, somebody is disabling the event and will read the buffer
- * next. Otherwise this is most likely a context switch, after which a per-CPU
- * buffer is in no hurry unless the task is about to end.
+ * next, as is a task whose context stays active. Otherwise this is a context
+ * switch, after which a per-CPU buffer is in no hurry unless the task is about
+ * to end.
  */
 static enum csperf_stop stop_urgency(const struct perf_event *event)
 {
@@ -154,7 +155,8 @@ static enum csperf_stop stop_urgency(const struct perf_event *event)
 		return CSPERF_STOP_CUT;
 	if (in_hardirq())
 		return CSPERF_STOP_NOW;
-	if (event->cpu >= 0 && event->hw.target && !(current->flags & PF_EXITING))
+	if (event->cpu >= 0 && event->hw.target && !event->ctx->is_active &&
+	    !(current->flags & PF_EXITING))
 		return CSPERF_STOP_LAZILY;
 
 	return CSPERF_STOP_SOON;
