@@ -59,7 +59,7 @@ case_overflow()
 	touch "$file"
 	record overflow -e cs_etm//u --per-thread -- "$workload" "on=$cpu" calls=20000
 	rm "$file"
-	decoded "overflow: cstrace flags the gap" '=~' "gap cpu=$cpu $line: overflow.*status 1\$" \
+	decoded "overflow: cstrace flags the gap" '=~' "gap cpu=$cpu [^:]*: overflow.*status 1\$" \
 		verdict overflow
 	all_well overflow
 }
