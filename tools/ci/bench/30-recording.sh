@@ -47,11 +47,14 @@ measure()
 	tap_relay "$1" grep -vE '^(figure|stamps) ' "$log"
 	while read -r _ name value; do
 		figure[$1.$name]=$value
-	done < <(grep '^figure ' "$log"; switch_costs "$log" "$scratch/stats")
+	done < <(sed -n '/^figure /p' "$log"; switch_costs "$log" "$scratch/stats")
 
 	[[ -e $recordings/expected ]] || return 0
 	while IFS=$'\t' read -ra fields; do
-		value=$(cd "$recordings" && "${fields[@]:4}")
+		value=$(cd "$recordings" && "${fields[@]:4}" 2>/dev/null)
+		verdict "$recordings/${fields[5]}" | awk -F ': ' -v run="$1, ${fields[1]##* }" '
+			/^gap/ { n[$2]++ }
+			END { for (cause in n) print "# " run ": " n[cause] " x " cause }'
 		figure[$1.${fields[1]##* }]="100 * (${value// / + }) / ${fields[3]}"
 	done <"$recordings/expected"
 }

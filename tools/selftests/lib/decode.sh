@@ -135,8 +135,10 @@ profiled()
 
 check_with_status()
 {
-	run_cstrace "$1" check 2>&1
-	echo "status $?"
+	local status=0
+
+	run_cstrace "$1" check 2>&1 || status=$?
+	echo "status $status"
 }
 
 # What cstrace check prints, and then "status N".
