@@ -18,7 +18,7 @@ record()
 
 taskset -pc 0 $$ >/dev/null
 record moves cs_etm//u 'loop=1000 on=1 loop=1000 sleep=100 loop=1000' --per-thread
-record options cs_etm/cycacc,retstack,timestamp,contextid/u 'calls=2000 loop=1000' -C 0
+record options cs_etm/cycacc,retstack,timestamp=1,contextid/u 'calls=2000 loop=1000' -C 0
 record broadcast cs_etm/branch_broadcast/u loop=20000 --per-thread
 record range cs_etm/@tmc_etf0/u 'calls=100 loop=1000' --per-thread \
 	--filter "filter spin @ $workload"
