@@ -6,10 +6,10 @@ set -uo pipefail
 # shellcheck source=tools/cstrace/tests/lib.sh
 . "$(dirname "$(realpath "$0")")/../../cstrace/tests/lib.sh"
 
-capture=${CSTRACE_JUNO_CAPTURE:-$top/../shared/data/juno-capture}
+capture=${CSPERF_JUNO_CAPTURE:-$top/../shared/data/juno-capture}
 if [[ -z ${CSPERF_INSIDE-} && -d $capture ]]; then
-	CSTRACE_JUNO_CAPTURE=$(realpath "$capture")
-	export CSTRACE_JUNO_CAPTURE CSPERF_BIND=${CSPERF_BIND:+$CSPERF_BIND$'\n'}$CSTRACE_JUNO_CAPTURE
+	CSPERF_JUNO_CAPTURE=$(realpath "$capture")
+	export CSPERF_JUNO_CAPTURE CSPERF_BIND=${CSPERF_BIND:+$CSPERF_BIND$'\n'}$CSPERF_JUNO_CAPTURE
 fi
 restart_inside "$@"
 
@@ -19,7 +19,7 @@ check_frame_reader()
 	local deframe=${program%/*}/deframe
 
 	if [[ ! -e $capture/cstrace.bin ]]; then
-		tap_skip "$name" "there is no $capture; set CSTRACE_JUNO_CAPTURE"
+		tap_skip "$name" "there is no $capture; set CSPERF_JUNO_CAPTURE"
 		return
 	fi
 	make -s -C "$top/tools/cstrace" O="${program%/*}" "$deframe"
