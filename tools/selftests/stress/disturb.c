@@ -21,6 +21,9 @@ static struct shared {
 	_Atomic bool over;
 } *shared;
 
+/* While an ETR is away a recording may take an ETF, which then bars the way to the ETR. */
+static bool sinks_change;
+
 /* Keeps the tracer on for a while, in the kernel, where it makes little trace. */
 static void stay_busy(void)
 {
@@ -56,7 +59,8 @@ static void record_once(enum mode mode, int cpu)
 
 	move_to(cpu);
 	ret = recording_start(&recording);
-	if (ret == -ENODEV && (epoch % 2 || epoch != shared->epoch)) {
+	if ((ret == -ENODEV && (epoch % 2 || epoch != shared->epoch)) ||
+	    (ret == -EBUSY && sinks_change)) {
 		shared->refused++;
 		usleep(30000);
 		return;
@@ -180,5 +184,6 @@ static void rebind_device(void)
 
 void command_unbind(char **args)
 {
+	sinks_change = true;
 	disturb_recordings(rebind_device, number(args[0]));
 }
