@@ -217,8 +217,6 @@ static void static_remove(struct platform_device *pdev)
 static const struct of_device_id static_ids[] = {
 	{ .compatible = "arm,coresight-static-funnel", .data = &static_funnel },
 	{ .compatible = "arm,coresight-static-replicator", .data = &static_replicator },
-	/* The older name of the same thing. */
-	{ .compatible = "arm,coresight-replicator", .data = &static_replicator },
 	{ }
 };
 MODULE_DEVICE_TABLE(of, static_ids);
