@@ -32,6 +32,19 @@ allow_failures()
 	set_until_done $debugfs/fail_page_alloc/ignore-gfp-highmem N
 }
 
+# Linux 6.12's bus_register() warns when it unwinds: it unregisters a lockdep key
+# that it has not registered yet.
+spare_bus_register()
+{
+	local bounds dir
+
+	mapfile -t bounds < <(grep -m1 -A1 ' bus_register$' /proc/kallsyms | cut -d' ' -f1)
+	for dir in "$debugfs"/{failslab,fail_page_alloc}; do
+		set_until_done "$dir/reject-start" "0x${bounds[0]}"
+		set_until_done "$dir/reject-end" "0x${bounds[1]}"
+	done
+}
+
 image_size()
 {
 	local range
@@ -48,6 +61,7 @@ case_load()
 	local name
 
 	allow_failures || return 0
+	spare_bus_register
 	unload_ours
 	set_until_done /sys/bus/amba/drivers_autoprobe 0
 	set_until_done /sys/bus/platform/drivers_autoprobe 0
