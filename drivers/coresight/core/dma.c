@@ -145,7 +145,7 @@ void csperf_dma_to_cpu(const struct csperf_dma *dma, size_t offset, size_t size)
 /* The end of a run is skipped when it is shorter than this, as it could fill unseen. */
 static size_t shortest_tail(const struct csperf_dma *dma)
 {
-	return min_t(size_t, dma->size / 8, SZ_128K);
+	return min_t(size_t, dma->size / 8, SZ_256K);
 }
 
 /* Whether the runs are long enough for contiguous windows to waste little. */
