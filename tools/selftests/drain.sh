@@ -126,7 +126,8 @@ case_interval()
 	local start=${EPOCHREALTIME/./} value
 
 	set_parameter drain 20000
-	exact_loop 5000000
+	# A fixed interval does not shorten for a small window, so leave it none.
+	exact_loop 5000000 -m,16M
 	tap_cmp "drain=20000: it drains" "$(timed_drains)" -ge 1
 	tap_cmp "drain=20000: and no more often" "$(timed_drains)" -le \
 		$(((${EPOCHREALTIME/./} - start) / 20000))
