@@ -4,7 +4,7 @@
 # directory example_captures/Juno of Arm's CoreSight Access Library.
 set -euo pipefail
 
-capture=$(realpath -m "${CSTRACE_JUNO_CAPTURE:-$(dirname "$0")/../../../../shared/data/juno-capture}")
+capture=$(realpath -m "${CSPERF_JUNO_CAPTURE:-$(dirname "$0")/../../../../shared/data/juno-capture}")
 [[ ! -d $capture ]] || export CSPERF_BIND=$capture
 # shellcheck source=tools/ci/on-board.sh
 . "$(dirname "$0")/../on-board.sh"
@@ -19,6 +19,6 @@ if [[ -d $capture ]]; then
 			END { for (id in n) if (id != "0x00") print id, n[id] }' | sort)
 	tap_is "$name" "$(frame-census <"$capture/cstrace.bin")" "${expected:-none}"
 else
-	tap_skip "$name" "set CSTRACE_JUNO_CAPTURE to its directory"
+	tap_skip "$name" "set CSPERF_JUNO_CAPTURE to its directory"
 fi
 tap_done
