@@ -10,6 +10,9 @@
  * left to an interrupt that we send ourselves, and that arrives before this CPU
  * can return to user space.
  *
+ * A run that is stopped lazily is not settled until the timer fires. If it is
+ * started again before that, the switch has touched nothing but the tracer.
+ *
  * A feed is touched only by its own CPU, with interrupts off.
  */
 #include <linux/irq_work.h>
@@ -30,6 +33,10 @@
 
 #define LAUNCH_ATTEMPTS		4
 
+/* The interrupt is on its way; and it is to drain, whether or not that is due. */
+#define KICK_SENT		0
+#define KICK_HURRY		1
+
 /**
  * struct csperf_feed - see above
  * @cpu: whose it is
@@ -44,7 +51,7 @@
  * @armed_ns: the delay that @timer was last started with; 0 once it has fired
  * @timer: makes us look at the sink; it is left to lapse rather than cancelled
  * @chore: our interrupt to ourselves
- * @kicked: bit 0 is set while @csd is on its way
+ * @kicked: the KICK_ bits, which other CPUs set
  * @csd: other CPUs' interrupt to us
  */
 struct csperf_feed {
@@ -73,16 +80,12 @@ static struct csperf_sink *run_sink(const struct csperf_run *run)
 	return run->route ? run->route->sink->sink : NULL;
 }
 
-static void tracer_set(struct csperf_feed *feed, bool on)
+static void tracer_switch(struct csperf_feed *feed, bool on)
 {
 	const struct csperf_route *route = feed->have.route;
-	struct csperf_node *tracer;
+	struct csperf_node *tracer = route->tracer;
 	int ret;
 
-	if (on == feed->tracing)
-		return;
-
-	tracer = route->tracer;
 	if (on) {
 		trace_csperf_start(route->sink, feed->have.id);
 		ret = tracer->desc.ops->enable(tracer->hw, feed->want.config, feed->have.id);
@@ -97,6 +100,12 @@ static void tracer_set(struct csperf_feed *feed, bool on)
 		if (on)
 			irq_work_queue(&feed->chore);
 	}
+}
+
+static void tracer_set(struct csperf_feed *feed, bool on)
+{
+	if (on != feed->tracing)
+		tracer_switch(feed, on);
 }
 
 static bool should_trace(const struct csperf_feed *feed)
@@ -302,7 +311,7 @@ static bool feed_must_settle(struct csperf_feed *feed, bool tick)
 	unsigned int drain_us = READ_ONCE(csperf_drain_us);
 	struct csperf_sink *sink = run_sink(&feed->have);
 
-	if (!feed->tap.active || !feed_may_go_on(feed) || READ_ONCE(sink->pausing))
+	if (feed->urgent || !feed->tap.active || !feed_may_go_on(feed) || READ_ONCE(sink->pausing))
 		return true;
 	if (!tick || drain_us == CSPERF_DRAIN_OFF)
 		return false;
@@ -334,11 +343,15 @@ static bool feed_start_quickly(struct csperf_feed *feed)
 	const struct csperf_ring *ring = feed->want.ring;
 
 	if (feed->have.ring) {
-		if (!feed_may_go_on(feed) || !feed_rejoin(feed))
+		if (feed_may_go_on(feed) && feed_rejoin(feed))
+			return !READ_ONCE(run_sink(&feed->have)->pausing);
+		/* Publishing any other run may mean waking its task. */
+		if (!feed->tap.lingering || !feed_leave(feed, false))
 			return false;
-	} else if (csperf_ring_is_lent(ring) || csperf_ring_has_news(ring) || !feed_launch(feed)) {
-		return false;
+		feed_publish(feed);
 	}
+	if (csperf_ring_is_lent(ring) || csperf_ring_has_news(ring) || !feed_launch(feed))
+		return false;
 
 	return !feed->have.ring || !READ_ONCE(run_sink(&feed->have)->pausing);
 }
@@ -365,6 +378,12 @@ static u64 switch_patience(const struct csperf_run *run)
 	return min_t(u64, SWITCH_PATIENCE_NS << 2 * min(run->wakeups, 4), IRQ_PATIENCE_NS);
 }
 
+/* Without the timer, switches are the only drains. */
+static bool feed_may_linger(const struct csperf_feed *feed)
+{
+	return cpu_active(feed->cpu) && READ_ONCE(csperf_drain_us) != CSPERF_DRAIN_OFF;
+}
+
 /* Ends the run. Returns false, having done nothing, from an NMI or a tracepoint of ours. */
 bool csperf_feed_stop(enum csperf_stop how)
 {
@@ -385,7 +404,7 @@ bool csperf_feed_stop(enum csperf_stop how)
 		if (how == CSPERF_STOP_CUT && feed->tap.active)
 			feed->tap.gap = CSPERF_GAP_REMOVED;
 		feed_settle(feed, CSPERF_WAIT_FULLY);
-	} else if (how == CSPERF_STOP_LAZILY && cpu_active(feed->cpu)) {
+	} else if (how == CSPERF_STOP_LAZILY && feed_may_linger(feed)) {
 		if (feed_leave(feed, true))
 			feed_publish(feed);
 		else
@@ -410,6 +429,20 @@ void csperf_feed_pause(bool paused)
 		feed_exit(feed);
 }
 
+/* The run that was stopped lazily and is not settled yet, or NULL. */
+const struct csperf_run *csperf_feed_lingering(void)
+{
+	struct csperf_feed *feed = this_cpu_ptr(&feeds);
+
+	return feed->have.ring && feed->tap.lingering ? &feed->have : NULL;
+}
+
+/* Whether a drain may have to wait for this CPU. */
+bool csperf_feed_is_active(void)
+{
+	return __this_cpu_read(feeds.tap.active);
+}
+
 static void feed_chore(struct irq_work *work)
 {
 	feed_service(feed_enter(), false);
@@ -420,7 +453,9 @@ static void feed_kicked(void *info)
 	struct csperf_feed *feed = feed_enter();
 
 	/* Fully ordered: a kick that found the bit set is seen by what follows. */
-	test_and_clear_bit(0, &feed->kicked);
+	test_and_clear_bit(KICK_SENT, &feed->kicked);
+	if (test_and_clear_bit(KICK_HURRY, &feed->kicked) && feed->have.ring)
+		feed->urgent = true;
 	feed_service(feed, false);
 }
 
@@ -430,9 +465,23 @@ static void feed_kick(struct csperf_tap *tap)
 
 	if (feed->cpu == smp_processor_id())
 		irq_work_queue(&feed->chore);
-	else if (!test_and_set_bit(0, &feed->kicked) &&
+	else if (!test_and_set_bit(KICK_SENT, &feed->kicked) &&
 		 smp_call_function_single_async(feed->cpu, &feed->csd))
-		clear_bit(0, &feed->kicked);
+		clear_bit(KICK_SENT, &feed->kicked);
+}
+
+/* Makes @cpu publish what it has traced: before returning if it is ours, else soon. */
+void csperf_feed_hurry(int cpu)
+{
+	struct csperf_feed *feed = per_cpu_ptr(&feeds, cpu);
+
+	if (cpu != smp_processor_id()) {
+		set_bit(KICK_HURRY, &feed->kicked);
+		feed_kick(&feed->tap);
+	} else if (feed->have.ring && feed_enter()) {
+		feed->urgent = true;
+		feed_service(feed, false);
+	}
 }
 
 static enum hrtimer_restart feed_tick(struct hrtimer *timer)

@@ -50,7 +50,8 @@ struct csperf_run {
 
 /**
  * enum csperf_stop - how soon the trace of a stopped run must be published
- * @CSPERF_STOP_LAZILY: by the next drain; any task on this CPU can publish it
+ * @CSPERF_STOP_LAZILY: by the next drain, as any task on this CPU can publish
+ *	it. Until then the run lingers, and costs little to start again.
  * @CSPERF_STOP_SOON: now if it can be; the caller may hold a lock that other
  *	CPUs are spinning on, so otherwise as soon as interrupts are on again
  * @CSPERF_STOP_NOW: before the call returns
@@ -69,6 +70,11 @@ extern unsigned int csperf_drain_us;
 void csperf_feed_start(const struct csperf_run *run, bool paused);
 bool csperf_feed_stop(enum csperf_stop how);
 void csperf_feed_pause(bool paused);
+const struct csperf_run *csperf_feed_lingering(void);
+bool csperf_feed_is_active(void);
+
+/* Interrupts must be off. */
+void csperf_feed_hurry(int cpu);
 
 /* These may sleep. */
 void csperf_feed_sync(int cpu);

@@ -90,6 +90,7 @@ int csperf_sink_open(struct csperf_sink *sink, struct csperf_why *why)
 				      size / SZ_1K, csperf_node_name(sink->node));
 
 	sink->shared_until = get_jiffies_64();
+	sink->eager_until = sink->shared_until;
 	csperf_pace_init(&sink->pace, ktime_get_ns(), sink->stats.bytes);
 
 	return 0;

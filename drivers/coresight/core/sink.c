@@ -8,7 +8,8 @@
  * trace and detaches them all. Whoever wants to go on joins again. As every
  * tracer is off in between, nothing is lost and each piece begins with a sync.
  *
- * A drain is no more than asking the active taps to leave.
+ * A drain is no more than asking the active taps to leave. A tap that expects
+ * to be back soon may linger instead, and then the capture goes on without it.
  *
  * With a single tap the device writes into that tap's ring (a direct capture).
  * Otherwise it writes into the staging buffer, which is split by trace ID.
@@ -21,8 +22,11 @@
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-/* Ending a direct capture holds up the newcomer, so do not go back to one hastily. */
-#define SHARED_JIFFIES	(HZ / 4)
+/* Ending another's direct capture is costly, so avoid the need for this long. */
+#define WARY_JIFFIES	(HZ / 4)
+
+/* Runs too short for the timer to see must count towards the fill rate too. */
+#define DRAINS_PER_LOOK	16
 
 /* Marks a gap in a ring that the caller has to itself. @sink may be NULL. */
 void csperf_sink_lose(struct csperf_sink *sink, struct csperf_ring *ring, enum csperf_gap cause)
@@ -137,6 +141,25 @@ static void tap_detach(struct csperf_sink *sink, struct csperf_tap *tap)
 		tap->kick(tap);
 }
 
+/* Every active CPU has a timer, and one look serves them all. */
+static bool look_is_due(const struct csperf_sink *sink, u64 now)
+{
+	return now >= sink->pace.when + csperf_pace_interval(&sink->pace, sink->capacity) / 2;
+}
+
+static void count_drain(struct csperf_sink *sink)
+{
+	u64 now;
+
+	sink->stats.bytes += window_filled(&sink->window);
+	if (++sink->stats.drains % DRAINS_PER_LOOK)
+		return;
+
+	now = ktime_get_ns();
+	if (look_is_due(sink, now))
+		csperf_pace_observe(&sink->pace, now, sink->stats.bytes, sink->capacity);
+}
+
 /*
  * Ends the capture. Taps that are still active, which happens only when this
  * is forced, stay attached: their tracers go on sending, and that must reach
@@ -159,12 +182,11 @@ static void capture_end(struct csperf_sink *sink)
 			deliver_direct(sink);
 		else
 			deliver_staged(sink);
-		sink->stats.bytes += window_filled(window);
-		sink->stats.drains++;
+		count_drain(sink);
 	}
 
 	if (sink->contended)
-		sink->shared_until = get_jiffies_64() + SHARED_JIFFIES;
+		sink->shared_until = get_jiffies_64() + WARY_JIFFIES;
 	sink->contended = sink->nr_active;
 	sink->capturing = false;
 	sink->direct = NULL;
@@ -222,13 +244,18 @@ static void tap_attach(struct csperf_sink *sink, struct csperf_tap *tap, struct 
 /* Sees to it that there is a capture that @ring can take part in. */
 static int capture_admit(struct csperf_sink *sink, struct csperf_ring *ring, struct csperf_dma *dma)
 {
+	if (sink->direct && !sink->nr_active) {
+		sink->eager_until = get_jiffies_64() + WARY_JIFFIES;
+		capture_end(sink);
+	}
+
 	if (list_empty(&sink->taps)) {
 		if (time_before64(get_jiffies_64(), sink->shared_until))
 			dma = NULL;
 		return capture_start(sink, ring, dma);
 	}
 
-	sink->contended = true;
+	sink->contended |= !!sink->nr_active;
 	if (sink->direct) {
 		request_pause(sink);
 		return -EAGAIN;
@@ -279,6 +306,12 @@ bool csperf_sink_rejoin(struct csperf_sink *sink, struct csperf_tap *tap)
 	return attached;
 }
 
+static bool capture_may_idle(const struct csperf_sink *sink)
+{
+	return !sink->pausing && sink->capturing &&
+	       !(sink->direct && time_before64(get_jiffies_64(), sink->eager_until));
+}
+
 /**
  * csperf_sink_leave() - say that a tap's tracer is off
  * @sink: the sink
@@ -292,15 +325,17 @@ bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_tap *tap, bool li
 	bool attached;
 
 	raw_spin_lock(&sink->lock);
+	tap->lingering = false;
 	if (tap->active) {
 		tap->active = false;
 		WRITE_ONCE(sink->nr_active, sink->nr_active - 1);
-		if (!sink->nr_active)
-			capture_end(sink);
 	}
+	if (tap->attached && !sink->nr_active && !(linger && capture_may_idle(sink)))
+		capture_end(sink);
 	attached = tap->attached;
-	tap->lingering = attached && linger;
-	if (attached && !linger)
+	if (attached && linger)
+		tap->lingering = true;
+	else if (attached)
 		request_pause(sink);
 	raw_spin_unlock(&sink->lock);
 
@@ -361,8 +396,7 @@ static bool capture_is_due(struct csperf_sink *sink)
 
 	if (!sink->capturing)
 		return true;
-	/* Every active CPU has a timer, and one look serves them all. */
-	if (now < sink->pace.when + csperf_pace_interval(&sink->pace, sink->capacity) / 2)
+	if (!look_is_due(sink, now))
 		return false;
 
 	/* A scattered window has no gauge: drain it, and go by the earlier captures. */

@@ -63,6 +63,8 @@ struct csperf_sink_stats {
  * @capacity: how many bytes this capture can take without loss
  * @contended: more than one tap wanted this capture
  * @shared_until: captures are not direct before this time, in jiffies
+ * @eager_until: before this time, the last tap to leave ends the capture even
+ *	if it could linger
  * @pausing: the active taps have been asked to leave
  * @pause_since: when they were
  * @pace: when to drain
@@ -86,6 +88,7 @@ struct csperf_sink {
 	size_t capacity;
 	bool contended;
 	u64 shared_until;
+	u64 eager_until;
 	bool pausing;
 	u64 pause_since;
 	struct csperf_pace pace;

@@ -215,6 +215,7 @@ bool csperf_buffer_prepare(struct perf_event *event, struct csperf_run *run)
 	if (!buffer)
 		return false;
 
+	buffer->rb = handle.rb;
 	if (csperf_ring_is_lent(&buffer->ring)) {
 		perf_aux_output_end(&handle, 0);
 	} else {
@@ -235,6 +236,12 @@ bool csperf_buffer_prepare(struct perf_event *event, struct csperf_run *run)
 		atomic64_inc(&csperf_untraced_runs);
 
 	return true;
+}
+
+/* Whether the output of @event, which is not inherited, still goes where the run's does. */
+bool csperf_buffer_serves(const struct perf_event *event, const struct csperf_run *run)
+{
+	return READ_ONCE(event->rb) == run_buffer(run)->rb;
 }
 
 void csperf_buffer_publish(struct perf_event *event, const struct csperf_run *run, bool more)

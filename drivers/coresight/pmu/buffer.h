@@ -13,6 +13,7 @@
  * @ring: the core's view of it
  * @session: that of the event that mapped it. Other events may be redirected
  *	here, and they too use its routes and IDs.
+ * @rb: perf's side of it, once it has been traced into; only ever compared
  * @announcer: which CPUs have sent their HW_ID
  * @late_wakeup: the reader may sleep on while the buffer is too full to use
  * @wakeups: see &csperf_run.wakeups
@@ -23,6 +24,7 @@
 struct csperf_buffer {
 	struct csperf_ring ring;
 	struct csperf_session *session;
+	struct perf_buffer *rb;
 	struct csperf_announcer announcer;
 	bool late_wakeup;
 	u8 wakeups;
@@ -35,6 +37,7 @@ void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, 
 void csperf_buffer_free(void *aux);
 
 bool csperf_buffer_prepare(struct perf_event *event, struct csperf_run *run);
+bool csperf_buffer_serves(const struct perf_event *event, const struct csperf_run *run);
 void csperf_buffer_publish(struct perf_event *event, const struct csperf_run *run, bool more);
 void csperf_buffer_announce(struct perf_event *event, const struct csperf_run *run);
 

@@ -14,6 +14,7 @@
  * @event: perf's part
  * @session: the hardware that it holds
  * @config: the session's, with this event's filters
+ * @lazy: a context switch may leave its trace in the sink
  * @running: the feed of its CPU has its run
  */
 struct csperf_event {
@@ -21,6 +22,7 @@ struct csperf_event {
 	struct perf_event *event;
 	struct csperf_session *session;
 	struct csperf_config config;
+	bool lazy;
 	bool running;
 };
 

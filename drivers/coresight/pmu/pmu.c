@@ -8,10 +8,16 @@
 #include "buffer.h"
 #include "event.h"
 #include "filters.h"
+#include "linger.h"
 #include "options.h"
 #include "pmu.h"
 
+#define CONTEXT_IDS	(CSPERF_CONTEXTID1 | CSPERF_CONTEXTID2)
+
 atomic64_t csperf_untraced_runs;
+
+/* perf has disabled the PMU only to schedule an event in, or to switch tasks. */
+static DEFINE_PER_CPU(bool, scheduling);
 
 static struct perf_event *run_event(const struct csperf_run *run)
 {
@@ -21,6 +27,7 @@ static struct perf_event *run_event(const struct csperf_run *run)
 static void client_publish(const struct csperf_run *run, bool more)
 {
 	csperf_buffer_publish(run_event(run), run, more);
+	csperf_linger_end();
 }
 
 static void client_announce(const struct csperf_run *run)
@@ -31,7 +38,7 @@ static void client_announce(const struct csperf_run *run)
 /* A context ID is a PID of the root namespace, which others must not learn. */
 static int check_context_ids(const struct csperf_config *config, struct csperf_why *why)
 {
-	if (!(config->features & (CSPERF_CONTEXTID1 | CSPERF_CONTEXTID2)))
+	if (!(config->features & CONTEXT_IDS))
 		return 0;
 
 	if (!IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR))
@@ -87,6 +94,15 @@ static int event_create(struct perf_event *event, struct csperf_why *why)
 	ours->client.announce = client_announce;
 	ours->event = event;
 
+	/*
+	 * Any task can publish into a CPU's buffer, and with context IDs the trace
+	 * itself says whose it is. So it needs no record at a switch, not even the
+	 * ITRACE_START that this flag stops.
+	 */
+	ours->lazy = event->cpu >= 0 && event->hw.target && (ours->config.features & CONTEXT_IDS);
+	if (ours->lazy)
+		event->attach_state |= PERF_ATTACH_ITRACE;
+
 	event->hw.state = PERF_HES_STOPPED;
 	event->pmu_private = no_free_ptr(ours);
 	event->destroy = event_destroy;
@@ -112,10 +128,17 @@ static int pmu_event_init(struct perf_event *event)
 static void event_run(struct perf_event *event)
 {
 	struct csperf_event *ours = to_csperf_event(event);
+	const struct csperf_run *last = ours->lazy ? csperf_feed_lingering() : NULL;
+	struct perf_event *parent = event->parent ?: event;
 	struct csperf_run run;
 
-	if (!csperf_buffer_prepare(event, &run))
-		return;
+	if (last && run_event(last) == parent && csperf_buffer_serves(parent, last)) {
+		run = *last;
+	} else {
+		csperf_linger_end();
+		if (!csperf_buffer_prepare(event, &run))
+			return;
+	}
 
 	/* The sync takes a lock that all inherited events share, so look first. */
 	if (READ_ONCE(event->addr_filters_gen) != event->hw.addr_filters_gen)
@@ -125,7 +148,7 @@ static void event_run(struct perf_event *event)
 	if (event->cpu < 0)
 		event->attach_state |= PERF_ATTACH_ITRACE;
 
-	run.client = &to_csperf_event(event->parent ?: event)->client;
+	run.client = &to_csperf_event(parent)->client;
 	run.config = &ours->config;
 	csperf_feed_start(&run, csperf_aux_paused(event));
 	WRITE_ONCE(ours->running, true);
@@ -142,24 +165,43 @@ static void pmu_start(struct perf_event *event, int flags)
 		event_run(event);
 }
 
+/* Whether the event stops only because its task is switched out, to run again later. */
+static bool is_switch(const struct perf_event *event)
+{
+	return event->hw.target && !event->ctx->is_active && !in_hardirq() &&
+	       !(current->flags & PF_EXITING);
+}
+
 /*
  * perf drops a CPU's events when it goes offline, and does not bring them back.
- * In an interrupt, somebody is disabling the event and will read the buffer
- * next, as is a task whose context stays active. Otherwise this is a context
- * switch, after which a per-CPU buffer is in no hurry unless the task is about
- * to end.
+ * In an interrupt, somebody is disabling the event and will read the buffer next.
  */
-static enum csperf_stop stop_urgency(const struct perf_event *event)
+static enum csperf_stop stop_urgency(struct perf_event *event)
 {
 	if (!event->hw.target && !cpu_active(event->cpu))
 		return CSPERF_STOP_CUT;
 	if (in_hardirq())
 		return CSPERF_STOP_NOW;
-	if (event->cpu >= 0 && event->hw.target && !event->ctx->is_active &&
-	    !(current->flags & PF_EXITING))
-		return CSPERF_STOP_LAZILY;
 
-	return CSPERF_STOP_SOON;
+	return to_csperf_event(event)->lazy && is_switch(event) ? CSPERF_STOP_LAZILY :
+								  CSPERF_STOP_SOON;
+}
+
+/* Returns false, having done nothing, where only a pause is possible. */
+static bool event_halt(struct perf_event *event)
+{
+	const struct csperf_run *last;
+
+	if (!csperf_feed_stop(stop_urgency(event)))
+		return false;
+
+	last = csperf_feed_lingering();
+	if (last)
+		csperf_linger_begin(run_event(last));
+	else
+		csperf_linger_end();
+
+	return true;
 }
 
 static void pmu_stop(struct perf_event *event, int flags)
@@ -172,7 +214,7 @@ static void pmu_stop(struct perf_event *event, int flags)
 		return;
 
 	/* A group can be throttled from an NMI, and then a pause has to do. */
-	if (!(flags & PERF_EF_PAUSE) && csperf_feed_stop(stop_urgency(event)))
+	if (!(flags & PERF_EF_PAUSE) && event_halt(event))
 		WRITE_ONCE(ours->running, false);
 	else
 		csperf_feed_pause(true);
@@ -180,6 +222,7 @@ static void pmu_stop(struct perf_event *event, int flags)
 
 static int pmu_add(struct perf_event *event, int flags)
 {
+	__this_cpu_write(scheduling, true);
 	if (flags & PERF_EF_START)
 		pmu_start(event, 0);
 
@@ -188,11 +231,37 @@ static int pmu_add(struct perf_event *event, int flags)
 
 static void pmu_del(struct perf_event *event, int flags)
 {
+	__this_cpu_write(scheduling, is_switch(event));
 	pmu_stop(event, PERF_EF_UPDATE);
+}
+
+/* The only callback that runs when an event is disabled while its task is elsewhere. */
+static void pmu_enable(struct pmu *pmu)
+{
+	if (__this_cpu_read(scheduling)) {
+		__this_cpu_write(scheduling, false);
+		return;
+	}
+	csperf_watch_look();
+	csperf_linger_look();
 }
 
 /* perf wants this if there is a pmu_enable. */
 static void pmu_disable(struct pmu *pmu)
+{
+}
+
+/* Or perf would disable and enable the PMU once more around each add. */
+static void pmu_start_txn(struct pmu *pmu, unsigned int flags)
+{
+}
+
+static int pmu_commit_txn(struct pmu *pmu)
+{
+	return 0;
+}
+
+static void pmu_cancel_txn(struct pmu *pmu)
 {
 }
 
@@ -238,7 +307,7 @@ struct pmu csperf_pmu = {
 				  PERF_PMU_CAP_AUX_PAUSE | PERF_PMU_CAP_AUX_PREFER_LARGE,
 	.task_ctx_nr		= perf_sw_context,
 	.attr_groups		= csperf_pmu_groups,
-	.pmu_enable		= csperf_watch_look,
+	.pmu_enable		= pmu_enable,
 	.pmu_disable		= pmu_disable,
 	.event_init		= pmu_event_init,
 	.add			= pmu_add,
@@ -246,6 +315,9 @@ struct pmu csperf_pmu = {
 	.start			= pmu_start,
 	.stop			= pmu_stop,
 	.read			= pmu_read,
+	.start_txn		= pmu_start_txn,
+	.commit_txn		= pmu_commit_txn,
+	.cancel_txn		= pmu_cancel_txn,
 	.setup_aux		= csperf_buffer_setup,
 	.free_aux		= csperf_buffer_free,
 	.nr_addr_filters	= CSPERF_MAX_FILTERS,
@@ -256,6 +328,7 @@ struct pmu csperf_pmu = {
 int csperf_pmu_init(void)
 {
 	csperf_formats_init();
+	csperf_linger_init();
 	return perf_pmu_register(&csperf_pmu, "cs_etm", -1);
 }
 
@@ -263,4 +336,5 @@ int csperf_pmu_init(void)
 void csperf_pmu_exit(void)
 {
 	perf_pmu_unregister(&csperf_pmu);
+	csperf_linger_exit();
 }

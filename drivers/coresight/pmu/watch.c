@@ -44,10 +44,10 @@ static void watch_check(struct csperf_watch *watch)
 
 /*
  * A disable runs in the reader itself, or in an interrupt that it has sent.
- * A context switch comes here too, and all but always finds an empty bucket.
+ * A context switch may come here too, and all but always finds an empty bucket.
  * Interrupts are off, which holds off the end of a grace period.
  */
-void csperf_watch_look(struct pmu *pmu)
+void csperf_watch_look(void)
 {
 	struct csperf_watch *watch;
 	unsigned int bucket;

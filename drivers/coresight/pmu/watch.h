@@ -6,7 +6,6 @@
 #include <linux/types.h>
 
 struct perf_event;
-struct pmu;
 
 /**
  * struct csperf_watch - looks out for an event being disabled
@@ -29,6 +28,6 @@ static inline bool csperf_watch_test(struct csperf_watch *watch)
 
 void csperf_watch_add(struct csperf_watch *watch, struct perf_event *event);
 void csperf_watch_remove(struct csperf_watch *watch);
-void csperf_watch_look(struct pmu *pmu);
+void csperf_watch_look(void);
 
 #endif /* _CSPERF_WATCH_H */
