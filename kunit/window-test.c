@@ -21,11 +21,12 @@ KUNIT_DEFINE_ACTION_WRAPPER(vunmap_action, vunmap, void *);
 /* Makes the ring's memory of contiguous runs of @run bytes, in reverse order. */
 static void fragment(struct kunit *test, struct csperf_ring *ring, size_t run)
 {
-	struct page **pages = test_memory(test, SIZE / PAGE_SIZE * sizeof(*pages));
+	size_t mapped = SIZE + csperf_ring_overhang(SIZE);
+	struct page **pages = test_memory(test, mapped / PAGE_SIZE * sizeof(*pages));
 
-	for (size_t at = 0; at < SIZE; at += PAGE_SIZE)
-		pages[at / PAGE_SIZE] = virt_to_page(ring->base + (at ^ (SIZE - run)));
-	ring->base = vmap(pages, SIZE / PAGE_SIZE, VM_MAP, PAGE_KERNEL);
+	for (size_t at = 0; at < mapped; at += PAGE_SIZE)
+		pages[at / PAGE_SIZE] = virt_to_page(ring->base + ((at % SIZE) ^ (SIZE - run)));
+	ring->base = vmap(pages, mapped / PAGE_SIZE, VM_MAP, PAGE_KERNEL);
 	KUNIT_ASSERT_NOT_NULL(test, ring->base);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, vunmap_action, ring->base), 0);
 }
@@ -79,6 +80,25 @@ static void a_short_tail_is_skipped(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rig->window.offset, 0);
 }
 
+static void a_busy_source_gets_all_the_free_space(struct kunit *test)
+{
+	struct rig *rig = make_rig(test, SIZE / 2, true), *flat = make_rig(test, SIZE / 2, false);
+
+	KUNIT_ASSERT_EQ(test, next_window(rig, SIZE - SZ_64K, SIZE), 0);
+	KUNIT_EXPECT_NULL(test, rig->window.pages);
+	KUNIT_EXPECT_EQ(test, rig->window.size, SZ_64K);
+
+	rig->dma.last_fill = SZ_16K;
+	KUNIT_ASSERT_EQ(test, next_window(rig, SIZE - SZ_64K, SZ_128K + 1), 0);
+	KUNIT_EXPECT_NOT_NULL(test, rig->window.pages);
+	KUNIT_EXPECT_EQ(test, rig->pos, SIZE - SZ_64K);
+	KUNIT_EXPECT_EQ(test, rig->window.size, SZ_128K);
+
+	flat->dma.last_fill = SZ_16K;
+	KUNIT_ASSERT_EQ(test, next_window(flat, SIZE - SZ_64K, SIZE), 0);
+	KUNIT_EXPECT_NULL(test, flat->window.pages);
+}
+
 static void too_little_room_gives_no_window(struct kunit *test)
 {
 	struct rig *rig = make_rig(test, SIZE, false);
@@ -106,12 +126,12 @@ static void a_window_holds_only_free_space(struct kunit *test)
 	prandom_seed_state(&random, 1);
 	for (size_t run = PAGE_SIZE; run <= SIZE; run *= 2) {
 		struct rig *rig = make_rig(test, run, true);
-		size_t align = rig->dma.scattered ? SZ_4K : 64;
 		u64 head = 0;
 
 		for (int i = 0; i < 200; i++) {
 			size_t space = prandom_u32_state(&random) % SIZE;
 
+			rig->dma.last_fill = i % 2 ? SIZE : 0;
 			head += prandom_u32_state(&random) % SZ_4K * CSPERF_FRAME_SIZE;
 			if (next_window(rig, head, space)) {
 				KUNIT_ASSERT_LT(test, space, SIZE / 4);
@@ -120,8 +140,8 @@ static void a_window_holds_only_free_space(struct kunit *test)
 			KUNIT_ASSERT_GE(test, rig->pos, head);
 			KUNIT_ASSERT_LT(test, rig->pos + rig->window.size, head + space);
 			KUNIT_ASSERT_EQ(test, rig->window.offset, rig->pos % SIZE);
-			KUNIT_ASSERT_LE(test, rig->window.offset + rig->window.size, SIZE);
-			KUNIT_ASSERT_TRUE(test, IS_ALIGNED(rig->pos | rig->window.size, align));
+			KUNIT_ASSERT_TRUE(test, IS_ALIGNED(rig->pos | rig->window.size,
+							   rig->window.pages ? SZ_4K : 64));
 			expect_addresses(test, &rig->window);
 		}
 	}
@@ -131,6 +151,7 @@ static struct kunit_case window_cases[] = {
 	KUNIT_CASE(fragments_need_scatter_gather),
 	KUNIT_CASE(a_window_stays_within_its_run),
 	KUNIT_CASE(a_short_tail_is_skipped),
+	KUNIT_CASE(a_busy_source_gets_all_the_free_space),
 	KUNIT_CASE(too_little_room_gives_no_window),
 	KUNIT_CASE(a_window_holds_only_free_space),
 	{ }

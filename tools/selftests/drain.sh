@@ -89,6 +89,9 @@ case_loop()
 	tap_cmp "csperf_drain fires" "$(fired drain)" -ge 1
 	tap_is "csperf_loss does not" "$(fired loss)" 0
 	[[ $sink != tmc_etr* ]] || tap_is "one consumer on an ETR: no byte is copied" "$copied" 0
+	[[ -e $devices/$sink/../of_node/arm,scatter-gather ]] || return 0
+	tap_cmp "it fills contiguous windows" "$(grep -c 'direct=1 scattered=0' "$tracing/trace")" -ge 1
+	tap_cmp "and scattered ones" "$(grep -c 'direct=1 scattered=1' "$tracing/trace")" -ge 1
 }
 
 case_three()

@@ -17,9 +17,11 @@
 /* The widest memory interface of a sink has 32 bytes; leave a margin. */
 #define FLAT_ALIGN	64
 
-/* Longer windows gain nothing, and a scattered one costs a table entry per 4 KiB. */
+/* Longer windows gain nothing. */
 #define FLAT_MAX	SZ_4M
-#define SCATTERED_MAX	SZ_512K
+
+/* A fast source can fill a shorter one while the timer is late. */
+#define SAFE_WINDOW	SZ_256K
 
 /* Long windows come in steps, so that the sink's size register seldom changes. */
 #define WINDOW_STEP	SZ_16K
@@ -67,6 +69,7 @@ static int map_run(struct csperf_dma *dma, unsigned int first)
 /* Maps the @size bytes at @base for @dev. They stay the CPU's until they are synced. */
 int csperf_dma_map(struct csperf_dma *dma, struct device *dev, void *base, size_t size)
 {
+	unsigned int overhang = csperf_ring_overhang(size) >> PAGE_SHIFT;
 	unsigned int pages = size >> PAGE_SHIFT;
 
 	*dma = (struct csperf_dma) {
@@ -74,7 +77,7 @@ int csperf_dma_map(struct csperf_dma *dma, struct device *dev, void *base, size_
 		.base = base,
 		.size = size,
 		.shortest_run = size,
-		.addr = kvcalloc(pages, sizeof(*dma->addr), GFP_KERNEL),
+		.addr = kvcalloc(pages + overhang, sizeof(*dma->addr), GFP_KERNEL),
 		.run_end = kvcalloc(pages, sizeof(*dma->run_end), GFP_KERNEL),
 	};
 	if (!dma->addr || !dma->run_end)
@@ -83,6 +86,7 @@ int csperf_dma_map(struct csperf_dma *dma, struct device *dev, void *base, size_
 	for (unsigned int i = 0; i < pages; i = dma->run_end[i])
 		if (map_run(dma, i))
 			goto fail;
+	memcpy(dma->addr + pages, dma->addr, overhang * sizeof(*dma->addr));
 
 	return 0;
 
@@ -127,7 +131,7 @@ static void dma_sync(const struct csperf_dma *dma, size_t offset, size_t size, b
 		else
 			dma_sync_single_for_device(dma->dev, addr_at(dma, offset), part,
 						   DMA_FROM_DEVICE);
-		offset += part;
+		offset = (offset + part) % dma->size;
 		size -= part;
 	}
 }
@@ -145,7 +149,7 @@ void csperf_dma_to_cpu(const struct csperf_dma *dma, size_t offset, size_t size)
 /* The end of a run is skipped when it is shorter than this, as it could fill unseen. */
 static size_t shortest_tail(const struct csperf_dma *dma)
 {
-	return min_t(size_t, dma->size / 8, SZ_256K);
+	return min_t(size_t, dma->size / 8, SAFE_WINDOW);
 }
 
 /* Whether the runs are long enough for contiguous windows to waste little. */
@@ -154,19 +158,42 @@ bool csperf_dma_suits_ring(const struct csperf_dma *dma)
 	return dma->shortest_run >= 2 * shortest_tail(dma);
 }
 
-void csperf_dma_window(const struct csperf_dma *dma, size_t offset, size_t size,
+void csperf_dma_window(const struct csperf_dma *dma, size_t offset, size_t size, bool scattered,
 		       struct csperf_window *window)
 {
 	window->data = dma->base + offset;
 	window->size = size;
 	window->addr = addr_at(dma, offset);
-	window->pages = dma->scattered ? dma->addr : NULL;
+	window->pages = scattered ? dma->addr : NULL;
 	window->offset = offset;
 }
 
-static size_t span_left(const struct csperf_dma *dma, size_t offset)
+/*
+ * A scattered window can span runs and the ring's end. But it costs a table and
+ * the rest of a 4 KiB piece, which only a busy source makes worth while.
+ */
+static bool should_scatter(const struct csperf_dma *dma, const struct csperf_ring *ring)
 {
-	return dma->scattered ? dma->size - offset : run_left(dma, offset);
+	size_t left = run_left(dma, csperf_ring_offset(ring, ring->end));
+
+	if (dma->scattered)
+		return true;
+
+	return dma->may_scatter && dma->last_fill >= 4 * CSPERF_SCATTER_UNIT &&
+	       left <= SAFE_WINDOW && left < csperf_ring_room(ring, ring->end);
+}
+
+/* The most that a contiguous window can have from @start on, which is moved past a short tail. */
+static size_t flat_span(const struct csperf_dma *dma, const struct csperf_ring *ring, u64 *start)
+{
+	size_t size = run_left(dma, csperf_ring_offset(ring, *start));
+
+	if (size < shortest_tail(dma)) {
+		*start += size;
+		size = run_left(dma, csperf_ring_offset(ring, *start));
+	}
+
+	return min_t(size_t, size, FLAT_MAX);
 }
 
 /**
@@ -184,17 +211,13 @@ static size_t span_left(const struct csperf_dma *dma, size_t offset)
 int csperf_dma_ring_window(struct csperf_dma *dma, const struct csperf_ring *ring, u64 *pos,
 			   struct csperf_window *window)
 {
-	size_t align = dma->scattered ? CSPERF_SCATTER_UNIT :
+	bool scattered = should_scatter(dma, ring);
+	size_t align = scattered ? CSPERF_SCATTER_UNIT :
 		       max(FLAT_ALIGN, dma->need_sync ? dma_get_cache_alignment() : 0);
 	u64 start = ALIGN(ring->end, align);
-	size_t size = span_left(dma, csperf_ring_offset(ring, start));
+	size_t size = scattered ? csperf_ring_overhang(ring->size) : flat_span(dma, ring, &start);
 
-	if (size < shortest_tail(dma)) {
-		start += size;
-		size = span_left(dma, csperf_ring_offset(ring, start));
-	}
-	size = min3(size, csperf_ring_room(ring, start),
-		    (size_t)(dma->scattered ? SCATTERED_MAX : FLAT_MAX));
+	size = min(size, csperf_ring_room(ring, start));
 	size = ALIGN_DOWN(size, size >= 8 * WINDOW_STEP ? WINDOW_STEP : align);
 	if (size < csperf_ring_min_room(ring))
 		return -ENOSPC;
@@ -205,7 +228,7 @@ int csperf_dma_ring_window(struct csperf_dma *dma, const struct csperf_ring *rin
 		dma->handed = start + size;
 		csperf_dma_to_device(dma, csperf_ring_offset(ring, from), dma->handed - from);
 	}
-	csperf_dma_window(dma, csperf_ring_offset(ring, start), size, window);
+	csperf_dma_window(dma, csperf_ring_offset(ring, start), size, scattered, window);
 	*pos = start;
 
 	return 0;

@@ -13,10 +13,12 @@ struct csperf_ring;
  * @link: for the sink's list of mappings
  * @base: the CPU's view of the buffer
  * @size: in bytes, whole pages
- * @addr: the bus address of each page
+ * @addr: the bus address of each page, and of those of a ring's overhang
  * @run_end: for each page, the index of the first one past its contiguous run
  * @shortest_run: in bytes
- * @scattered: windows are given to the sink page by page
+ * @may_scatter: the sink can take a window page by page
+ * @scattered: the runs are so short that it always has to
+ * @last_fill: how many bytes the sink wrote into the last window
  * @need_sync: the sink does not see the CPU's caches
  * @handed: ring position up to which the free space belongs to the sink
  */
@@ -28,7 +30,9 @@ struct csperf_dma {
 	dma_addr_t *addr;
 	unsigned int *run_end;
 	size_t shortest_run;
+	bool may_scatter;
 	bool scattered;
+	size_t last_fill;
 	bool need_sync;
 	u64 handed;
 };
@@ -39,7 +43,7 @@ void csperf_dma_to_device(const struct csperf_dma *dma, size_t offset, size_t si
 void csperf_dma_to_cpu(const struct csperf_dma *dma, size_t offset, size_t size);
 
 bool csperf_dma_suits_ring(const struct csperf_dma *dma);
-void csperf_dma_window(const struct csperf_dma *dma, size_t offset, size_t size,
+void csperf_dma_window(const struct csperf_dma *dma, size_t offset, size_t size, bool scattered,
 		       struct csperf_window *window);
 int csperf_dma_ring_window(struct csperf_dma *dma, const struct csperf_ring *ring, u64 *pos,
 			   struct csperf_window *window);

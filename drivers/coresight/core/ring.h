@@ -8,7 +8,8 @@
 
 /**
  * struct csperf_ring - a consumer's buffer
- * @base: its memory, virtually contiguous
+ * @base: its memory, virtually contiguous, and then csperf_ring_overhang() bytes
+ *	in which its start appears again
  * @size: a power of two
  * @overwrite: a snapshot buffer, in which the newest trace replaces the oldest
  * @lent: a sink has the ring; until it is back, nobody else may touch the rest
@@ -50,6 +51,12 @@ struct csperf_record {
 	u64 size;
 	enum csperf_gap gap;
 };
+
+/* How far a window may reach past the end of a ring of this size. */
+static inline size_t csperf_ring_overhang(size_t size)
+{
+	return min_t(size_t, size, SZ_512K);
+}
 
 static inline size_t csperf_ring_offset(const struct csperf_ring *ring, u64 pos)
 {

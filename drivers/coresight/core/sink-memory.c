@@ -128,8 +128,9 @@ int csperf_sink_map(struct csperf_sink *sink, struct csperf_dma *dma, struct csp
 	if (ret)
 		return ret;
 
+	dma->may_scatter = sink->node->desc.scatter;
 	dma->scattered = !csperf_dma_suits_ring(dma);
-	if (dma->scattered && !sink->node->desc.scatter)
+	if (dma->scattered && !dma->may_scatter)
 		csperf_dma_unmap(dma);
 	else
 		list_add(&dma->link, &sink->maps);

@@ -53,7 +53,8 @@ static int capture_start(struct csperf_sink *sink, struct csperf_ring *ring,
 		if (ret)
 			return ret;
 	} else if (sink->staging.dev) {
-		csperf_dma_window(&sink->staging, 0, sink->staging.size, window);
+		csperf_dma_window(&sink->staging, 0, sink->staging.size, sink->staging.scattered,
+				  window);
 	} else {
 		*window = (struct csperf_window) { sink->staging.base, sink->staging.size };
 	}
@@ -78,6 +79,7 @@ static void deliver_direct(struct csperf_sink *sink)
 	struct csperf_window *window = &sink->window;
 	size_t size = window_filled(window);
 
+	sink->direct->last_fill = size;
 	csperf_dma_to_cpu(sink->direct, window->offset, size);
 	if (unlikely(window->wrapped)) {
 		csperf_sink_lose(sink, tap->framer.ring, CSPERF_GAP_OVERRUN);
@@ -177,7 +179,7 @@ static void capture_end(struct csperf_sink *sink)
 		list_for_each_entry(tap, &sink->taps, link)
 			csperf_sink_lose(sink, tap->framer.ring, CSPERF_GAP_FAULT);
 	} else {
-		trace_csperf_drain(node, window_filled(window), sink->direct);
+		trace_csperf_drain(node, window_filled(window), sink->direct, window->pages);
 		if (sink->direct)
 			deliver_direct(sink);
 		else

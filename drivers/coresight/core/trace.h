@@ -31,16 +31,18 @@ DEFINE_EVENT(csperf_tracer, csperf_stop,
 );
 
 TRACE_EVENT(csperf_drain,
-	    TP_PROTO(const struct csperf_node *sink, size_t bytes, bool direct),
-	    TP_ARGS(sink, bytes, direct),
+	    TP_PROTO(const struct csperf_node *sink, size_t bytes, bool direct, bool scattered),
+	    TP_ARGS(sink, bytes, direct, scattered),
 	    TP_STRUCT__entry(__string(sink, csperf_node_name(sink))
 			     __field(size_t, bytes)
-			     __field(bool, direct)),
+			     __field(bool, direct)
+			     __field(bool, scattered)),
 	    TP_fast_assign(__assign_str(sink);
 			   __entry->bytes = bytes;
-			   __entry->direct = direct;),
-	    TP_printk("sink=%s bytes=%zu direct=%d", __get_str(sink), __entry->bytes,
-		      __entry->direct)
+			   __entry->direct = direct;
+			   __entry->scattered = scattered;),
+	    TP_printk("sink=%s bytes=%zu direct=%d scattered=%d", __get_str(sink),
+		      __entry->bytes, __entry->direct, __entry->scattered)
 );
 
 TRACE_DEFINE_ENUM(CSPERF_GAP_FULL);

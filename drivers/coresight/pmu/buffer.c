@@ -21,14 +21,16 @@ static struct csperf_buffer *run_buffer(const struct csperf_run *run)
 
 static void *map_pages(void **addrs, int nr_pages)
 {
-	struct page **pages __free(kvfree) = kvcalloc(nr_pages, sizeof(*pages), GFP_KERNEL);
+	size_t overhang = csperf_ring_overhang((size_t)nr_pages << PAGE_SHIFT) >> PAGE_SHIFT;
+	unsigned int count = nr_pages + overhang;
+	struct page **pages __free(kvfree) = kvcalloc(count, sizeof(*pages), GFP_KERNEL);
 
 	if (!pages)
 		return NULL;
-	for (int i = 0; i < nr_pages; i++)
-		pages[i] = virt_to_page(addrs[i]);
+	for (unsigned int i = 0; i < count; i++)
+		pages[i] = virt_to_page(addrs[i % nr_pages]);
 
-	return vmap(pages, nr_pages, VM_MAP, PAGE_KERNEL);
+	return vmap(pages, count, VM_MAP, PAGE_KERNEL);
 }
 
 static int first_leg_to(const struct csperf_session *session, const struct csperf_node *sink)
