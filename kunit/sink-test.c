@@ -69,6 +69,11 @@ static bool leave(struct source *s)
 	return csperf_sink_leave(s->sink, &s->tap, false);
 }
 
+static bool linger(struct source *s)
+{
+	return csperf_sink_leave(s->sink, &s->tap, true);
+}
+
 static void send(struct source *s, unsigned int frames)
 {
 	u8 frame[CSPERF_FRAME_SIZE];
@@ -154,16 +159,65 @@ static void a_lingering_tap_asks_for_no_drain(struct kunit *test)
 	struct source *a = make_sharers(test, CSPERF_ETF), *b = a + 1;
 
 	send(a, 1);
-	KUNIT_EXPECT_FALSE(test, csperf_sink_leave(a->sink, &a->tap, true));
+	KUNIT_EXPECT_FALSE(test, linger(a));
 	KUNIT_EXPECT_TRUE(test, csperf_sink_rejoin(a->sink, &a->tap));
 	send(a, 1);
-	KUNIT_EXPECT_FALSE(test, csperf_sink_leave(a->sink, &a->tap, true));
+	KUNIT_EXPECT_FALSE(test, linger(a));
 	KUNIT_EXPECT_EQ(test, a->kicks + b->kicks, 0);
 
 	leave(b);
 	KUNIT_EXPECT_EQ(test, a->kicks, 1);
 	KUNIT_EXPECT_FALSE(test, csperf_sink_rejoin(a->sink, &a->tap));
 	expect_trace(test, a, 2);
+}
+
+static void a_capture_outlasts_its_only_tap(struct kunit *test)
+{
+	struct source *a = make_sources(test, CSPERF_ETR);
+
+	KUNIT_ASSERT_EQ(test, join(a), 0);
+	for (int i = 0; i < 3; i++) {
+		KUNIT_EXPECT_TRUE(test, !i || csperf_sink_rejoin(a->sink, &a->tap));
+		send(a, 2);
+		KUNIT_EXPECT_FALSE(test, linger(a));
+	}
+	KUNIT_EXPECT_TRUE(test, leave(a));
+	expect_trace(test, a, 6);
+	KUNIT_EXPECT_EQ(test, a->sink->stats.drains, 1);
+	KUNIT_EXPECT_EQ(test, a->kicks, 0);
+}
+
+static void a_newcomer_ends_an_idle_capture(struct kunit *test)
+{
+	struct source *a = make_sources(test, CSPERF_ETR), *b = a + 1;
+	u64 before = get_jiffies_64();
+
+	KUNIT_ASSERT_EQ(test, join(a), 0);
+	send(a, 2);
+	KUNIT_EXPECT_FALSE(test, linger(a));
+	KUNIT_ASSERT_EQ(test, join(b), 0);
+	KUNIT_EXPECT_EQ(test, a->kicks, 1);
+	expect_trace(test, a, 2);
+	KUNIT_EXPECT_TRUE(test, time_after64(a->sink->eager_until, before));
+
+	/* Taking turns is not sharing: nothing is copied, and nobody is in the way again. */
+	a->sink->eager_until = before + 3600 * HZ;
+	send(b, 3);
+	KUNIT_EXPECT_TRUE(test, linger(b));
+	expect_trace(test, b, 3);
+	KUNIT_EXPECT_EQ(test, a->sink->stats.copied_bytes, 0);
+}
+
+static void short_runs_slow_the_timer_down(struct kunit *test)
+{
+	struct source *a = make_sources(test, CSPERF_ETF);
+
+	for (int i = 0; i < 64; i++) {
+		KUNIT_ASSERT_EQ(test, join(a), 0);
+		a->sink->pace.when = 0;
+		leave(a);
+	}
+	KUNIT_EXPECT_GT(test, a->sink->pace.interval, CSPERF_PACE_MIN_NS);
 }
 
 static void an_overrun_is_a_gap_for_every_source(struct kunit *test)
@@ -284,6 +338,9 @@ static struct kunit_case sink_cases[] = {
 	KUNIT_CASE(each_source_gets_its_own_trace),
 	KUNIT_CASE(a_newcomer_never_writes_into_another_ring),
 	KUNIT_CASE(a_lingering_tap_asks_for_no_drain),
+	KUNIT_CASE(a_capture_outlasts_its_only_tap),
+	KUNIT_CASE(a_newcomer_ends_an_idle_capture),
+	KUNIT_CASE(short_runs_slow_the_timer_down),
 	KUNIT_CASE(an_overrun_is_a_gap_for_every_source),
 	KUNIT_CASE(an_overrun_window_ends_with_the_newest),
 	KUNIT_CASE(a_full_ring_harms_no_other),

@@ -7,7 +7,8 @@ here=$(dirname "$(realpath "$0")")
 # shellcheck source=tools/selftests/tap.sh
 . "$here/tap.sh"
 
-(($#)) || set -- exact hw-id features filters kernel snapshot drain sharing pools errors modules
+(($#)) || set -- exact hw-id features filters kernel snapshot drain switches sharing pools \
+	errors modules
 for word; do
 	if [[ $word == *=* ]]; then
 		export "${word?}"

@@ -9,7 +9,7 @@ set -euo pipefail
 selftests long-runs '' drain:full_calls,full_loop,full_three
 for kernel in lts latest; do
 	selftests "all-$kernel" "--kernel $kernel" PERF=perf-latest exact hw-id features filters \
-		kernel snapshot drain sharing pools errors modules
+		kernel snapshot drain switches sharing pools errors modules
 done
 selftests mainline-latest '--kernel latest --drivers mainline' PERF=perf-latest \
 	exact:thread_static,thread_dynamic,cpu_static,cpu_dynamic

@@ -9,10 +9,10 @@ set -euo pipefail
 
 four_ways=exact:thread_static,thread_dynamic,cpu_static,cpu_dynamic
 
-selftests lts '' exact hw-id filters kernel:both,user_only drain pools \
+selftests lts '' exact hw-id filters kernel:both,user_only drain switches pools \
 	errors:unknown_sink,unknown_bits,unreachable,untraced,filters,memory,namespace \
 	modules PERF=perf-latest $four_ways
 selftests latest '--kernel latest' $four_ways PERF=perf-latest $four_ways hw-id:moves \
-	features kernel:kernel_only,kernel_filter sharing modules
+	features kernel:kernel_only,kernel_filter switches:last_look sharing modules
 selftests mainline '--drivers mainline' $four_ways
 tap_done

@@ -5,19 +5,12 @@
  *
  * usage: try-event [-c CPU] [-s SINK] [-b CONFIG_BIT] [-f FILTER] [FIELD=VALUE]...
  */
-#include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cs_event.h"
-
-static void must(int ret, const char *what)
-{
-	if (ret)
-		errx(2, "%s: %s", what, strerror(-ret));
-}
 
 static void attempt(int ret, const char *call)
 {

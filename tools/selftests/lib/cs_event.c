@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -18,6 +19,12 @@
 struct sample_id {
 	uint32_t pid, tid, cpu, reserved;
 };
+
+void must(int ret, const char *what)
+{
+	if (ret < 0)
+		errx(2, "%s: %s", what, strerror(-ret));
+}
 
 static int read_pmu_file(const char *dir, const char *name, char text[TEXT_SIZE])
 {

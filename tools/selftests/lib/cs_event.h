@@ -32,6 +32,9 @@ struct cs_record {
 	uint32_t trace_id, sink_id, version;	/* HW_ID */
 };
 
+/* Exit with status 2 and a message if @ret is an error. */
+void must(int ret, const char *what);
+
 /* A disabled event that traces user space to the default sink. */
 int cs_attr_init(struct perf_event_attr *attr);
 /* Set a field that the PMU publishes in format/. */

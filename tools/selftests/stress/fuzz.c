@@ -9,7 +9,6 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "cs_event.h"
 #include "loops.h"
 #include "stress.h"
 

@@ -14,6 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cs_event.h"
+
 #define COUNT_OF(array)	(sizeof(array) / sizeof(*(array)))
 #define PICK(...)	(random_pick((const uint64_t[]) { __VA_ARGS__ }, \
 				     sizeof((const uint64_t[]) { __VA_ARGS__ }) / sizeof(uint64_t)))
@@ -39,8 +41,6 @@ unsigned int random_below(unsigned int limit);
 uint64_t random_pick(const uint64_t *values, size_t count);
 bool one_in(unsigned int n);
 
-/* Ends the program if @ret is a negative errno. */
-void must(int ret, const char *what);
 unsigned int number(const char *text);
 /* These return 0 or a negative errno. A line loses its newline. */
 int write_file(const char *path, const char *text);

@@ -36,12 +36,6 @@ bool one_in(unsigned int n)
 	return !random_below(n);
 }
 
-void must(int ret, const char *what)
-{
-	if (ret < 0)
-		errx(1, "%s: %s", what, strerror(-ret));
-}
-
 unsigned int number(const char *text)
 {
 	char *end;
