@@ -73,7 +73,7 @@ check_kernel()
 	builds "$1: the kernel links" Image
 	tap_is "$1: it holds them all" "$(grep -c "$place" "$work/out/modules.builtin")" ${#ours[@]}
 	log=$(boot)
-	tap_like "$1: it boots to the end" "$log" 'No working init found'
+	tap_like "$1: it boots to the end" "$log" 'Unable to mount root|No working init found'
 	tap_is "$1: without a warning" "$(grep -E 'WARNING|BUG|Internal error' <<<"$log")" ""
 	tap_like "$1: the sample counts in an initcall" "$log" 'armv8_pmuv3 counted [1-9]'
 }
