@@ -88,13 +88,14 @@ static void a_busy_source_gets_all_the_free_space(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, rig->window.pages);
 	KUNIT_EXPECT_EQ(test, rig->window.size, SZ_64K);
 
-	rig->dma.last_fill = SZ_16K;
+	csperf_dma_ring_filled(&rig->dma, 0, SZ_16K);
+	csperf_dma_ring_filled(&rig->dma, SZ_16K, CSPERF_FRAME_SIZE);
 	KUNIT_ASSERT_EQ(test, next_window(rig, SIZE - SZ_64K, SZ_128K + 1), 0);
 	KUNIT_EXPECT_NOT_NULL(test, rig->window.pages);
 	KUNIT_EXPECT_EQ(test, rig->pos, SIZE - SZ_64K);
 	KUNIT_EXPECT_EQ(test, rig->window.size, SZ_128K);
 
-	flat->dma.last_fill = SZ_16K;
+	csperf_dma_ring_filled(&flat->dma, 0, SZ_16K);
 	KUNIT_ASSERT_EQ(test, next_window(flat, SIZE - SZ_64K, SIZE), 0);
 	KUNIT_EXPECT_NULL(test, flat->window.pages);
 }
@@ -131,7 +132,7 @@ static void a_window_holds_only_free_space(struct kunit *test)
 		for (int i = 0; i < 200; i++) {
 			size_t space = prandom_u32_state(&random) % SIZE;
 
-			rig->dma.last_fill = i % 2 ? SIZE : 0;
+			rig->dma.recent_fill = i % 2 ? SIZE : 0;
 			head += prandom_u32_state(&random) % SZ_4K * CSPERF_FRAME_SIZE;
 			if (next_window(rig, head, space)) {
 				KUNIT_ASSERT_LT(test, space, SIZE / 4);

@@ -14,25 +14,44 @@ rounds=2000
 # and comes back exactly once between two stamps.
 switch_cost()
 {
-	record "$case" --per-thread "$@" -- chrt -f 1 "$workload" \
+	record "$case" "$@" -- chrt -f 1 "$workload" \
 		"on=${cpus[-1]}" repeat=$rounds wake=1 wait stamp + \
 		"on=${cpus[-1]}" repeat=$rounds wait wake=0
 	echo "stamps $case $rounds"
 }
 
+# perf asks for switch records by itself with cs_etm, but not with a dummy event.
+per_cpu=(--no-inherit --no-switch-events)
+per_thread=(--per-thread --no-switch-events)
+
 case_dummy()
 {
-	switch_cost -e dummy:u
+	switch_cost "${per_cpu[@]}" -e dummy:u
 }
 
 case_switch()
 {
-	switch_cost -e cs_etm//u
+	switch_cost "${per_cpu[@]}" -e cs_etm//u
 }
 
 case_large_buffer()
 {
-	switch_cost -e cs_etm//u -m,64M
+	switch_cost "${per_cpu[@]}" -e cs_etm//u -m,64M
+}
+
+case_switch_records()
+{
+	switch_cost --no-inherit -e cs_etm//u
+}
+
+case_thread_dummy()
+{
+	switch_cost "${per_thread[@]}" -e dummy:u
+}
+
+case_thread_switch()
+{
+	switch_cost "${per_thread[@]}" -e cs_etm//u
 }
 
 # long_run OPTION... -- STEP...: perf reads on the last CPU.
@@ -70,4 +89,4 @@ case_copied()
 	echo "figure copied.bytes $(($(counter "$sink" copied_bytes) - copied))"
 }
 
-run_cases 'dummy switch large_buffer calls loop three' "$@"
+run_cases 'dummy switch thread_dummy thread_switch calls loop three' "$@"

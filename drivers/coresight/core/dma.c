@@ -179,7 +179,7 @@ static bool should_scatter(const struct csperf_dma *dma, const struct csperf_rin
 	if (dma->scattered)
 		return true;
 
-	return dma->may_scatter && dma->last_fill >= 4 * CSPERF_SCATTER_UNIT &&
+	return dma->may_scatter && dma->recent_fill >= 2 * CSPERF_SCATTER_UNIT &&
 	       left <= SAFE_WINDOW && left < csperf_ring_room(ring, ring->end);
 }
 
@@ -194,6 +194,13 @@ static size_t flat_span(const struct csperf_dma *dma, const struct csperf_ring *
 	}
 
 	return min_t(size_t, size, FLAT_MAX);
+}
+
+/* Takes back what the sink has written. One short capture does not make a busy source quiet. */
+void csperf_dma_ring_filled(struct csperf_dma *dma, size_t offset, size_t size)
+{
+	dma->recent_fill = max(size, dma->recent_fill - dma->recent_fill / 8);
+	dma_sync(dma, offset, size, true);
 }
 
 /**

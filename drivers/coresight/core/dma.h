@@ -18,7 +18,7 @@ struct csperf_ring;
  * @shortest_run: in bytes
  * @may_scatter: the sink can take a window page by page
  * @scattered: the runs are so short that it always has to
- * @last_fill: how many bytes the sink wrote into the last window
+ * @recent_fill: the most that the sink has lately written into one window
  * @need_sync: the sink does not see the CPU's caches
  * @handed: ring position up to which the free space belongs to the sink
  */
@@ -32,7 +32,7 @@ struct csperf_dma {
 	size_t shortest_run;
 	bool may_scatter;
 	bool scattered;
-	size_t last_fill;
+	size_t recent_fill;
 	bool need_sync;
 	u64 handed;
 };
@@ -45,6 +45,7 @@ void csperf_dma_to_cpu(const struct csperf_dma *dma, size_t offset, size_t size)
 bool csperf_dma_suits_ring(const struct csperf_dma *dma);
 void csperf_dma_window(const struct csperf_dma *dma, size_t offset, size_t size, bool scattered,
 		       struct csperf_window *window);
+void csperf_dma_ring_filled(struct csperf_dma *dma, size_t offset, size_t size);
 int csperf_dma_ring_window(struct csperf_dma *dma, const struct csperf_ring *ring, u64 *pos,
 			   struct csperf_window *window);
 

@@ -79,8 +79,7 @@ static void deliver_direct(struct csperf_sink *sink)
 	struct csperf_window *window = &sink->window;
 	size_t size = window_filled(window);
 
-	sink->direct->last_fill = size;
-	csperf_dma_to_cpu(sink->direct, window->offset, size);
+	csperf_dma_ring_filled(sink->direct, window->offset, size);
 	if (unlikely(window->wrapped)) {
 		csperf_sink_lose(sink, tap->framer.ring, CSPERF_GAP_OVERRUN);
 		csperf_frames_rotate(window->data, size, window->next);

@@ -74,14 +74,15 @@ target()
 	tap_is "$1" "$(calculate %d "$2")" 1
 }
 
-# The kernel instructions of a switch, above those with a dummy event.
+# extra NAME CASE [DUMMY_CASE]: the kernel instructions of a switch, above a dummy event's.
 extra()
 {
-	echo "(${figure[$1.$2.instructions]} - ${figure[$1.dummy.instructions]})"
+	echo "(${figure[$1.$2.instructions]} - ${figure[$1.${3-dummy}.instructions]})"
 }
 
-measure own '' dummy switch large_buffer calls loop three copied
-measure mainline '--drivers mainline' dummy switch large_buffer calls loop three
+switches=(dummy switch large_buffer switch_records thread_dummy thread_switch)
+measure own '' "${switches[@]}" calls loop three copied
+measure mainline '--drivers mainline' "${switches[@]}" calls loop three
 measure own8 '--board clusters:4x2' dummy switch
 
 printf '# %-52s %10s %10s\n' "Counts on a model, kernel ${KERNEL:-lts}" ours mainline
@@ -93,19 +94,29 @@ row "Decoded: three busy CPUs on two sinks" %.1f%% "${figure[own.three]}" \
 	"${figure[mainline.three]}"
 row "Register accesses per switch" %.1f "${figure[own.switch.accesses]}" \
 	"${figure[mainline.switch.accesses]}"
+row "  with --per-thread" %.1f "${figure[own.thread_switch.accesses]}" \
+	"${figure[mainline.thread_switch.accesses]}"
 row "Kernel instructions per switch, above a dummy event" %.0f "$(extra own switch)" \
 	"$(extra mainline switch)"
 row "  with a 64 MiB buffer" %.0f "$(extra own large_buffer)" "$(extra mainline large_buffer)"
 row "  with 8 CPUs, not 4" %.0f "$(extra own8 switch)"
+row "  with perf's switch records, which the dummy lacks" %.0f "$(extra own switch_records)" \
+	"$(extra mainline switch_records)"
+row "  with --per-thread" %.0f "$(extra own thread_switch thread_dummy)" \
+	"$(extra mainline thread_switch thread_dummy)"
 row "Bytes copied by the CPU, of ${figure[own.copied.of]}" %.0f "${figure[own.copied.bytes]}"
 
 for name in calls loop three; do
 	target "$name: everything decodes" "${figure[own.$name]} == 100"
 done
-target "register accesses: at most a sixth of mainline's" \
-	"6 * ${figure[own.switch.accesses]} <= ${figure[mainline.switch.accesses]}"
+for name in switch thread_switch; do
+	target "$name: at most a sixth of mainline's register accesses" \
+		"6 * ${figure[own.$name.accesses]} <= ${figure[mainline.$name.accesses]}"
+done
 target "kernel instructions: at most a third of mainline's" \
 	"3 * $(extra own switch) <= $(extra mainline switch)"
+target "with --per-thread: fewer than mainline's" \
+	"$(extra own thread_switch thread_dummy) < $(extra mainline thread_switch thread_dummy)"
 target "16 times the buffer costs under a tenth more" \
 	"$(extra own large_buffer) < 1.1 * $(extra own switch)"
 target "twice the CPUs cost under a tenth more" \

@@ -52,6 +52,8 @@ run_test()
 	fi
 	# This one asks for no context IDs, so perf finds the kernel only at EL2.
 	[[ $1 != */callchain.sh ]] || options+=(--board duo+vhe)
+	# This one decodes three system-wide recordings in full, twice each, under emulation.
+	[[ $1 != lts/test_arm_coresight.sh ]] || options+=(--board clusters:2x1)
 	# shellcheck disable=SC2016 # for the guest's shell
 	tap_check "$1" "$top/tools/board/csboard" run --kernel "$version" --perf "$version" \
 		--memory 2048 --timeout 7200 "${options[@]}" -- bash -c \
