@@ -16,11 +16,11 @@ static struct tally {
 
 static enum mode random_mode(void)
 {
-	/* These two take many times as long as the rest. */
+	/* These take many times as long as the rest. */
 	if (one_in(40))
-		return PICK(MODE_KERNEL, MODE_INHERIT);
+		return PICK(MODE_KERNEL, MODE_INHERIT, MODE_FAMILY);
 	return PICK(MODE_THREAD, MODE_THREAD, MODE_SNAPSHOT, MODE_SCATTERED, MODE_CONTEXT,
-		    MODE_TASK);
+		    MODE_TASK, MODE_LAZY, MODE_LAZY);
 }
 
 static void record_once(void)

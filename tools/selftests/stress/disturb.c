@@ -87,7 +87,7 @@ static void work(int worker, bool cpu_wide)
 		if (cpu_wide)
 			record_once(MODE_CPU, cpu_count() - 1 - worker);
 		else
-			record_once((2 * worker + turn) % MODE_CPU, (int)random_below(cpu_count()));
+			record_once((3 * worker + turn) % MODE_CPU, (int)random_below(cpu_count()));
 	}
 }
 

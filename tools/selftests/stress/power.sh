@@ -28,8 +28,8 @@ case_replug()
 	local cpu=${cpus[-1]} mode
 	local online=$cpu_dir/cpu$cpu/online
 
-	for mode in thread snapshot task; do
-		records "mode $mode goes on when its CPU is back" 'exact exact' \
+	for mode in thread snapshot task lazy; do
+		records "mode $mode goes on when its CPU is back" 'exact exact( \+context)?' \
 			$mode "$cpu" "run=echo 0 >$online && echo 1 >$online" "$cpu"
 	done
 }
@@ -92,8 +92,9 @@ case_suspend()
 	have "$(ls /sys/class/rtc/rtc0/wakealarm 2>/dev/null)" "an alarm clock" || return 0
 	export -f suspend_once
 	tap_check "the system suspends with no recording" suspend_once
-	for mode in $(figure thread 'thread snapshot task'); do
-		records "mode $mode goes on after a system suspend" 'exact exact( gap:removed)?' \
+	for mode in $(figure thread 'thread snapshot task lazy'); do
+		records "mode $mode goes on after a system suspend" \
+			'exact exact( gap:removed)?( \+context)?' \
 			"$mode" "$cpu" run=suspend_once "$cpu"
 	done
 	records "a CPU-wide recording flags the suspend, and goes on" 'exact exact gap:removed' \

@@ -29,8 +29,19 @@ static const char * const gap_names[NR_GAPS] = {
 };
 
 static const char * const mode_names[NR_MODES] = {
-	"thread", "snapshot", "scattered", "kernel", "context", "task", "inherit", "cpu"
+	"thread", "snapshot", "scattered", "kernel", "context", "task", "inherit", "lazy",
+	"family", "cpu"
 };
+
+static bool inherits(enum mode mode)
+{
+	return mode == MODE_INHERIT || mode == MODE_FAMILY;
+}
+
+static bool has_context_ids(enum mode mode)
+{
+	return mode == MODE_CONTEXT || mode == MODE_LAZY || mode == MODE_FAMILY;
+}
 
 enum mode mode_named(const char *name)
 {
@@ -45,12 +56,12 @@ static int describe(const struct recording *recording, struct perf_event_attr *a
 	int ret = cs_attr_init(attr);
 
 	attr->exclude_kernel = recording->mode != MODE_KERNEL;
-	attr->inherit = recording->mode == MODE_INHERIT;
+	attr->inherit = inherits(recording->mode);
 	attr->read_format = PERF_FORMAT_LOST;
 	/* perf allocates the buffer in pieces of the watermark's size. */
 	if (recording->mode == MODE_SCATTERED)
 		attr->aux_watermark = getpagesize();
-	if (!ret && recording->mode == MODE_CONTEXT)
+	if (!ret && has_context_ids(recording->mode))
 		ret = cs_attr_set(attr, "contextid", 1);
 	if (!ret && recording->sink)
 		ret = cs_attr_set_sink(attr, recording->sink);
@@ -65,7 +76,7 @@ int recording_start(struct recording *recording)
 	int ret;
 
 	recording->found.owner = loops_claim();
-	recording->found.wants_context = mode == MODE_CONTEXT;
+	recording->found.wants_context = has_context_ids(mode);
 	ret = describe(recording, &attr);
 	if (ret)
 		return ret;
@@ -83,7 +94,7 @@ int recording_start(struct recording *recording)
 void recording_loop(struct recording *recording, unsigned int loop)
 {
 	unsigned int turns = 20 + random_below(100);
-	pid_t child = recording->mode == MODE_INHERIT ? spawn() : 0;
+	pid_t child = inherits(recording->mode) ? spawn() : 0;
 
 	recording->turns[loop] += turns;
 	if (child) {
@@ -91,7 +102,7 @@ void recording_loop(struct recording *recording, unsigned int loop)
 		return;
 	}
 	loop_run(recording->found.owner, loop, turns);
-	if (recording->mode == MODE_INHERIT)
+	if (inherits(recording->mode))
 		_exit(0);
 }
 
@@ -212,7 +223,7 @@ static const char *complaint(const struct recording *recording, bool excuse)
 			return "holds more turns than ran";
 	if (found->kernel && recording->mode != MODE_KERNEL)
 		return "holds kernel trace";
-	if (found->context_ids && recording->mode != MODE_CONTEXT)
+	if (found->context_ids && !has_context_ids(recording->mode))
 		return "holds context IDs";
 	if (found->bad_packets && !recording->gaps)
 		return "is damaged";

@@ -79,9 +79,9 @@ traced_neighbours()
 	local wrapper=$nobody mode
 
 	set_until_done $paranoid 2
-	for mode in thread snapshot scattered task inherit; do
+	for mode in thread snapshot scattered task inherit lazy family; do
 		records "mode $mode: a user's whole buffer holds that user's trace alone" \
-			'exact exact exact|[^+]* gap:(busy|full)' \
+			'(exact exact exact|[^+]* gap:(busy|full))( \+context)?' \
 			$mode "$first" sleep=30 "$first" sleep=30 "$first"
 	done
 }
