@@ -40,6 +40,17 @@ static inline void csperf_write(struct csperf_hw *hw, unsigned int reg, u32 valu
 	writel_relaxed(value, hw->base + reg);
 }
 
+/* Writes a register unless @held, our copy of it, has that value. Returns whether it did. */
+static inline bool csperf_update(struct csperf_hw *hw, unsigned int reg, u32 *held, u32 value)
+{
+	if (*held == value)
+		return false;
+	csperf_write(hw, reg, value);
+	*held = value;
+
+	return true;
+}
+
 /*
  * Waits until the bits in @mask read as @want. None of the registers that we
  * wait on can be all ones, so that is a dead bus and not a match.

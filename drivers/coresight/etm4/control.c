@@ -202,36 +202,27 @@ void etm4_release(struct etm4 *etm)
 	etm->claimed = false;
 }
 
-static bool update(struct etm4 *etm, unsigned int reg, u32 *held, u32 value)
-{
-	if (*held == value)
-		return false;
-	csperf_write(&etm->hw, reg, value);
-	*held = value;
-
-	return true;
-}
-
 static noinline void load_config(struct etm4 *etm, const struct csperf_config *config)
 {
 	struct etm4_image *held = &etm->image, new;
+	struct csperf_hw *hw = &etm->hw;
 
 	etm4_encode(&etm->caps, config, &new);
 
 	/* With start/stop filters this is written on every enable anyway. */
 	if (!new.vissctlr && (held->victlr != new.victlr || held->vissctlr))
-		csperf_write(&etm->hw, TRCVICTLR, new.victlr | TRCVICTLR_SSSTATUS);
+		csperf_write(hw, TRCVICTLR, new.victlr | TRCVICTLR_SSSTATUS);
 	held->victlr = new.victlr;
 
-	update(etm, TRCCONFIGR, &held->configr, new.configr);
-	update(etm, TRCTSCTLR, &held->tsctlr, new.tsctlr);
-	update(etm, TRCCCCTLR, &held->ccctlr, new.ccctlr);
-	update(etm, TRCVIIECTLR, &held->viiectlr, new.viiectlr);
-	update(etm, TRCVISSCTLR, &held->vissctlr, new.vissctlr);
-	update(etm, TRCCNTCTLR(0), &held->cntctlr, new.cntctlr);
-	update(etm, TRCRSCTLR(ETM4_FIRST_SELECTOR), &held->rsctlr, new.rsctlr);
-	if (update(etm, TRCCNTRLDVR(0), &held->cntrldvr, new.cntrldvr))
-		csperf_write(&etm->hw, TRCCNTVR(0), new.cntrldvr);
+	csperf_update(hw, TRCCONFIGR, &held->configr, new.configr);
+	csperf_update(hw, TRCTSCTLR, &held->tsctlr, new.tsctlr);
+	csperf_update(hw, TRCCCCTLR, &held->ccctlr, new.ccctlr);
+	csperf_update(hw, TRCVIIECTLR, &held->viiectlr, new.viiectlr);
+	csperf_update(hw, TRCVISSCTLR, &held->vissctlr, new.vissctlr);
+	csperf_update(hw, TRCCNTCTLR(0), &held->cntctlr, new.cntctlr);
+	csperf_update(hw, TRCRSCTLR(ETM4_FIRST_SELECTOR), &held->rsctlr, new.rsctlr);
+	if (csperf_update(hw, TRCCNTRLDVR(0), &held->cntrldvr, new.cntrldvr))
+		csperf_write(hw, TRCCNTVR(0), new.cntrldvr);
 
 	for (unsigned int i = 0; i < ETM4_MAX_COMPARATORS; i++) {
 		if (held->acvr[i] != new.acvr[i])

@@ -33,7 +33,7 @@ static int tmc_setup(struct tmc *tmc, u32 *status)
 	/* A link must outlast the flushes that its sink sends through it. */
 	csperf_write(hw, TMC_FFCR, tmc->as_link ? TMC_FFCR_FORMAT : FFCR_SETTING);
 
-	/* No register can hold these. */
+	/* We never write all ones: addresses are aligned, and below 2^56. */
 	memset(&tmc->held, 0xff, sizeof(tmc->held));
 	tmc->ready = true;
 

@@ -44,13 +44,6 @@ static void etr_close(struct csperf_hw *hw)
 	csperf_release(hw);
 }
 
-static void update(struct tmc *tmc, unsigned int reg, u64 *held, u32 value)
-{
-	if (*held != value)
-		csperf_write(&tmc->hw, reg, value);
-	*held = value;
-}
-
 /* The bus address of the byte at @offset in a scattered window. */
 static dma_addr_t scattered_addr(const struct csperf_window *window, size_t offset)
 {
@@ -78,11 +71,11 @@ static int etr_start(struct csperf_hw *hw, const struct csperf_window *window)
 
 	if (window->pages)
 		fill_table(tmc, window);
-	update(tmc, TMC_AXICTL, &tmc->held.axictl,
-	       tmc->axictl | (window->pages ? TMC_AXICTL_SG : 0));
-	update(tmc, TMC_RSZ, &tmc->held.rsz, window->size / TMC_WORD);
-	update(tmc, TMC_DBALO, &tmc->held.dbalo, lower_32_bits(base));
-	update(tmc, TMC_DBAHI, &tmc->held.dbahi, upper_32_bits(base));
+	csperf_update(hw, TMC_AXICTL, &tmc->held.axictl,
+		      tmc->axictl | (window->pages ? TMC_AXICTL_SG : 0));
+	csperf_update(hw, TMC_RSZ, &tmc->held.rsz, window->size / TMC_WORD);
+	csperf_update(hw, TMC_DBALO, &tmc->held.dbalo, lower_32_bits(base));
+	csperf_update(hw, TMC_DBAHI, &tmc->held.dbahi, upper_32_bits(base));
 
 	/* This generation keeps its pointers and Full flag from one capture to the next. */
 	if (tmc->soc600) {

@@ -67,10 +67,10 @@ struct tmc {
 	__le32 *table;
 	dma_addr_t table_addr;
 	struct {
-		u64 rsz;
-		u64 axictl;
-		u64 dbalo;
-		u64 dbahi;
+		u32 rsz;
+		u32 axictl;
+		u32 dbalo;
+		u32 dbahi;
 	} held;
 };
 
