@@ -8,7 +8,6 @@
 #include "recording.h"
 #include "stress.h"
 
-#define DATA_PAGES	8
 #define ID_LIMIT	0x70
 
 /* Causes of a gap beyond those of enum csperf_gap. */
@@ -83,7 +82,8 @@ int recording_start(struct recording *recording)
 	ret = cs_event_open(event, &attr, mode == MODE_CPU ? -1 : 0,
 			    mode_has_cpu(mode) ? recording->cpu : -1);
 	if (!ret)
-		ret = cs_event_map(event, DATA_PAGES, recording->aux_pages, mode == MODE_SNAPSHOT);
+		ret = cs_event_map(event, recording->aux_pages > 16 ? recording->aux_pages : 8,
+				   recording->aux_pages, mode == MODE_SNAPSHOT);
 	if (!ret)
 		ret = cs_event_enable(event);
 	if (ret)

@@ -7,11 +7,13 @@
 
 paranoid=/proc/sys/kernel/perf_event_paranoid
 
-# Each recording would otherwise spend most of its time clearing these.
-shrink_buffers()
+# Each recording would otherwise spend most of its time clearing the sinks' buffers
+# and, under a debug kernel's checkers, in the timer that small buffers call for.
+speed_up()
 {
 	local file
 
+	set_parameter drain "$(figure auto 4000)"
 	for file in "$devices"/tmc_etr*/buffer_size; do
 		[[ ! -e $file ]] || set_until_done "$file" 128K
 	done
@@ -22,7 +24,7 @@ case_crowd()
 	local count
 
 	count=$(figure 200 10000)
-	shrink_buffers
+	speed_up
 	survives "$count recordings, several at a time and some killed" crowd "$count"
 	all_well crowd
 }
@@ -32,8 +34,7 @@ case_fuzz()
 	local count
 
 	count=$(figure 2000 100000)
-	shrink_buffers
-	set_parameter drain auto
+	speed_up
 	set_parameter reserved_ids ''
 	survives "$count random attributes, filters, buffers, ioctls and writes" fuzz "$count"
 	restore_settings
