@@ -54,7 +54,6 @@ static inline void csperf_hrtimer_setup(struct hrtimer *timer,
 
 #ifndef kzalloc_obj
 #define kzalloc_obj(obj)		kzalloc(sizeof(obj), GFP_KERNEL)
-#define kzalloc_objs(obj, count)	kcalloc(count, sizeof(obj), GFP_KERNEL)
 #endif
 
 #endif /* _LINUX_CSPERF_COMPAT_H */

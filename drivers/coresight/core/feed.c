@@ -10,8 +10,8 @@
  * left to an interrupt that we send ourselves, and that arrives before this CPU
  * can return to user space.
  *
- * A run that is stopped lazily is not settled until the timer fires. If it is
- * started again before that, the switch has touched nothing but the tracer.
+ * A run that is stopped lazily is settled only when the timer fires or somebody
+ * needs it to be. If it starts again first, only the tracer has been touched.
  *
  * A feed is touched only by its own CPU, with interrupts off.
  */
@@ -141,7 +141,7 @@ static void feed_exit(struct csperf_feed *feed)
 
 static bool feed_may_go_on(const struct csperf_feed *feed)
 {
-	return feed->want.ring == feed->have.ring && feed->want.route == feed->have.route &&
+	return feed->want.ring == feed->have.ring && feed->want.client == feed->have.client &&
 	       READ_ONCE(feed->have.route->connected) && !feed->tap.gap &&
 	       !READ_ONCE(feed->tap.spoilt);
 }
@@ -152,7 +152,7 @@ static bool feed_leave(struct csperf_feed *feed, bool linger)
 	return csperf_sink_leave(run_sink(&feed->have), &feed->tap, linger);
 }
 
-/* Takes the unsettled run up again. The wanted one may come from another event. */
+/* Takes the unsettled run up again, perhaps with another configuration. */
 static bool feed_rejoin(struct csperf_feed *feed)
 {
 	if (!csperf_sink_rejoin(run_sink(&feed->have), &feed->tap))
@@ -319,7 +319,7 @@ static bool feed_must_settle(struct csperf_feed *feed, bool tick)
 	return drain_us != CSPERF_DRAIN_AUTO || csperf_sink_is_due(sink);
 }
 
-/* Does whatever is outstanding. Runs in an interrupt, so it holds no one else's lock. */
+/* Does whatever is outstanding. Runs in an interrupt, so it holds no run queue's lock. */
 static void feed_service(struct csperf_feed *feed, bool tick)
 {
 	if (feed->have.ring && feed_must_settle(feed, tick)) {
@@ -451,12 +451,16 @@ static void feed_chore(struct irq_work *work)
 static void feed_kicked(void *info)
 {
 	struct csperf_feed *feed = feed_enter();
+	bool hurry;
 
 	/* Fully ordered: a kick that found the bit set is seen by what follows. */
 	test_and_clear_bit(KICK_SENT, &feed->kicked);
-	if (test_and_clear_bit(KICK_HURRY, &feed->kicked) && feed->have.ring)
+	hurry = test_bit(KICK_HURRY, &feed->kicked);
+	if (hurry && feed->have.ring)
 		feed->urgent = true;
 	feed_service(feed, false);
+	if (hurry)
+		clear_bit_unlock(KICK_HURRY, &feed->kicked);
 }
 
 static void feed_kick(struct csperf_tap *tap)
@@ -482,6 +486,12 @@ void csperf_feed_hurry(int cpu)
 		feed->urgent = true;
 		feed_service(feed, false);
 	}
+}
+
+/* Whether another CPU has yet to do so. */
+bool csperf_feed_is_hurried(int cpu)
+{
+	return test_bit_acquire(KICK_HURRY, &per_cpu(feeds, cpu).kicked);
 }
 
 static enum hrtimer_restart feed_tick(struct hrtimer *timer)
@@ -528,10 +538,17 @@ static bool feed_may_use(int cpu, void *what)
 	return run_uses(&feed->want, what) || run_uses(&feed->have, what) || READ_ONCE(feed->busy);
 }
 
-/* Returns once no CPU refers to this client or ring. No new run may use it. */
-void csperf_feeds_forget(const void *client_or_ring)
+/*
+ * Returns once no CPU refers to this client or ring. @cpu is the only one that
+ * can, or -1. No new run may use it, except to take up one that lingers on @cpu:
+ * so that CPU is asked, not just looked at.
+ */
+void csperf_feeds_forget(const void *client_or_ring, int cpu)
 {
-	on_each_cpu_cond(feed_may_use, feed_sync_here, (void *)client_or_ring, true);
+	if (cpu >= 0)
+		smp_call_function_single(cpu, feed_sync_here, (void *)client_or_ring, true);
+	else
+		on_each_cpu_cond(feed_may_use, feed_sync_here, (void *)client_or_ring, true);
 }
 
 /* Called on a CPU that is coming online, whose timer may have moved away. */

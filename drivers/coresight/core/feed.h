@@ -75,10 +75,11 @@ bool csperf_feed_is_active(void);
 
 /* Interrupts must be off. */
 void csperf_feed_hurry(int cpu);
+bool csperf_feed_is_hurried(int cpu);
 
 /* These may sleep. */
 void csperf_feed_sync(int cpu);
-void csperf_feeds_forget(const void *client_or_ring);
+void csperf_feeds_forget(const void *client_or_ring, int cpu);
 void csperf_feed_online(int cpu);
 void csperf_feeds_init(void);
 void csperf_feeds_exit(void);

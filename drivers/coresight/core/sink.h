@@ -63,8 +63,8 @@ struct csperf_sink_stats {
  * @capacity: how many bytes this capture can take without loss
  * @contended: more than one tap wanted this capture
  * @shared_until: captures are not direct before this time, in jiffies
- * @eager_until: before this time, the last tap to leave ends the capture even
- *	if it could linger
+ * @eager_until: before this time, a direct capture ends when its tap leaves,
+ *	even if that could linger
  * @pausing: the active taps have been asked to leave
  * @pause_since: when they were
  * @pace: when to drain

@@ -5,6 +5,9 @@
  * A handle is open only while we tell perf something, never while tracing:
  * trace may reach a buffer from another CPU, and after its event has stopped.
  * That is safe because csperf_buffer_free() waits for every CPU to let go.
+ *
+ * Unmapping waits for open handles by interrupting the event's CPU. A thread's
+ * event has one only while it is scheduled in, so it publishes only then.
  */
 #include <linux/mm.h>
 #include <linux/sched.h>
@@ -106,7 +109,7 @@ void csperf_buffer_free(void *aux)
 	struct csperf_buffer *buffer = aux;
 	struct csperf_session *session = buffer->session;
 
-	csperf_feeds_forget(&buffer->ring);
+	csperf_feeds_forget(&buffer->ring, session->cpu);
 
 	/* The reader left before the end; there is nobody to show a flag to. */
 	if (buffer->last_sink && buffer->ring.end != buffer->ring.head)

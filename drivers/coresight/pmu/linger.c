@@ -5,56 +5,42 @@
  * The next drain would publish it. But once an event is disabled or its task
  * has ended, the reader looks at the buffers, perhaps for the last time, and no
  * callback runs on the CPUs that the task has left. So we hurry those CPUs, and
- * hold the reader or the task until they are done.
+ * hold the reader or the task until they are done, unless it is being traced.
  */
 #include <linux/irq_work.h>
 #include <linux/percpu.h>
 #include <linux/perf_event.h>
-#include <linux/sched.h>
 
 #include "core/feed.h"
 #include "linger.h"
 
-/* For all CPUs together. One that is later than this publishes all the same. */
+/* For all other CPUs together. One that is later than this publishes all the same. */
 #define PATIENCE_NS	(100 * NSEC_PER_MSEC)
 
-/**
- * struct lingerer - written only by its own CPU
- * @event: has stopped lazily there since the CPU last published. Read under RCU.
- * @ends: how often @event has been cleared
- * @fetcher: fetches on behalf of a caller that holds perf's locks
- */
-struct lingerer {
-	struct perf_event *event;
-	unsigned int ends;
-	struct irq_work fetcher;
-};
+/* The event that has stopped lazily since the CPU last published. Read under RCU. */
+static DEFINE_PER_CPU(struct perf_event *, lingering);
 
-static DEFINE_PER_CPU(struct lingerer, lingers);
-
-/* Those with an event. It changes with drains, not with switches. */
+/* The CPUs that have one. It changes with drains, not with switches. */
 static struct cpumask lingering_cpus;
+
+/* Fetches on behalf of a caller that cannot wait. */
+static DEFINE_PER_CPU(struct irq_work, fetcher);
 
 /* csperf_linger_end() must follow before the event is destroyed. */
 void csperf_linger_begin(struct perf_event *event)
 {
-	struct lingerer *linger = this_cpu_ptr(&lingers);
-
-	if (!linger->event)
+	if (!__this_cpu_read(lingering))
 		cpumask_set_cpu(smp_processor_id(), &lingering_cpus);
-	WRITE_ONCE(linger->event, event);
+	WRITE_ONCE(*this_cpu_ptr(&lingering), event);
 }
 
 void csperf_linger_end(void)
 {
-	struct lingerer *linger = this_cpu_ptr(&lingers);
-
-	if (!linger->event)
+	if (!__this_cpu_read(lingering))
 		return;
-	WRITE_ONCE(linger->event, NULL);
+	/* Pairs with is_wanted(): what has been published is visible. */
+	smp_store_release(this_cpu_ptr(&lingering), NULL);
 	cpumask_clear_cpu(smp_processor_id(), &lingering_cpus);
-	/* Pairs with linger_fetch(): what has been published is visible. */
-	smp_store_release(&linger->ends, linger->ends + 1);
 }
 
 /* Inherited events mix their tasks' trace, so a task that ends cannot tell where its own is. */
@@ -63,10 +49,10 @@ static bool is_wanted(int cpu)
 	struct perf_event *event;
 
 	guard(rcu)();
-	event = READ_ONCE(per_cpu(lingers, cpu).event);
+	/* Pairs with csperf_linger_end(). */
+	event = smp_load_acquire(per_cpu_ptr(&lingering, cpu));
 
-	return event && ((current->flags & PF_EXITING) ||
-			 READ_ONCE(event->state) <= PERF_EVENT_STATE_OFF);
+	return event && (csperf_task_may_end() || READ_ONCE(event->state) <= PERF_EVENT_STATE_OFF);
 }
 
 /*
@@ -75,25 +61,22 @@ static bool is_wanted(int cpu)
  */
 static void linger_fetch(struct irq_work *work)
 {
-	u64 deadline = ktime_get_ns() + PATIENCE_NS;
+	u64 deadline;
 	int cpu;
 
-	if (__this_cpu_read(lingers.event))
+	if (__this_cpu_read(lingering))
 		csperf_feed_hurry(smp_processor_id());
 
-	for_each_cpu(cpu, &lingering_cpus) {
-		unsigned int *ends = &per_cpu(lingers, cpu).ends;
-		/* Pairs with csperf_linger_end(). */
-		unsigned int before = smp_load_acquire(ends);
+	for_each_cpu(cpu, &lingering_cpus)
+		if (is_wanted(cpu))
+			csperf_feed_hurry(cpu);
+	if (csperf_feed_is_active())
+		return;
 
-		if (!is_wanted(cpu))
-			continue;
-		csperf_feed_hurry(cpu);
-		/* Pairs with csperf_linger_end(). */
-		while (smp_load_acquire(ends) == before && !csperf_feed_is_active() &&
-		       ktime_get_ns() < deadline)
+	deadline = ktime_get_ns() + PATIENCE_NS;
+	for_each_cpu(cpu, &lingering_cpus)
+		while (is_wanted(cpu) && csperf_feed_is_hurried(cpu) && ktime_get_ns() < deadline)
 			cpu_relax();
-	}
 }
 
 /*
@@ -112,7 +95,7 @@ void csperf_linger_look(void)
 		if (in_hardirq() && !in_nmi())
 			linger_fetch(NULL);
 		else
-			irq_work_queue(this_cpu_ptr(&lingers.fetcher));
+			irq_work_queue(this_cpu_ptr(&fetcher));
 		return;
 	}
 }
@@ -123,7 +106,7 @@ void csperf_linger_init(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		per_cpu(lingers, cpu).fetcher = IRQ_WORK_INIT_HARD(linger_fetch);
+		per_cpu(fetcher, cpu) = IRQ_WORK_INIT_HARD(linger_fetch);
 }
 
 void csperf_linger_exit(void)
@@ -131,5 +114,5 @@ void csperf_linger_exit(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		irq_work_sync(per_cpu_ptr(&lingers.fetcher, cpu));
+		irq_work_sync(per_cpu_ptr(&fetcher, cpu));
 }

@@ -73,7 +73,7 @@ static void event_destroy(struct perf_event *event)
 
 	if (!event->parent) {
 		csperf_watch_remove(&ours->session->watch);
-		csperf_feeds_forget(&ours->client);
+		csperf_feeds_forget(&ours->client, event->cpu);
 	}
 	csperf_session_put(ours->session);
 	kfree(ours);
@@ -132,13 +132,10 @@ static void event_run(struct perf_event *event)
 	struct perf_event *parent = event->parent ?: event;
 	struct csperf_run run;
 
-	if (last && run_event(last) == parent && csperf_buffer_serves(parent, last)) {
+	if (last && run_event(last) == parent && csperf_buffer_serves(parent, last))
 		run = *last;
-	} else {
-		csperf_linger_end();
-		if (!csperf_buffer_prepare(event, &run))
-			return;
-	}
+	else if (!csperf_buffer_prepare(event, &run))
+		return;
 
 	/* The sync takes a lock that all inherited events share, so look first. */
 	if (READ_ONCE(event->addr_filters_gen) != event->hw.addr_filters_gen)
@@ -165,26 +162,36 @@ static void pmu_start(struct perf_event *event, int flags)
 		event_run(event);
 }
 
-/* Whether the event stops only because its task is switched out, to run again later. */
+/*
+ * Whether the event stops only because its task is switched out. perf ends a
+ * task's events in the same way, but with the context's mutex held.
+ */
 static bool is_switch(const struct perf_event *event)
 {
 	return event->hw.target && !event->ctx->is_active && !in_hardirq() &&
-	       !(current->flags & PF_EXITING);
+	       !(csperf_task_may_end() && mutex_is_locked(&event->ctx->mutex));
+}
+
+/* Lingering needs pmu_enable() to see the event disabled, which a group can prevent. */
+static bool may_linger(struct perf_event *event)
+{
+	return to_csperf_event(event)->lazy && event->group_leader == event &&
+	       event->pmu_ctx->pmu == event->pmu;
 }
 
 /*
  * perf drops a CPU's events when it goes offline, and does not bring them back.
  * In an interrupt, somebody is disabling the event and will read the buffer next.
+ * A thread's event that stops for good has no later chance to publish.
  */
 static enum csperf_stop stop_urgency(struct perf_event *event)
 {
 	if (!event->hw.target && !cpu_active(event->cpu))
 		return CSPERF_STOP_CUT;
-	if (in_hardirq())
-		return CSPERF_STOP_NOW;
+	if (is_switch(event))
+		return may_linger(event) ? CSPERF_STOP_LAZILY : CSPERF_STOP_SOON;
 
-	return to_csperf_event(event)->lazy && is_switch(event) ? CSPERF_STOP_LAZILY :
-								  CSPERF_STOP_SOON;
+	return in_hardirq() || event->cpu < 0 ? CSPERF_STOP_NOW : CSPERF_STOP_SOON;
 }
 
 /* Returns false, having done nothing, where only a pause is possible. */
