@@ -14,7 +14,7 @@ workload := $(addprefix workload/,workload.c counted.h counted.S macros.S)
 helpers := $(patsubst helpers/%.c,$(out)/%,$(wildcard helpers/*.c))
 programs := $(out)/workload $(out)/workload-static $(helpers)
 scripts := $(wildcard *.sh)
-descend = $(if $(wildcard stress/Makefile),$(MAKE) -C stress O=$(out)/stress $(1))
+descend = $(MAKE) -C stress O=$(out)/stress $(1)
 
 all: $(programs)
 	+$(call descend)

@@ -74,10 +74,23 @@ case_last_look()
 	local way
 
 	have "${sibling:+$stranger}" "three CPUs" || return
-	for way in asleep moved ended; do
+	for way in asleep grouped moved ended; do
 		tap_is "last look, $way: trace is always there, and never late" \
 			"$(taskset -c "$sibling" last-look $way "$first" "$stranger" 20)" "20 0"
 	done
 }
 
-run_cases 'lazy no_context_ids hops rivals last_look' "$@"
+case_snapshot()
+{
+	choose_count 2000
+	make_gates a
+	start_controlled snapshot -e cs_etm//u -S -- "$workload" "loop=$n" tid=a.at read=a.go loop_b=1000
+	await a
+	tell snapshot snapshot
+	tell snapshot ping
+	release a
+	finish_recording snapshot "$recorder"
+	decoded "snapshot: it has all before it, and nothing after" = "$n 0" turns snapshot spin spin_b
+}
+
+run_cases 'lazy no_context_ids hops rivals snapshot last_look' "$@"

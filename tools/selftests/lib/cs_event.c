@@ -15,11 +15,6 @@
 
 #define TEXT_SIZE	64
 
-/* What PERF_SAMPLE_TID and PERF_SAMPLE_CPU append to each record. */
-struct sample_id {
-	uint32_t pid, tid, cpu, reserved;
-};
-
 void must(int ret, const char *what)
 {
 	if (ret < 0)
@@ -93,12 +88,19 @@ int cs_attr_set_sink(struct perf_event_attr *attr, const char *sink)
 	return ret ? ret : cs_attr_set(attr, "sinkid", (uint32_t)strtoull(text, NULL, 16));
 }
 
-int cs_event_open(struct cs_event *event, struct perf_event_attr *attr, pid_t pid, int cpu)
+int cs_event_open_in(struct cs_event *event, struct perf_event_attr *attr, pid_t pid, int cpu,
+		     int leader)
 {
 	*event = (struct cs_event) {
-		.fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC),
+		.fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, leader,
+				   PERF_FLAG_FD_CLOEXEC),
 	};
 	return event->fd < 0 ? -errno : 0;
+}
+
+int cs_event_open(struct cs_event *event, struct perf_event_attr *attr, pid_t pid, int cpu)
+{
+	return cs_event_open_in(event, attr, pid, cpu, -1);
 }
 
 int cs_event_map(struct cs_event *event, size_t data_pages, size_t aux_pages, bool snapshot)
@@ -161,7 +163,6 @@ bool cs_event_next(struct cs_event *event, struct cs_record *record)
 {
 	uint64_t tail = event->page->data_tail;
 	struct perf_event_header header;
-	struct sample_id id;
 	uint64_t body[3];
 
 	if (tail == __atomic_load_n(&event->page->data_head, __ATOMIC_ACQUIRE))
@@ -169,20 +170,15 @@ bool cs_event_next(struct cs_event *event, struct cs_record *record)
 
 	ring_copy(event, tail, &header, sizeof(header));
 	ring_copy(event, tail + sizeof(header), body, sizeof(body));
-	ring_copy(event, tail + header.size - sizeof(id), &id, sizeof(id));
 	__atomic_store_n(&event->page->data_tail, tail + header.size, __ATOMIC_RELEASE);
 
-	*record = (struct cs_record) {
-		.type = header.type, .pid = id.pid, .tid = id.tid, .cpu = id.cpu,
-	};
+	*record = (struct cs_record) { .type = header.type };
 	if (header.type == PERF_RECORD_AUX) {
 		record->aux_offset = body[0];
 		record->aux_size = body[1];
 		record->aux_flags = body[2];
 	} else if (header.type == PERF_RECORD_AUX_OUTPUT_HW_ID) {
 		record->trace_id = body[0] & 0xff;
-		record->sink_id = (uint32_t)(body[0] >> 8);
-		record->version = body[0] >> 56;
 	}
 	return true;
 }
@@ -201,16 +197,4 @@ unsigned int cs_frame_count(const uint8_t *frame, unsigned int id, uint64_t byte
 			bytes[late ? old : id]++;
 	}
 	return id;
-}
-
-void cs_event_consume(struct cs_event *event, const struct cs_record *record,
-		      uint64_t bytes[CS_NR_IDS])
-{
-	uint64_t end = record->aux_offset + record->aux_size;
-	unsigned int id = 0;
-
-	for (uint64_t at = record->aux_offset; at + CS_FRAME_SIZE <= end; at += CS_FRAME_SIZE)
-		id = cs_frame_count(event->aux + at % event->aux_size, id, bytes);
-	if (record->aux_size)
-		__atomic_store_n(&event->page->aux_tail, end, __ATOMIC_RELEASE);
 }

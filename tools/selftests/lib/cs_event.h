@@ -27,9 +27,8 @@ struct cs_event {
 /* A record of the data ring. Which fields are set depends on the type. */
 struct cs_record {
 	uint32_t type;
-	uint32_t pid, tid, cpu;			/* AUX and HW_ID */
 	uint64_t aux_offset, aux_size, aux_flags; /* AUX */
-	uint32_t trace_id, sink_id, version;	/* HW_ID */
+	uint32_t trace_id;			/* HW_ID */
 };
 
 /* Exit with status 2 and a message if @ret is an error. */
@@ -42,6 +41,9 @@ int cs_attr_set(struct perf_event_attr *attr, const char *field, uint64_t value)
 int cs_attr_set_sink(struct perf_event_attr *attr, const char *sink);
 
 int cs_event_open(struct cs_event *event, struct perf_event_attr *attr, pid_t pid, int cpu);
+/* The same, in the group of the file descriptor @leader. */
+int cs_event_open_in(struct cs_event *event, struct perf_event_attr *attr, pid_t pid, int cpu,
+		     int leader);
 /* Both sizes are powers of two. A snapshot buffer is overwritten when full. */
 int cs_event_map(struct cs_event *event, size_t data_pages, size_t aux_pages, bool snapshot);
 int cs_event_enable(struct cs_event *event);
@@ -49,17 +51,13 @@ int cs_event_disable(struct cs_event *event);
 int cs_event_filter(struct cs_event *event, const char *filter);
 void cs_event_close(struct cs_event *event);
 
-/* Take the next record, if there is one. Needs cs_attr_init()'s sample_type. */
+/* Take the next record, if there is one. */
 bool cs_event_next(struct cs_event *event, struct cs_record *record);
-/*
- * Add up an AUX record's bytes by trace ID, and hand its space back to the
- * kernel. Padding, and bytes that come before any ID, count under ID 0.
- * Not for snapshot buffers.
- */
-void cs_event_consume(struct cs_event *event, const struct cs_record *record,
-		      uint64_t bytes[CS_NR_IDS]);
 
-/* The same sum for one formatter frame. Takes and returns the current ID. */
+/*
+ * Add up a formatter frame's bytes by trace ID. Padding, and bytes that come
+ * before any ID, count under ID 0. Takes and returns the current ID.
+ */
 unsigned int cs_frame_count(const uint8_t *frame, unsigned int id, uint64_t bytes[CS_NR_IDS]);
 
 #endif /* SELFTESTS_CS_EVENT_H */

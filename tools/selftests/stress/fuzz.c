@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 
 #include "loops.h"
 #include "stress.h"
@@ -92,8 +91,7 @@ static int open_for(struct cs_event *event, struct perf_event_attr *attr)
 		pid = -1;
 		cpu = (int)random_below(cpu_count());
 	}
-	event->fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, group, 0);
-	return event->fd < 0 ? -errno : 0;
+	return cs_event_open_in(event, attr, pid, cpu, group);
 }
 
 static int fuzz_open(struct cs_event *event)

@@ -115,7 +115,7 @@ case_leaks()
 	sleep 5
 	tap_check "kmemleak scans" tee $debugfs/kmemleak <<<scan
 	tap_is "and finds nothing" "$(<$debugfs/kmemleak)" ''
-	tap_is "no DMA mapping is left" "$(grep -E 'csperf|etr' $debugfs/dma-api/dump)" ''
+	tap_is "no DMA mapping is left" "$(grep -E 'csperf|etr' $debugfs/dma-api/dump 2>&1)" ''
 	tap_like "lockdep is still on" "$(</proc/lockdep_stats)" 'debug_locks: +1'
 	load_ours
 }
