@@ -86,9 +86,14 @@ static bool is_privileged(void)
 		(BIT(CAP_SYS_ADMIN) | BIT(CAP_PERFMON)));
 }
 
+static char *paranoia(struct doctor *doctor)
+{
+	return machine_text(&doctor->machine, "/proc/sys/kernel/perf_event_paranoid");
+}
+
 static void check_permissions(struct doctor *doctor)
 {
-	char *text = machine_text(&doctor->machine, "/proc/sys/kernel/perf_event_paranoid");
+	char *text = paranoia(doctor);
 	bool has_perf_events = text;
 	long level = take_number(text, 2);
 
@@ -133,7 +138,8 @@ static bool check_tracer(struct doctor *doctor, const struct device *tracer)
 	int err = try_event(doctor, tracer->cpu);
 
 	/* To a user without the permission, the kernel says the same of every CPU. */
-	if ((err == EACCES || err == EPERM) && !doctor->privileged)
+	if ((err == EACCES || err == EPERM) && !doctor->privileged &&
+	    take_number(paranoia(doctor), 2) > 2)
 		err = 0;
 	if ((auth & AUTH_NSNID) == AUTH_NSNID_OFF || err == EACCES)
 		report(doctor, "enable non-secure debug in the firmware, if the board allows it",
@@ -142,7 +148,7 @@ static bool check_tracer(struct doctor *doctor, const struct device *tracer)
 		report(doctor, "see where its path ends with \"cstrace topology\", and in dmesg",
 		       "CPU %ld reaches no sink", tracer->cpu);
 	else if (err == EBUSY)
-		report(doctor, "detach the debugger, or end the other recording; dmesg says which",
+		report(doctor, "detach the debugger if dmesg names one, or end the other recording",
 		       "the trace devices of CPU %ld are in use", tracer->cpu);
 	else if (err)
 		report(doctor, "dmesg gives the cause", "the driver refuses to trace CPU %ld: %s",

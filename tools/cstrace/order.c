@@ -39,10 +39,10 @@ static void release(struct queue *queue, u64 moment, size_t minimum)
 
 static bool is_step(const struct record *record)
 {
-	if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE)
+	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		return !(record->misc & PERF_RECORD_MISC_SWITCH_OUT);
 	return record->type == PERF_RECORD_AUX || record->type == PERF_RECORD_AUX_OUTPUT_HW_ID ||
-	       record->type == PERF_RECORD_LOST;
+	       record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_LOST;
 }
 
 static void add(struct queue *queue, const struct record *record)
@@ -53,6 +53,7 @@ static void add(struct queue *queue, const struct record *record)
 		.type = record->type,
 		.cpu = record->cpu,
 		.tid = record->tid,
+		.leaving = record->misc & PERF_RECORD_MISC_SWITCH_OUT,
 	};
 
 	memcpy(step.words, record->body, min_u64(record->len, sizeof(step.words)));

@@ -9,6 +9,7 @@ struct step {
 	u64 moment, offset;
 	u32 type;
 	s32 cpu, tid;
+	bool leaving;		/* a switch record is of the task going out */
 	u64 words[3];		/* the start of the record's body */
 };
 

@@ -6,7 +6,6 @@
 #include "idmap.h"
 #include "tasks.h"
 
-#define CONFIGR_BROADCAST	BIT(3)
 #define CONFIGR_CONTEXT_ID	BIT(6)
 #define CONFIGR_VMID		BIT(7)
 #define CONFIGR_RETURN_STACK	BIT(12)

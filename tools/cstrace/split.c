@@ -53,12 +53,26 @@ static void emit(struct splitter *s, struct piece *piece)
 	s->take(s->context, piece);
 }
 
+/* A CPU's trace may be published by a task that is not traced, after ours has left. */
+static s32 thread_for(const struct splitter *s, const struct step *step)
+{
+	const struct cpu *cpu;
+
+	if (s->rec->cpu_wide)
+		return -1;
+	if (s->rec->per_thread || step->type != PERF_RECORD_AUX ||
+	    tasks_thread(&s->rec->tasks, step->tid, step->moment))
+		return step->tid;
+	cpu = table_find(&s->cpus, step->cpu, 0);
+	return cpu && cpu->running > 0 ? cpu->running : -1;
+}
+
 static struct piece piece_for(const struct splitter *s, const struct step *step)
 {
 	return (struct piece){
 		.offset = step->offset,
 		.source = { .cpu = step->cpu, .sink = SINK_UNKNOWN },
-		.tid = s->rec->cpu_wide ? -1 : step->tid,
+		.tid = thread_for(s, step),
 		.to = step->moment,
 	};
 }
@@ -316,6 +330,14 @@ static void take_hw_id(struct splitter *s, const struct step *step)
 	emit(s, &piece);
 }
 
+/* A thread that leaves without having arrived has been there since the last fragment. */
+static void take_switch(struct splitter *s, const struct step *step)
+{
+	struct cpu *cpu = cpu_state(s, step->cpu);
+
+	arrive(s, cpu, step->tid, step->leaving ? cpu->moment : step->moment);
+}
+
 static void take_step(void *context, const struct step *step)
 {
 	struct splitter *s = context;
@@ -328,7 +350,7 @@ static void take_step(void *context, const struct step *step)
 	else if (step->type == PERF_RECORD_LOST)
 		emit_gap(s, GAP_RECORDS_LOST, NULL);
 	else if (!s->rec->per_thread)
-		arrive(s, cpu_state(s, step->cpu), step->tid, step->moment);
+		take_switch(s, step);
 }
 
 void split_recording(struct recording *rec, void (*take)(void *context, const struct piece *piece),

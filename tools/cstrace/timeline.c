@@ -217,10 +217,9 @@ static void play_counted(struct track *track, const struct stretch *stretch,
 static void open_row(struct track *track, const struct stretch *stretch)
 {
 	const struct thread *thread = stretch->thread;
-	char *name = thread ? format("%s", thread->name) : format("no known thread");
 
-	track_open(track, thread ? thread->pid : stretch->row, stretch->row, name);
-	free(name);
+	track_open(track, thread ? thread->pid : stretch->row, stretch->row,
+		   thread ? thread->name : "no known thread");
 }
 
 static void play(struct store *all, FILE *out)

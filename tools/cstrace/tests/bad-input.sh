@@ -2,12 +2,6 @@
 # shellcheck shell=bash disable=SC2154 # lib.sh sets the variables
 # Files that are damaged, foreign or tell of lost trace, and bad command lines.
 
-# gives NAME STATUS REGEX COMMAND...
-gives()
-{
-	tap_like "$1" "$("${@:4}" 2>&1; echo "status $?")" "$3.*status $2\$"
-}
-
 # altered NAME OFFSET: copy NAME.data to altered.data, with standard input at OFFSET.
 altered()
 {
@@ -88,5 +82,6 @@ gives "an unknown command is refused" 2 'no command "chekc"' "$program" chekc
 gives "another command's option is refused" 2 'check has no option --csv' "$program" check --csv
 gives "a bad number of jobs is refused" 2 'number from 1' "$program" check -j 0
 gives "a symfs that is not there is refused" 2 'nowhere: No such' "$program" check --symfs nowhere
-gives "the recording is never the output" 2 'would overwrite' "$program" timeline -o perf.data
+gives "the recording is never the output" 2 'would overwrite' \
+	cstrace timeline own-thread -o own-thread.data
 gives "a full disk is reported" 2 'cannot write' cstrace branches own-thread -o /dev/full

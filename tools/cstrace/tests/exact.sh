@@ -2,18 +2,6 @@
 # shellcheck shell=bash disable=SC2154 # lib.sh sets the variables
 # Counts that follow from the workloads' code, and agreement with perf.
 
-# counts NAME SYMBOL...: "instructions/calls" of each.
-counts()
-{
-	local symbol profile
-
-	profile=$(cstrace profile "$1" --csv 2>/dev/null)
-	for symbol in "${@:2}"; do
-		awk -F, -v symbol="$symbol" '$1 == symbol { insns += $3; calls += $4 }
-			END { print insns + 0 "/" calls + 0 }' <<<"$profile"
-	done | xargs
-}
-
 # turns NAME SYMBOL COLUMN: each run of a counted loop's turns, as "column:turns".
 turns()
 {
@@ -74,6 +62,8 @@ for name in own-cpus mainline-cpus; do
 	tap_like "$name: each loop has its own thread and CPU" \
 		"$(turns "$name" spin 2) $(turns "$name" spin_b 2) $(turns "$name" spin 1) $(turns "$name" spin_b 1)" \
 		'^0:20000 1:40000 [0-9]+:20000 [0-9]+:40000$'
+	tap_is "$name: the threads differ" \
+		"$({ turns "$name" spin 1; turns "$name" spin_b 1; } | cut -d: -f1 | sort -u | wc -l)" 2
 done
 is_whole threads
 tap_is "threads: per-thread mode gives each loop to its thread" \
@@ -81,6 +71,8 @@ tap_is "threads: per-thread mode gives each loop to its thread" \
 
 is_whole exec
 tap_is "exec: a program that takes another's addresses is exact" "$(counts exec spin)" 3704/1
+is_whole lingering
+tap_is "lingering: so it is in a record that spans switches" "$(counts lingering spin)" 74080/20
 is_whole forks
 tap_is "forks: children and their execs are exact" "$(counts forks spin lib_spin)" '934/2 62/1'
 tap_is "system: tasks that share a CPU are exact" "$(counts system spin spin_b)" '546/3 272/1'
@@ -88,7 +80,6 @@ tap_is "system: no trace is given to the wrong code" \
 	"$(cstrace check system | grep -c 'decode error')" 0
 
 is_whole subject
-mkdir none
 profile=$(cstrace profile subject --symfs none --buildid-dir symfs/.debug --csv)
 tap_is "subject: three libraries were loaded at one address" "$(uniq -c subject.out | xargs | cut -c 1-4)" '3 0x'
 tap_is "subject: each has its own turns" "$(grep ^lib_spin, <<<"$profile" | xargs)" \

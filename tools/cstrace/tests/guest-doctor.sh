@@ -22,6 +22,11 @@ printf '#!/bin/sh\necho "%s"\n' \
 chmod +x /tmp/bin/perf
 PATH=/tmp/bin "$cstrace" doctor >doctor-plain-perf.out
 
+reserved=/sys/module/coresight_etm_perf/parameters/reserved_ids
+echo 1-0x6f >$reserved
+cstrace doctor >doctor-no-id.out
+echo >$reserved
+
 rmmod csperf_tmc || exit
 cstrace doctor >doctor-no-module.out
 exit 0

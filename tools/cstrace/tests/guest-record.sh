@@ -25,6 +25,11 @@ record_programs()
 
 	# busybox and the workload are both linked for the same address.
 	thread exec '' busybox sh -c "exec $static loop=1234"
+	# The waits are short, so that one record has both programs and some switches.
+	echo 10000000 >$parameters/drain
+	record lingering -e cs_etm//u -- busybox sh -c \
+		"exec $static repeat=20 loop=1234 wake=1 wait + repeat=20 wait wake=0"
+	echo off >$parameters/drain
 	record forks -e cs_etm//u -- busybox sh -c \
 		"$static on=3 loop=10; workload lib=20 & /usr/bin/env $static on=2 loop=300; wait"
 	record system -e cs_etm//u -a -- busybox sh -c \

@@ -20,7 +20,7 @@ set_up()
 	mkdir -p "$work"
 	cp "$tests"/{record,guest-*}.sh "$work"
 	cd "$work" || exit
-	mkdir symfs
+	mkdir symfs none
 	ln -s "$build/symfs/"{bin,lib,usr} symfs
 	# Keep the user's own build-ID cache out of it.
 	export HOME=$work LC_ALL=C
@@ -37,6 +37,24 @@ boot()
 cstrace()
 {
 	"$program" "$1" --symfs symfs "$2.data" "${@:3}"
+}
+
+# counts NAME SYMBOL...: "instructions/calls" of each.
+counts()
+{
+	local symbol profile
+
+	profile=$(cstrace profile "$1" --csv 2>/dev/null)
+	for symbol in "${@:2}"; do
+		awk -F, -v symbol="$symbol" '$1 == symbol { insns += $3; calls += $4 }
+			END { print insns + 0 "/" calls + 0 }' <<<"$profile"
+	done | xargs
+}
+
+# gives NAME STATUS REGEX COMMAND...
+gives()
+{
+	tap_like "$1" "$("${@:4}" 2>&1; echo "status $?")" "$3.*status $2\$"
 }
 
 # host_perf lts|latest ARGUMENT...

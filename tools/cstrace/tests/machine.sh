@@ -29,6 +29,7 @@ finds "trace that is fused off" faults 'trace is fused off for CPU 3'
 finds "a tracer that a debugger has claimed" faults 'the trace devices of CPU 4 are in use'
 tap_like "doctor: the other CPUs are fine, and the status is 1" "$(<doctor-faults.out)" \
 	$'1 of 5 online CPUs.*\n4 problems\nstatus 1$'
+finds "any other refusal" no-id 'the driver refuses to trace CPU 0: No space left on device'
 finds "a user without permission" forbidden 'you lack the permission'
 tap_like "doctor: a user with some" "$(<doctor-user.out)" 'ok: you may trace your programs, in user space'
 finds "no perf" no-perf 'perf is not installed'
