@@ -45,21 +45,24 @@ run_test()
 {
 	local version=${1%%/*} options=() source perf
 
+	rm -f "$share/perf"
 	if needs_symbols "$1"; then
 		source=$(part source-latest)
 		perf=$(provide perf-symbols 1000 "$source" build_perf "$source/linux")
-		options=(--share "$perf/bin")
+		cp "$perf/bin/perf" "$share"
 	fi
 	# This one asks for no context IDs, so perf finds the kernel only at EL2.
 	[[ $1 != */callchain.sh ]] || options+=(--board duo+vhe)
 	# This one decodes three system-wide recordings in full, twice each, under emulation.
 	[[ $1 != lts/test_arm_coresight.sh ]] || options+=(--board clusters:2x1)
-	# shellcheck disable=SC2016 # for the guest's shell
 	tap_check "$1" "$top/tools/board/csboard" run --kernel "$version" --perf "$version" \
-		--memory 2048 --timeout 7200 "${options[@]}" -- bash -c \
-		'[ ! -e perf ] || cp perf /root; cd /tmp; PATH=/root:$PATH "$0"' \
+		--memory 2048 --timeout 7200 --share "$share" "${options[@]}" -- ./perf-test.sh \
 		"/opt/perf/$version/usr/lib/perf-core/tests/shell/${1#*/}"
 }
+
+share=$(mktemp -d)
+trap 'rm -rf "$share"' EXIT
+cp "$top/tools/ci/guest/perf-test.sh" "$share"
 
 (($#)) || set -- "${all_tests[@]}"
 for name; do
