@@ -100,6 +100,7 @@ make_guest_tools()
 {
 	local dir out
 
+	rm -rf "$build/guest"
 	for dir in "${@:2}"; do
 		[[ -e $top/$dir/Makefile ]] || continue
 		out=$build/arm64/${dir##*/}

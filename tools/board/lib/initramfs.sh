@@ -6,8 +6,8 @@
 
 # Of the kernel's own modules the guest gets these, and what they need.
 boot_modules=(virtio_blk ext4 9pnet_virtio 9p)
-mainline_drivers=(coresight coresight-{funnel,replicator,tmc,tpiu,etm4x})
-spare_modules=(loop coresight-{etb10,catu,cti,stm})
+mainline_drivers=(coresight coresight-{funnel,replicator,tmc,etm4x,tpiu})
+spare_modules=(loop)
 own_drivers=(coresight-etm-perf csperf-{link,tmc,etm4})
 
 # Quote words for a POSIX shell.
@@ -71,7 +71,11 @@ settings()
 
 	case $drivers in
 	own) modules=("${own_drivers[@]}") ;;
-	mainline) modules=("${mainline_drivers[@]}") ;;
+	mainline)
+		modules=("${mainline_drivers[@]}")
+		# The debug kernel is built without the TPIU's.
+		[[ $kernel != debug ]] || unset 'modules[-1]'
+		;;
 	esac
 	echo "mode=$mode share=${share:+yes} online='${online[*]}' drivers='${modules[*]}'"
 	echo "coverage=${CSBOARD_COVERAGE:+yes}"

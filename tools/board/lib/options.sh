@@ -35,7 +35,8 @@ usage()
 		In the guest standard output is a file, and standard input is empty.
 
 		For 'make coverage': while CSBOARD_COVERAGE names a directory, the debug kernel
-		stands in for lts, and each boot leaves its gcov counters there.
+		stands in for lts, except under mainline's drivers, and each boot leaves its gcov
+		counters there.
 	EOF
 }
 

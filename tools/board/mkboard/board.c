@@ -38,6 +38,11 @@ static enum trait find_trait(const char *name)
 	die("unknown board modifier '%s'; there are:%s", name, known);
 }
 
+static bool is_cluster_trait(enum trait trait)
+{
+	return trait <= ONE_SINK || trait == NO_SG || trait == NONCOHERENT;
+}
+
 static void apply_modifier(struct board *board, char *modifier)
 {
 	const char *name = strsep(&modifier, "=");
@@ -52,6 +57,9 @@ static void apply_modifier(struct board *board, char *modifier)
 	if (number) {
 		if (!parse_number(&number, '\0', &first) || first == MAX_CPUS)
 			die("+%s=%s: expected a CPU's number", name, modifier);
+		if (is_cluster_trait(trait) &&
+		    (board->clusters ? first % board->cluster_size : first))
+			die("+%s=%u: that CPU is not the first of a cluster", name, first);
 		last = first;
 		if (last > board->last_named_cpu)
 			board->last_named_cpu = last;

@@ -8,6 +8,7 @@ restart_inside "$@"
 # shellcheck source=tools/selftests/tap.sh
 . "$top/tools/selftests/tap.sh"
 
+part qemu-include >/dev/null
 building build_model || exit
 dtbs=$(part kernel-latest)/dtbs
 host_perf=$("$top/tools/board/toolchain" path perf-lts)

@@ -44,6 +44,7 @@ tap_is "the instructions are those that the model traced" \
 
 for name in calls program; do
 	read -r ours our_cpu _ < <(profile $name)
+	tap_cmp "$name: cstrace profile runs" "$ours" -gt 0
 	tap_diag "$name: cstrace profile: $ours ms on $(nproc) cores, $our_cpu ms of CPU"
 	for version in lts latest; do
 		read -r theirs their_cpu _ < <(measure "$("$toolchain" path perf-$version)" report \

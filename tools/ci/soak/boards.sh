@@ -74,6 +74,8 @@ while read -r count tree; do
 		tap_fail "$tree and $((count - 1)) like it" "$result"$'\n'"$(cat output doctor log)"
 	fi
 	echo "${tree%.dtb}, $count, $cpus, \"$result\"" >>"$table"
+	tap_check "$tree is as the manual says" \
+		grep -qx "   ${tree%.dtb}, [0-9]*, $cpus, \"$result\"" "$top/Documentation/boards.rst"
 done < <(graphs | grep -E "${1-}")
 
 (($#)) || tap_cmp "boards of several vendors trace: ${!vendors[*]}" ${#vendors[@]} -ge 5

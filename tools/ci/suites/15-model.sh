@@ -47,6 +47,8 @@ done <<-END
 	clusters:0x4 expected clusters:NxM
 	duo+turbo unknown board modifier 'turbo'
 	duo+notracer=4 has no CPU 4
+	duo+etb=1 not the first of a cluster
+	juno+nosg=2 not the first of a cluster
 	juno+etb applies only to
 	absent.dtb neither a file
 	cut.dtb not a device tree blob

@@ -5,12 +5,8 @@ set -uo pipefail
 
 # shellcheck source=tools/cstrace/tests/lib.sh
 . "$(dirname "$(realpath "$0")")/../../cstrace/tests/lib.sh"
-
-capture=${CSPERF_JUNO_CAPTURE:-$top/../shared/data/juno-capture}
-if [[ -z ${CSPERF_INSIDE-} && -d $capture ]]; then
-	CSPERF_JUNO_CAPTURE=$(realpath "$capture")
-	export CSPERF_JUNO_CAPTURE CSPERF_BIND=${CSPERF_BIND:+$CSPERF_BIND$'\n'}$CSPERF_JUNO_CAPTURE
-fi
+# shellcheck source=tools/ci/juno-capture.sh
+. "$(dirname "$0")/../juno-capture.sh"
 restart_inside "$@"
 
 check_frame_reader()

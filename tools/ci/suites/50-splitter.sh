@@ -4,8 +4,8 @@
 # same bytes for each source before and after it.
 set -euo pipefail
 
-capture=$(realpath -m "${CSPERF_JUNO_CAPTURE:-$(dirname "$0")/../../../../shared/data/juno-capture}")
-[[ ! -d $capture ]] || export CSPERF_BIND=$capture
+# shellcheck source=tools/ci/juno-capture.sh
+. "$(dirname "$0")/../juno-capture.sh"
 # shellcheck source=tools/ci/on-board.sh
 . "$(dirname "$0")/../on-board.sh"
 

@@ -24,14 +24,10 @@ extract()
 	' "$1"
 }
 
-for page in README* Documentation/{recording,reading-trace,trace-ids,pmu-lookup}.rst; do
+for page in README.md Documentation/{recording,reading-trace,trace-ids,pmu-lookup}.rst; do
 	extract "$page"
 done
-# The README's other commands are for the host, and are what runs this test.
-for recipe in "$work"/share/README*/*.sh; do
-	grep -qE '^ *(perf|cstrace) ' "$recipe" || rm "$recipe"
-done
-for page in README* recording.rst reading-trace.rst; do
+for page in README.md recording.rst reading-trace.rst; do
 	tap_check "$page has recipes" compgen -G "$work/share/$page/*.sh"
 done
 
