@@ -6,14 +6,17 @@ PREFIX ?= /usr/local
 SUITES ?= tools/ci/suites/*.sh
 
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR)
+release = $(shell cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h)
 tools := cstrace selftests package
 
 modules: ## build the modules against the kernel headers in KDIR (the default)
 	@tools/package/check-kernel $(KDIR)
 	$(kbuild) modules
 
+# kbuild skips depmod without a System.map, which Debian's headers lack.
 modules_install: ## install them, below DESTDIR if set
 	$(kbuild) $(if $(DESTDIR),INSTALL_MOD_PATH=$(abspath $(DESTDIR))) modules_install
+	$(if $(DESTDIR),,PATH=$$PATH:/sbin depmod $(release))
 
 install: $(tools:%=install-%) ## build and install the tools (PREFIX, DESTDIR)
 

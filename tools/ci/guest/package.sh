@@ -122,7 +122,7 @@ stage_native()
 	# DKMS has compiled the CoreSight drivers here already, and that is slow.
 	local skip=(CONFIG_{CORESIGHT_ETM_PERF,CSPERF_{ETM4,LINK,TMC}}"=")
 
-	mkdir /root/source && cd /root/source && tar -xf /share/source.tar || exit
+	mkdir -p /root/source && cd /root/source && tar -xf /share/source.tar || exit
 	tap_check "make" make -j2 KDIR="/lib/modules/$(uname -r)/build" "${skip[@]}"
 	tap_check "make modules_install install" make -j2 modules_install install CFLAGS=-O0
 	tap_check "modprobe finds and loads a module" modprobe pmu-lookup
