@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "decode.h"
+#include "sinkname.h"
 
 struct amount {
 	struct source source;

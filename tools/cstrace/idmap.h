@@ -11,7 +11,6 @@
 #include "table.h"
 
 #define SINK_UNKNOWN	0xffffffffU
-#define SINK_NAME_MAX	16
 
 struct source {
 	s32 cpu;
@@ -30,6 +29,5 @@ void idmap_rewind(struct idmap *map);
 void idmap_announce(struct idmap *map, s32 ring, const struct source *source);
 const struct source *idmap_find(const struct idmap *map, s32 ring, s32 cpu, u8 id);
 void idmap_free(struct idmap *map);
-void sink_name(u32 sink, char name[SINK_NAME_MAX]);
 
 #endif
