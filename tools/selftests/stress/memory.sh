@@ -7,11 +7,15 @@
 
 debugfs=/sys/kernel/debug
 
-# Lets allocations fail, but only those that have a module among their callers.
-# Modules lie all on one side of the kernel's image.
+# DMA API debugging turns itself off for good if an allocation fails in here.
+dma_debugging=add_dma_entry
+
+# allow_failures FUNCTION: lets allocations fail, but only those that have a module
+# among their callers, and not FUNCTION. Modules lie all on one side of the
+# kernel's image.
 allow_failures()
 {
-	local text module start=0x0 end=0xffffffffffffffff dir
+	local text module start=0x0 end=0xffffffffffffffff spared dir
 
 	have "$(ls $debugfs/failslab/require-start 2>/dev/null)" "fault injection" || return
 	text=0x$(grep -m1 ' _stext$' /proc/kallsyms | cut -d' ' -f1)
@@ -21,28 +25,19 @@ allow_failures()
 	else
 		start=$(printf '%#x' $((text + $(image_size))))
 	fi
+	mapfile -t spared < <(grep -m1 -A1 " $1\$" /proc/kallsyms | cut -d' ' -f1)
+	have "${spared[1]-}" "the symbol $1" || return
 	for dir in "$debugfs"/{failslab,fail_page_alloc}; do
 		set_until_done "$dir/require-start" "$start"
 		set_until_done "$dir/require-end" "$end"
+		set_until_done "$dir/reject-start" "0x${spared[0]}"
+		set_until_done "$dir/reject-end" "0x${spared[1]}"
 		set_until_done "$dir/stacktrace-depth" 32
 		set_until_done "$dir/ignore-gfp-wait" N
 		set_until_done "$dir/verbose" 0
 	done
 	set_until_done $debugfs/fail_page_alloc/min-order 0
 	set_until_done $debugfs/fail_page_alloc/ignore-gfp-highmem N
-}
-
-# Linux 6.12's bus_register() warns when it unwinds: it unregisters a lockdep key
-# that it has not registered yet.
-spare_bus_register()
-{
-	local bounds dir
-
-	mapfile -t bounds < <(grep -m1 -A1 ' bus_register$' /proc/kallsyms | cut -d' ' -f1)
-	for dir in "$debugfs"/{failslab,fail_page_alloc}; do
-		set_until_done "$dir/reject-start" "0x${bounds[0]}"
-		set_until_done "$dir/reject-end" "0x${bounds[1]}"
-	done
 }
 
 image_size()
@@ -55,13 +50,14 @@ image_size()
 	echo $((0x${range#*-} - 0x${range%-*} + 1))
 }
 
-# Probing has a sweep of its own, so here the drivers find no devices.
+# Probing has a sweep of its own, so here the drivers find no devices. Linux 6.12's
+# bus_register() warns when it unwinds: it unregisters a lockdep key that it has
+# not registered yet.
 case_load()
 {
 	local name
 
-	allow_failures || return 0
-	spare_bus_register
+	allow_failures bus_register || return 0
 	unload_ours
 	set_until_done /sys/bus/amba/drivers_autoprobe 0
 	set_until_done /sys/bus/platform/drivers_autoprobe 0
@@ -79,7 +75,7 @@ case_probe()
 {
 	local before device
 
-	allow_failures || return 0
+	allow_failures $dma_debugging || return 0
 	before=$(graph)
 	for device in $(specimens); do
 		survives "probing $device with allocations that fail" \
@@ -93,7 +89,7 @@ case_event()
 {
 	local mode
 
-	allow_failures || return 0
+	allow_failures $dma_debugging || return 0
 	for mode in thread $(figure cpu 'snapshot scattered task cpu'); do
 		survives "opening and mapping in mode $mode with each allocation failing" \
 			fail-event 1 "$mode"
@@ -116,6 +112,7 @@ case_leaks()
 	tap_check "kmemleak scans" tee $debugfs/kmemleak <<<scan
 	tap_is "and finds nothing" "$(<$debugfs/kmemleak)" ''
 	tap_is "no DMA mapping is left" "$(grep -E 'csperf|etr' $debugfs/dma-api/dump 2>&1)" ''
+	tap_is "DMA API debugging is still on" "$(<$debugfs/dma-api/disabled)" N
 	tap_like "lockdep is still on" "$(</proc/lockdep_stats)" 'debug_locks: +1'
 	load_ours
 }
