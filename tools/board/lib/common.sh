@@ -113,8 +113,9 @@ progress()
 # own, and fail if there is none.
 kernel_bug()
 {
-	local start='WARNING:|BUG:|UBSAN:|Internal error:|Unable to handle kernel|Kernel panic'
+	local start='WARNING:|(\[ )?BUG:|UBSAN:|Internal error:|Unable to handle kernel'
 
-	start+='|kernel BUG|INFO: task .* blocked|(rcu: )?INFO: rcu.*stall'
+	start+='|Kernel panic|kernel BUG|INFO: task .* blocked|(rcu: )?INFO: rcu.*stall'
+	start+='|INFO: trying to register non-static key'
 	grep -aEom1 "^(\[[^]]*\] ?)*($start)[[:print:]]*" "$1"
 }

@@ -91,6 +91,18 @@ csboard run "${plain[@]}" -- sh -c 'echo "<4>WARNING: CPU: 0 planted" >/dev/kmsg
 tap_like "a warning gives 125 though the command succeeds" "$result" "^125: .*WARNING: CPU: 0 planted"
 tap_like "the log is kept" "$(kept_log)" planted
 
+for line in 'BUG: KASAN: use-after-free' '[ BUG: Invalid wait context ]' \
+	'INFO: trying to register non-static key.'; do
+	tap_is "'$line' is taken for a bug" \
+		"$(. tools/board/lib/common.sh && kernel_bug - <<<"[    1.000000] $line")" \
+		"[    1.000000] $line"
+done
+
+csboard run "${plain[@]}" -- \
+	sh -c 'mount -t tmpfs none /proc && echo " debug_locks:  0" >/proc/lockdep_stats'
+tap_like "a lockdep that is off gives 125" "$result" "^125: .*lockdep turned itself off"
+kept_log >/dev/null
+
 csboard run "${plain[@]}" -- sh -c 'echo c >/proc/sysrq-trigger'
 tap_like "a panic gives 125" "$result" "^125: .*Kernel panic.*sysrq"
 kept_log >/dev/null
