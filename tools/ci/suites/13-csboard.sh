@@ -91,11 +91,11 @@ csboard run "${plain[@]}" -- sh -c 'echo "<4>WARNING: CPU: 0 planted" >/dev/kmsg
 tap_like "a warning gives 125 though the command succeeds" "$result" "^125: .*WARNING: CPU: 0 planted"
 tap_like "the log is kept" "$(kept_log)" planted
 
-for line in 'BUG: KASAN: use-after-free' '[ BUG: Invalid wait context ]' \
+for report in 'BUG: KASAN: use-after-free' '[ BUG: Invalid wait context ]' \
 	'INFO: trying to register non-static key.'; do
-	tap_is "'$line' is taken for a bug" \
-		"$(. tools/board/lib/common.sh && kernel_bug - <<<"[    1.000000] $line")" \
-		"[    1.000000] $line"
+	tap_is "'$report' is taken for a bug" \
+		"$(. tools/board/lib/common.sh && kernel_bug - <<<"[    1.000000] $report")" \
+		"[    1.000000] $report"
 done
 
 csboard run "${plain[@]}" -- \
