@@ -98,8 +98,12 @@ for report in 'BUG: KASAN: use-after-free' '[ BUG: Invalid wait context ]' \
 		"[    1.000000] $report"
 done
 
-csboard run "${plain[@]}" -- \
-	sh -c 'mount -t tmpfs none /proc && echo " debug_locks:  0" >/proc/lockdep_stats'
+# A stock kernel has no lockdep, so replace /proc. BusyBox finds its commands there.
+csboard run "${plain[@]}" -- sh -ec 'busybox=$(readlink /proc/1/exe)
+	mount -t tmpfs none /proc
+	mkdir /proc/self
+	ln -s "$busybox" /proc/self/exe
+	echo " debug_locks:  0" >/proc/lockdep_stats'
 tap_like "a lockdep that is off gives 125" "$result" "^125: .*lockdep turned itself off"
 kept_log >/dev/null
 
