@@ -11,7 +11,8 @@
 #include "loops.h"
 #include "stress.h"
 
-#define EVENTS	4
+#define EVENTS		4
+#define SETTING_SIZE	512
 
 static struct cs_event events[EVENTS];
 static struct perf_event_attr plain;
@@ -19,6 +20,33 @@ static glob_t sinks, settings, files;
 static char program[PATH_MAX];
 static pid_t bystander;
 static bool cpu_wide;
+static unsigned int aux_records;
+
+/* Most settings refuse or slow down every event, so one at a time stays, and not for long. */
+static struct {
+	const char *path;
+	char usual[SETTING_SIZE];
+	unsigned int steps_left;
+} odd;
+
+static void restore_setting(void)
+{
+	if (odd.path)
+		must(write_file(odd.path, *odd.usual ? odd.usual : "\n"), odd.path);
+	odd.path = NULL;
+}
+
+/* Whatever went before, the last close leaves a PMU that holds nothing and still works. */
+static void start_afresh(void)
+{
+	for (int i = 0; i < EVENTS; i++)
+		cs_event_close(&events[i]);
+	restore_setting();
+	check_pools_empty();
+	must(cs_event_open_in(&events[0], &plain, 0, -1, -1), "opening a plain event");
+	must(cs_event_map(&events[0], 1, 16, false), "mapping a plain event");
+	cs_event_close(&events[0]);
+}
 
 static uint64_t random_word(void)
 {
@@ -48,6 +76,8 @@ static void random_attr(struct perf_event_attr *attr)
 	*attr = plain;
 	random_options(attr);
 	attr->disabled = one_in(2);
+	if (one_in(2))
+		return;
 	attr->inherit = one_in(8);
 	attr->pinned = one_in(8);
 	attr->exclusive = one_in(16);
@@ -102,8 +132,7 @@ static int fuzz_open(struct cs_event *event)
 	/* CPU-wide events get in only when no other kind is open. */
 	if (one_in(cpu_wide ? 20 : 100)) {
 		cpu_wide = !cpu_wide;
-		for (int i = 0; i < EVENTS; i++)
-			cs_event_close(&events[i]);
+		start_afresh();
 	}
 	cs_event_close(event);
 	random_attr(&attr);
@@ -172,12 +201,15 @@ static int fuzz_read(struct cs_event *event)
 
 	if (!event->aux || !event->page->data_size)
 		return -ENODATA;
-	while (cs_event_next(event, &record))
-		if (record.type == PERF_RECORD_AUX &&
-		    !(record.aux_flags & PERF_AUX_FLAG_OVERWRITE) &&
+	while (cs_event_next(event, &record)) {
+		if (record.type != PERF_RECORD_AUX)
+			continue;
+		aux_records += record.aux_size != 0;
+		if (!(record.aux_flags & PERF_AUX_FLAG_OVERWRITE) &&
 		    (record.aux_size > event->aux_size || record.aux_size % CS_FRAME_SIZE))
 			errx(1, "a record of %#lx bytes in a buffer of %#zx", record.aux_size,
 			     event->aux_size);
+	}
 	event->page->aux_tail = event->page->aux_head - (one_in(4) ? random_word() : 0);
 	return 0;
 }
@@ -199,7 +231,7 @@ static int fuzz_setting(struct cs_event *event)
 		"\xff",
 	};
 	const char *path = random_path(&settings);
-	char text[64], before[512], after[512];
+	char text[64], before[SETTING_SIZE], after[SETTING_SIZE];
 	int ret;
 
 	(void)event;
@@ -209,15 +241,18 @@ static int fuzz_setting(struct cs_event *event)
 		snprintf(text, sizeof(text), "%s%s", words[random_below(COUNT_OF(words))],
 			 one_in(8) ? words[random_below(COUNT_OF(words))] : "");
 
+	restore_setting();
 	must(read_line(path, before, sizeof(before)), path);
 	ret = write_file(path, text);
 	must(read_line(path, after, sizeof(after)), path);
 	if (ret && strcmp(before, after) != 0)
 		errx(1, "%s refused '%s', yet went from %s to %s", path, text, before, after);
 
-	/* Most of these settings refuse or slow down every event, so do not keep them long. */
-	if (!ret && !one_in(8))
-		must(write_file(path, *before ? before : "\n"), path);
+	if (!ret) {
+		odd.path = path;
+		memcpy(odd.usual, before, sizeof(before));
+		odd.steps_left = random_below(40);
+	}
 	return ret;
 }
 
@@ -240,14 +275,15 @@ static int fuzz_file(struct cs_event *event)
 static struct {
 	const char *name;
 	int (*run)(struct cs_event *event);
+	bool eventless;
 	unsigned int weight, tried, accepted;
 } operations[] = {
 	{ .name = "attributes", .run = fuzz_open, .weight = 1 },
 	{ .name = "buffers", .run = fuzz_map, .weight = 1 },
 	{ .name = "filters", .run = fuzz_filter, .weight = 6 },
 	{ .name = "ioctls", .run = fuzz_ioctl, .weight = 12 },
-	{ .name = "settings", .run = fuzz_setting, .weight = 1 },
-	{ .name = "files", .run = fuzz_file, .weight = 1 },
+	{ .name = "settings", .run = fuzz_setting, .weight = 2, .eventless = true },
+	{ .name = "files", .run = fuzz_file, .weight = 1, .eventless = true },
 	{ .name = "reads", .run = fuzz_read, .weight = 3 },
 	{ .name = "runs", .run = fuzz_run, .weight = 3 },
 };
@@ -262,12 +298,18 @@ static bool operate(void)
 
 	for (i = 0; i < COUNT_OF(operations); i++)
 		total += operations[i].weight;
-	/* A closed event is opened now and then, and otherwise passed over. */
-	if (event->fd < 0 && !one_in(8))
-		return false;
-	choice = event->fd < 0 ? 0 : random_below(total);
+	choice = random_below(total);
 	for (i = 0; choice >= operations[i].weight; i++)
 		choice -= operations[i].weight;
+
+	/* A closed event is opened now and then, and otherwise passed over. */
+	if (event->fd < 0 && !operations[i].eventless) {
+		if (!one_in(4))
+			return false;
+		i = 0;
+	}
+	if (odd.path && !odd.steps_left--)
+		restore_setting();
 
 	operations[i].tried++;
 	operations[i].accepted += !operations[i].run(event);
@@ -294,25 +336,35 @@ static void prepare(void)
 	}
 }
 
-/* The caller puts the settings back. */
+/* A run that is mostly one operation, or mostly refused, has tested little. */
+static void report(unsigned int count)
+{
+	for (size_t i = 0; i < COUNT_OF(operations); i++)
+		printf("%s %u/%u ", operations[i].name, operations[i].accepted,
+		       operations[i].tried);
+	printf("accepted, %u AUX records\n", aux_records);
+
+	for (size_t i = 0; i < COUNT_OF(operations); i++) {
+		if (operations[i].accepted <= operations[i].tried / 20)
+			errx(1, "too few of the %s were accepted", operations[i].name);
+		if (operations[i].tried > count / 3 * 2)
+			errx(1, "the %s crowded out the rest", operations[i].name);
+	}
+	if (!aux_records)
+		errx(1, "nothing was traced");
+}
+
 void command_fuzz(char **args)
 {
+	unsigned int count = number(args[0]);
+
 	prepare();
-	for (unsigned int left = number(args[0]); left;)
+	for (unsigned int left = count; left;)
 		left -= operate();
 
 	/* Some events are to outlive their task. */
 	kill(bystander, SIGKILL);
 	reap(bystander, SIGKILL);
-	for (int i = 0; i < EVENTS; i++)
-		cs_event_close(&events[i]);
-	check_pools_empty();
-
-	for (size_t i = 0; i < COUNT_OF(operations); i++) {
-		printf("%s %u/%u ", operations[i].name, operations[i].accepted,
-		       operations[i].tried);
-		if (!operations[i].accepted)
-			errx(1, "none of the %s was accepted", operations[i].name);
-	}
-	puts("accepted");
+	start_afresh();
+	report(count);
 }
