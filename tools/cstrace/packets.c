@@ -107,11 +107,14 @@ static void take_rare(struct packet_reader *reader, const ocsd_etmv4_i_pkt *pack
 		give_up(f, GAP_DECODE, "the trace ends inside a packet");
 		break;
 	case ETM4_PKT_I_COMMIT:
+		/* It confirms what has been followed already. */
+		if (!f->piece->tracer->idr8)
+			give_up(f, GAP_DECODE, NULL);
+		break;
 	case ETM4_PKT_I_DISCARD:
-		/* Harmless from a tracer that does not speculate, or has not been wrong. */
-		if (f->piece->tracer->idr8 || packet->type == ETM4_PKT_I_DISCARD)
-			break;
-		give_up(f, GAP_DECODE, NULL);
+		/* From a tracer that speculates, it takes back what has been counted. */
+		if (f->piece->tracer->idr8)
+			give_up(f, GAP_UNSUPPORTED, NULL);
 		break;
 	default:
 		if (take_aside(f, packet, !reader->looking_ahead))

@@ -43,6 +43,16 @@ printf '\x08%.0s' {1..48} | altered mainline-thread $((first + 48 + 64))
 gives "damaged trace is reported" 1 ': (decode error|no sync): ' cstrace check altered
 tap_is "and decoding goes on after it" "$(counts altered spin)" 6312/6
 
+# After the first ID byte: A-Sync, Trace Info, the flags of that frame, and Discard.
+printf '\0\0\0\0\0\0\0\0\0\0\0\x80\x01\0\0\0\x03' | altered mainline-thread $((first + 48 + 1))
+tap_is "a Discard is no gap from a tracer that does not speculate" \
+	"$(cstrace check altered 2>&1 | grep -c ': unsupported: ')" 0
+# TRCIDR8 is the eighth word after the magic number of each tracer.
+for magic in $(grep -obUa @@@@@@@@ mainline-thread.data | cut -d: -f1); do
+	printf '\x20' | dd of=altered.data bs=1 seek=$((magic + 64)) conv=notrunc status=none
+done
+gives "from one that does, it is" 1 ': unsupported: speculative' cstrace check altered
+
 # The flags of an AUX record follow its header, offset and size.
 flags=$(($(offsets own-thread AUX | tail -n 1) + 24))
 while read -r bytes cause; do
