@@ -177,12 +177,14 @@ part()
 	qemu-include) provide "$1" 200 "" fetch_qemu_header ;;
 	kernel-debug)
 		a=$(part source-lts)
-		provide "$1" 1500 "$(words "$config/debug.config")" build_debug_kernel "$a/linux"
+		provide "$1" 1500 "${a##*/} $(words "$config/debug.config")" \
+			build_debug_kernel "$a/linux"
 		;;
 	guest)
 		a=$(part perf-lts)
 		b=$(part perf-latest)
-		provide "$1" 1000 "$(words "$config/guest.packages")" make_guest "$a" "$b"
+		provide "$1" 1000 "${a##*/} ${b##*/} $(words "$config/guest.packages")" \
+			make_guest "$a" "$b"
 		;;
 	esac
 }
