@@ -8,7 +8,11 @@
  *
  * Unmapping waits for open handles by interrupting the event's CPU. A thread's
  * event has one only while it is scheduled in, so it publishes only then.
+ *
+ * By way of a software event, perf lets an event be redirected to the buffer of
+ * any PMU. So we open a handle only on a buffer that we know to be ours.
  */
+#include <linux/hashtable.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/vmalloc.h>
@@ -16,6 +20,9 @@
 #include "buffer.h"
 #include "event.h"
 #include "pmu.h"
+
+/* By perf's side. Changed under the graph's lock, and read under RCU. */
+static DEFINE_READ_MOSTLY_HASHTABLE(buffers, 8);
 
 static struct csperf_buffer *run_buffer(const struct csperf_run *run)
 {
@@ -51,7 +58,7 @@ static int map_for_sinks(struct csperf_buffer *buffer)
 {
 	struct csperf_session *session = buffer->session;
 
-	guard(mutex)(&session->graph->lock);
+	lockdep_assert_held(&session->graph->lock);
 
 	for (int i = 0; i < session->nr_legs; i++) {
 		struct csperf_route *route = session->legs[i].route;
@@ -70,6 +77,19 @@ static int map_for_sinks(struct csperf_buffer *buffer)
 	return 0;
 }
 
+static int buffer_register(struct csperf_buffer *buffer)
+{
+	int ret;
+
+	guard(mutex)(&buffer->session->graph->lock);
+
+	ret = map_for_sinks(buffer);
+	if (!ret)
+		hash_add_rcu(buffers, &buffer->link, (unsigned long)buffer->rb);
+
+	return ret;
+}
+
 void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, bool overwrite)
 {
 	struct csperf_session *session = to_csperf_event(event)->session;
@@ -84,12 +104,13 @@ void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, 
 	/* A mapping made through another event can keep the buffer longer than ours. */
 	__module_get(THIS_MODULE);
 	buffer->session = csperf_session_get(session);
+	buffer->rb = event->rb;
 	buffer->late_wakeup = event->attr.aux_watermark > size / 4 * 3;
 	buffer->ring.size = size;
 	buffer->ring.overwrite = overwrite;
 	buffer->ring.base = map_pages(pages, nr_pages);
 	buffer->maps = kvcalloc(session->nr_legs, sizeof(*buffer->maps), GFP_KERNEL);
-	if (buffer->ring.base && buffer->maps && !map_for_sinks(buffer)) {
+	if (buffer->ring.base && buffer->maps && !buffer_register(buffer)) {
 		if (overwrite)
 			csperf_watch_add(&session->watch, event);
 		return buffer;
@@ -115,15 +136,45 @@ void csperf_buffer_free(void *aux)
 	if (buffer->last_sink && buffer->ring.end != buffer->ring.head)
 		atomic64_inc(&buffer->last_sink->stats.losses);
 
-	scoped_guard(mutex, &session->graph->lock)
+	scoped_guard(mutex, &session->graph->lock) {
+		hash_del_rcu(&buffer->link);
 		for (int i = 0; buffer->maps && i < session->nr_legs; i++)
 			csperf_sink_unmap(&buffer->maps[i]);
+	}
 
 	kvfree(buffer->maps);
 	vunmap(buffer->ring.base);
-	kvfree(buffer);
+	kvfree_rcu(buffer, rcu);
 	csperf_session_put(session);
 	module_put(THIS_MODULE);
+}
+
+/* Where the event's output goes. Interrupts are off, which holds off its freeing. */
+static struct csperf_buffer *buffer_find(const struct perf_event *event)
+{
+	const struct perf_buffer *rb = READ_ONCE((event->parent ?: event)->rb);
+	struct csperf_buffer *buffer;
+
+	hash_for_each_possible_rcu(buffers, buffer, link, (unsigned long)rb,
+				   rcu_read_lock_any_held())
+		if (buffer->rb == rb)
+			return buffer;
+
+	return NULL;
+}
+
+/*
+ * A buffer takes one CPU's trace at a time, which an event that is inherited and
+ * has no CPU cannot promise. perf does not let it be mapped, but lets it be redirected.
+ */
+static bool buffer_admits(struct csperf_buffer *buffer, const struct perf_event *event)
+{
+	if (likely(event->cpu >= 0 || !event->attr.inherit))
+		return true;
+	if (!xchg(&buffer->told, true))
+		csperf_log("an inherited event with no CPU is not traced; open one for each CPU");
+
+	return false;
 }
 
 static bool buffer_begin(struct csperf_buffer *buffer, struct perf_output_handle *handle,
@@ -131,7 +182,7 @@ static bool buffer_begin(struct csperf_buffer *buffer, struct perf_output_handle
 {
 	void *aux = perf_aux_output_begin(handle, event);
 
-	/* The event may have been redirected since the run began. */
+	/* The event may have been redirected since we looked. */
 	if (aux && aux != buffer)
 		perf_aux_output_end(handle, 0);
 
@@ -208,19 +259,18 @@ static void buffer_flush(struct csperf_buffer *buffer, struct perf_output_handle
  * @event: the event that is starting
  * @run: the result, but for its client and configuration
  *
- * Return: false if the event has no AUX buffer.
+ * Return: false if the event has no AUX buffer that it can use.
  */
 bool csperf_buffer_prepare(struct perf_event *event, struct csperf_run *run)
 {
+	struct csperf_buffer *buffer = buffer_find(event);
 	struct perf_output_handle handle;
-	struct csperf_buffer *buffer = perf_aux_output_begin(&handle, event);
 	int cpu = smp_processor_id();
 	struct csperf_leg *leg;
 
-	if (!buffer)
+	if (!buffer || !buffer_admits(buffer, event) || !buffer_begin(buffer, &handle, event))
 		return false;
 
-	buffer->rb = handle.rb;
 	if (csperf_ring_is_lent(&buffer->ring)) {
 		perf_aux_output_end(&handle, 0);
 	} else {
@@ -279,7 +329,7 @@ void csperf_buffer_publish(struct perf_event *event, const struct csperf_run *ru
 	if (more ? ring->overwrite && !csperf_ring_has_gap(ring) : !csperf_ring_has_news(ring))
 		return;
 
-	if (buffer_begin(buffer, &handle, event))
+	if (csperf_buffer_serves(event, run) && buffer_begin(buffer, &handle, event))
 		buffer_flush(buffer, &handle, event);
 }
 

@@ -13,9 +13,12 @@
  * @ring: the core's view of it
  * @session: that of the event that mapped it. Other events may be redirected
  *	here, and they too use its routes and IDs.
- * @rb: perf's side of it, once it has been traced into; only ever compared
+ * @rb: perf's side of it; only ever compared
+ * @link: in the table of our buffers
+ * @rcu: for the sake of @link
  * @announcer: which CPUs have sent their HW_ID
  * @late_wakeup: the reader may sleep on while the buffer is too full to use
+ * @told: the user has been told that an inherited event is kept out
  * @wakeups: see &csperf_run.wakeups
  * @last_sink: the sink of the latest run
  * @maps: room for a mapping for each leg; legs to one sink share the first
@@ -25,8 +28,11 @@ struct csperf_buffer {
 	struct csperf_ring ring;
 	struct csperf_session *session;
 	struct perf_buffer *rb;
+	struct hlist_node link;
+	struct rcu_head rcu;
 	struct csperf_announcer announcer;
 	bool late_wakeup;
+	bool told;
 	u8 wakeups;
 	struct csperf_sink *last_sink;
 	struct csperf_dma *maps;

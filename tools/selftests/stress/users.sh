@@ -107,4 +107,26 @@ case_namespace()
 	records "and gets none that the tracer was last set to send" exact thread "$first"
 }
 
-run_cases 'privacy namespace crowd fuzz' "$@"
+case_redirect()
+{
+	local type
+
+	tap_like "an event records into the buffer that an earlier one set up" \
+		"$(stress redirect thread 2>&1)" '^exact( exact)*$'
+
+	mark_log
+	tap_like "one that children inherit stays out of a thread's buffer" \
+		"$(stress redirect inherit 2>&1)" '^none( none)*$'
+	logged "and the log says why" 'inherited event with no CPU'
+
+	have "$(modinfo -n csperf-other-pmu 2>/dev/null)" "the test module csperf-other-pmu" ||
+		return 0
+	modprobe csperf-other-pmu
+	type=$(<"$pmu/../csperf_other/type")
+	tap_like "an event stays out of another PMU's buffer" \
+		"$(stress redirect thread "$type" 2>&1)" '^none( none)*$'
+	rmmod csperf-other-pmu
+	all_well redirect
+}
+
+run_cases 'privacy namespace redirect crowd fuzz' "$@"
