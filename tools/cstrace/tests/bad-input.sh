@@ -48,9 +48,9 @@ printf '\0\0\0\0\0\0\0\0\0\0\0\x80\x01\0\0\0\x03' | altered mainline-thread $((f
 tap_is "a Discard is no gap from a tracer that does not speculate" \
 	"$(cstrace check altered 2>&1 | grep -c ': unsupported: ')" 0
 # TRCIDR8 is the eighth word after the magic number of each tracer.
-for magic in $(grep -obUa @@@@@@@@ mainline-thread.data | cut -d: -f1); do
+while IFS=: read -r magic _; do
 	printf '\x20' | dd of=altered.data bs=1 seek=$((magic + 64)) conv=notrunc status=none
-done
+done < <(grep -obUa @@@@@@@@ mainline-thread.data)
 gives "from one that does, it is" 1 ': unsupported: speculative' cstrace check altered
 
 # The flags of an AUX record follow its header, offset and size.
