@@ -9,11 +9,14 @@
 #define PIECE_SIZE	0x8000	/* a longer stream is cut at its next sync */
 #define LOOKAHEAD	96	/* reaches the address that follows a sync */
 #define MAX_ARRIVALS	4096
+#define MAX_RECENT	64
 
 struct ring {
 	u64 moment;		/* of its last fragment */
 	u64 position;		/* up to which its bytes have been read */
 	bool losing;		/* the gap before its next bytes has been told */
+	struct extent recent[MAX_RECENT];	/* what its latest AUX records held */
+	size_t nr_records;
 };
 
 /* What happened on a CPU since its trace was last seen. */
@@ -286,6 +289,16 @@ static void take_range(struct splitter *s, s32 ring, u64 start, u64 end)
 		lose(s, GAP_TRUNCATED);
 }
 
+/* perf 6.12 writes a record twice if it arrives just as perf starts to copy its ring. */
+static bool seen_before(struct ring *ring, u64 start, u64 size)
+{
+	for (size_t i = 0; start < ring->position && i < MAX_RECENT; i++)
+		if (ring->recent[i].offset == start && ring->recent[i].size == size)
+			return true;
+	ring->recent[ring->nr_records++ % MAX_RECENT] = (struct extent){ start, size };
+	return false;
+}
+
 static void take_aux(struct splitter *s, const struct step *step)
 {
 	u64 start = step->words[0], size = step->words[1], flags = step->words[2];
@@ -304,6 +317,8 @@ static void take_aux(struct splitter *s, const struct step *step)
 		size = min_u64(size, start);
 		start -= size;
 	}
+	if (seen_before(s->ring, start, size))
+		return;
 	if (flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW)
 		emit_gap(s, GAP_UNSUPPORTED, "trace without formatter frames");
 	else

@@ -30,6 +30,17 @@ gives "a pipe is refused" 2 'pipe.*save it to a file' cstrace check fifo
 gives "half a header is refused" 2 'header is truncated' cstrace check header
 tap_is "a stream that was saved to a file is read" "$(counts seed-piped spin leaf)" '29/1 20/10'
 
+# A stream can be added to. An AUX record has type 11, and its length at offset 6.
+aux=$(LC_ALL=C grep -obUaP '\x0b\0{5}[\x28\x30\x38\x40\x48]\0' seed-piped.data |
+	tail -n 1 | cut -d: -f1)
+end=$(stat -c %s seed-piped.data)
+dd if=seed-piped.data bs=1 skip="$aux" status=none \
+	count=$(($(od -An -tu2 -j $((aux + 6)) -N2 seed-piped.data))) | altered seed-piped "$end"
+gives "a record that perf wrote twice is no gap" 0 'whole: ' cstrace check altered
+tap_is "and is counted once" "$(counts altered spin leaf)" '29/1 20/10'
+printf '\x10\0\0\0' | dd of=altered.data bs=1 seek=$((end + 16)) conv=notrunc status=none
+gives "one that only overlaps another is a gap" 1 'repeats bytes' cstrace check altered
+
 head -c $(($(stat -c %s long.data) / 2)) long.data >half.data
 gives "half a file is read, and the rest reported" 1 \
 	'truncated file.*incomplete: .* [1-9][0-9]{5,} instructions' cstrace check half
