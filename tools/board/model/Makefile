@@ -7,10 +7,10 @@ QEMU_INCLUDE ?= /usr/include
 
 # The hot path runs through several files, hence link-time optimisation.
 flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -fPIC -flto \
-	 -fvisibility=hidden -pthread -isystem $(QEMU_INCLUDE) \
+	 -fvisibility=hidden -pthread -I. -isystem $(QEMU_INCLUDE) \
 	 $(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0))
 
-$(O)/libcsmodel.so: $(wildcard *.c *.h) Makefile
+$(O)/libcsmodel.so: $(wildcard *.[ch] */*.[ch]) Makefile
 	@mkdir -p $(O)
 	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.c,$^) \
 		-lfdt $(shell pkg-config --libs glib-2.0)

@@ -3,9 +3,9 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "etm.h"
 #include "fault.h"
 #include "machine.h"
+#include "source/etm.h"
 
 #define CLAIM_TAGS	0xf
 #define LSR_PRESENT	BIT(0)

@@ -8,7 +8,7 @@
  */
 #include <libfdt.h>
 
-#include "atb.h"
+#include "bus/atb.h"
 #include "machine.h"
 
 struct builder {

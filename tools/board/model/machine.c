@@ -4,9 +4,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "etm.h"
 #include "fault.h"
 #include "machine.h"
+#include "source/etm.h"
 
 #define PSCI_64BIT		BIT(30)
 #define PSCI_CPU_SUSPEND	0x84000001

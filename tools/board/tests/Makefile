@@ -4,9 +4,9 @@
 O ?= .
 CFLAGS ?= -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
-model := $(filter-out %/plugin.c %/setup.c %/devicetree.c,$(wildcard ../model/*.c))
+model := $(filter-out ../model/qemu/% %/devicetree.c,$(wildcard ../model/*.c ../model/*/*.c))
 
-$(O)/model-test: $(wildcard *.c *.h ../model/*.h) $(model) Makefile
+$(O)/model-test: $(wildcard *.c *.h ../model/*.h ../model/*/*.h) $(model) Makefile
 	@mkdir -p $(O)
 	$(CC) -std=gnu11 -D_GNU_SOURCE -Wall -pthread -I../model $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
 		-o $@ $(filter %.c,$^) -lopencsd_c_api -lopencsd

@@ -2,7 +2,7 @@
 /* The links, the sinks and the tracer's power behave as their manuals say. */
 #include <string.h>
 
-#include "atb.h"
+#include "bus/atb.h"
 #include "opencsd.h"
 
 #define TPIU_FFCR	0x304

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "atb.h"
+#include "bus/atb.h"
 #include "rig.h"
 
 #define RAM_END		(WINDOW + 0x10000)

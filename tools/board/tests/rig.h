@@ -11,9 +11,9 @@
 #ifndef TESTS_RIG_H
 #define TESTS_RIG_H
 
-#include "etm.h"
+#include "source/etm.h"
 #include "machine.h"
-#include "tmc.h"
+#include "sink/tmc.h"
 
 #define RAM_BASE	0x880000000ULL
 #define BUFFER		(RAM_BASE + 0x10000)

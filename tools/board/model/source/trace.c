@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "trace.h"
+#include "source/trace.h"
 
 #define FIFO_DRAIN_LEVEL	128
 #define FIFO_OVERFLOW_LEVEL	(FIFO_SIZE / 2)

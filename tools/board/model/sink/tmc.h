@@ -3,8 +3,8 @@
 #ifndef CSMODEL_TMC_H
 #define CSMODEL_TMC_H
 
-#include "formatter.h"
-#include "tmc_memory.h"
+#include "sink/formatter.h"
+#include "sink/tmc_memory.h"
 
 #define TMC_RSZ		0x004
 #define TMC_STS		0x00c

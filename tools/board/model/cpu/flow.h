@@ -9,7 +9,7 @@
 #ifndef CSMODEL_FLOW_H
 #define CSMODEL_FLOW_H
 
-#include "trace.h"
+#include "source/trace.h"
 
 struct block {
 	struct insn last;

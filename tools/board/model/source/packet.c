@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Chooses the shortest packet for each thing that there is to say. */
-#include "packet.h"
+#include "source/packet.h"
 
 #define MAX_CYCLES	0xfff	/* the cycle counter has 12 bits */
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "fault.h"
-#include "setup.h"
+#include "qemu/setup.h"
 
 enum { ARG_RAM, ARG_DTB, ARG_REPORT, ARG_STATS, ARG_SHARE, ARG_FAULT, ARGS };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What an ETM's registers ask for, read as it is enabled. */
-#include "etm.h"
 #include "machine.h"
+#include "source/etm.h"
 
 #define EVENT_FALSE		0
 #define EVENT_TRUE		1

@@ -2,9 +2,9 @@
 /* Walks over the trace bus. They all end, as atb_connect() allows no cycle. */
 #include <string.h>
 
-#include "atb.h"
-#include "etm.h"
+#include "bus/atb.h"
 #include "machine.h"
+#include "source/etm.h"
 
 static bool leads_to(const struct device *from, const struct device *to)
 {

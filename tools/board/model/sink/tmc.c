@@ -2,10 +2,10 @@
 /* The TMC's programming model: its states, and what may be done in each. */
 #include <inttypes.h>
 
-#include "atb.h"
+#include "bus/atb.h"
 #include "fault.h"
 #include "machine.h"
-#include "tmc.h"
+#include "sink/tmc.h"
 
 #define DEVID_64BIT_MEMORY	(3 << 8)
 #define DEVID_NO_SG		BIT(24)

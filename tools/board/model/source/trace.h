@@ -10,9 +10,9 @@
 #ifndef CSMODEL_TRACE_H
 #define CSMODEL_TRACE_H
 
-#include "a64.h"
-#include "packet.h"
-#include "viewinst.h"
+#include "cpu/a64.h"
+#include "source/packet.h"
+#include "source/viewinst.h"
 
 #define RETURN_STACK_DEPTH	8
 

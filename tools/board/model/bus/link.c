@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The parts that store no trace: funnel, replicator, TPIU, and those that do nothing. */
-#include "atb.h"
+#include "bus/atb.h"
 #include "machine.h"
 
 #define FUNNEL_CTRL		0x000

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "a64.h"
+#include "cpu/a64.h"
 
 #define REG_FP		29
 #define REG_SP		31

@@ -3,7 +3,7 @@
  * An even byte of a frame holds an ID or the top seven bits of a data byte, an
  * odd byte always holds data, and the last byte holds a flag for each even one.
  */
-#include "formatter.h"
+#include "sink/formatter.h"
 
 #define FLAGS		(FORMATTER_FRAME - 1)
 #define ID_PADDING	0

@@ -11,8 +11,8 @@
 
 #include <qemu-plugin.h>
 
-#include "etm.h"
-#include "setup.h"
+#include "qemu/setup.h"
+#include "source/etm.h"
 
 /* Below this lie user space and the kernel's linear map, but no ioremap(). */
 #define LOWEST_DEVICE_MAPPING	0xffff800000000000ULL

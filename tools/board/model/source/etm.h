@@ -3,8 +3,8 @@
 #ifndef CSMODEL_ETM_H
 #define CSMODEL_ETM_H
 
+#include "cpu/flow.h"
 #include "device.h"
-#include "flow.h"
 
 #define TRCPRGCTLR	0x004
 #define TRCSTATR	0x00c

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "formatter.h"
 #include "machine.h"
-#include "tmc_memory.h"
+#include "sink/formatter.h"
+#include "sink/tmc_memory.h"
 
 #define SG_PAGE		4096
 

@@ -2,10 +2,10 @@
 /* The ETM's programming model: which registers exist, enabling, idling and power. */
 #include <string.h>
 
-#include "atb.h"
-#include "etm.h"
+#include "bus/atb.h"
 #include "fault.h"
 #include "machine.h"
+#include "source/etm.h"
 
 #define ETM_DEVARCH		0x47704a13
 #define ETM_IDR0		0x28000ea1

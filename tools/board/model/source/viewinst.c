@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "a64.h"
-#include "viewinst.h"
+#include "cpu/a64.h"
+#include "source/viewinst.h"
 
 /* Both ends of a range belong to it. */
 bool viewinst_in_ranges(const struct viewinst *v, unsigned int pairs, uint64_t address,

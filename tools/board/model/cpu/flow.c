@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "flow.h"
+#include "cpu/flow.h"
 
 #define PAGE_OFFSET_MASK	0xfff
 #define VECTOR_SIZE		0x80

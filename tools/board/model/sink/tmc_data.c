@@ -2,10 +2,10 @@
 /* How trace moves through a TMC, and how its status registers show that. */
 #include <string.h>
 
-#include "atb.h"
+#include "bus/atb.h"
 #include "fault.h"
 #include "machine.h"
-#include "tmc.h"
+#include "sink/tmc.h"
 
 static uint32_t next_word(struct tmc *tmc)
 {
