@@ -8,16 +8,19 @@ CFLAGS ?= -O2 -g
 out := $(abspath $(O))
 flags := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -I. -I../../include/uapi
 libs := -lopencsd_c_api -ldw -lelf
-objects := $(patsubst %.c,$(out)/%.o,$(filter-out main.c,$(wildcard *.c)))
+# Each part includes only from those before it.
+parts := perfdata trace program input flow report machine
+sources := $(filter-out main.c,$(wildcard *.c $(parts:=/*.c)))
+objects := $(sources:%.c=$(out)/%.o)
 link = $(CC) $(flags) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o,$^)
 
 all: $(out)/cstrace
 
-$(out):
-	mkdir -p $@
+$(out)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(out)/%.o: %.c $(wildcard *.h) | $(out)
-	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+-include $(objects:.o=.d) $(out)/main.d
 
 $(out)/cstrace: $(out)/main.o $(objects)
 	$(link) $(libs)
@@ -34,6 +37,7 @@ install: all
 		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/cstrace
 
 clean:
-	rm -f $(out)/cstrace $(out)/*.o $(patsubst tests/%.c,$(out)/%,$(wildcard tests/*.c))
+	rm -rf $(addprefix $(out)/,$(parts))
+	rm -f $(out)/cstrace $(out)/*.[od] $(patsubst tests/%.c,$(out)/%,$(wildcard tests/*.c))
 
 .PHONY: all install clean

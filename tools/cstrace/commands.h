@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "recording.h"
+#include "input/recording.h"
 
 struct options {
 	const char *file, *symfs, *buildid_dir, *output, *root;

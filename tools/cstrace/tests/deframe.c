@@ -7,7 +7,7 @@
 #include <opencsd/c_api/opencsd_c_api.h>
 #include <stdio.h>
 
-#include "frames.h"
+#include "trace/frames.h"
 
 static u8 capture[1 << 20];
 static struct buf expected[NR_TRACE_IDS];

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The calling thread splits the file and packs the pieces into batches. Workers
+ * take them in order from a short queue, which is what bounds memory.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "flow/decode.h"
+#include "input/split.h"
+
+#define BATCH_BYTES	0x8000
+#define BATCH_PIECES	256
+#define IDLE		(~0ULL)
+
+struct batch {
+	struct batch *next;
+	u64 number;
+	struct buf bytes, arrivals;	/* of all its pieces, end to end */
+	size_t nr;
+	struct piece pieces[BATCH_PIECES];
+};
+
+struct pool {
+	const struct listener *listener;
+	struct worker *workers;
+	unsigned int nr_workers, nr_threads;
+
+	/* The splitting thread's own. */
+	struct batch *filling;
+	u64 nr_batches, done_bytes, all_bytes;
+	bool on_terminal, progress_shown;
+	time_t progress_time;
+
+	pthread_mutex_t lock;	/* covers what follows, and each worker's batch number */
+	pthread_cond_t has_work, has_room, turn_moved;
+	struct batch *head, **tail;
+	unsigned int queued;
+	bool closed;
+};
+
+static void on_event(void *context, const struct follower *f, const struct event *event)
+{
+	struct worker *worker = context;
+
+	worker->gaps += event->type == EVENT_GAP;
+	if (worker->pool->listener->event)
+		worker->pool->listener->event(worker, f, event);
+}
+
+static void run_piece(struct worker *worker, const struct piece *piece)
+{
+	struct follower *f = &worker->follower;
+
+	follow_start(f, piece);
+	if (piece->type == PIECE_HW_ID) {
+		follow_tell(f, &(struct event){ .type = EVENT_HW_ID });
+	} else if (piece->type == PIECE_GAP) {
+		follow_gap(f, piece->gap);
+	} else {
+		packets_decode(&worker->reader, piece);
+		follow_stop(f);
+	}
+}
+
+static void run_batch(struct worker *worker, struct batch *batch)
+{
+	const struct arrival *arrivals = (struct arrival *)batch->arrivals.data;
+	const u8 *bytes = batch->bytes.data;
+
+	for (size_t i = 0; i < batch->nr; i++) {
+		struct piece *piece = &batch->pieces[i];
+
+		piece->bytes = bytes;
+		piece->arrivals = arrivals;
+		run_piece(worker, piece);
+		bytes += piece->len + piece->lookahead;
+		arrivals += piece->nr_arrivals;
+	}
+	if (worker->pool->listener->flush)
+		worker->pool->listener->flush(worker);
+	free(batch->bytes.data);
+	free(batch->arrivals.data);
+	free(batch);
+}
+
+static struct batch *next_batch(struct worker *worker)
+{
+	struct pool *pool = worker->pool;
+	struct batch *batch;
+
+	pthread_mutex_lock(&pool->lock);
+	worker->batch = IDLE;
+	pthread_cond_broadcast(&pool->turn_moved);
+	while (!pool->head && !pool->closed)
+		pthread_cond_wait(&pool->has_work, &pool->lock);
+	batch = pool->head;
+	if (batch) {
+		worker->batch = batch->number;
+		pool->head = batch->next;
+		if (!pool->head)
+			pool->tail = &pool->head;
+		/* Waking the splitter costs a task switch, so let it refill in bulk. */
+		if (--pool->queued == pool->nr_threads)
+			pthread_cond_signal(&pool->has_room);
+	}
+	pthread_mutex_unlock(&pool->lock);
+	return batch;
+}
+
+static void *work(void *context)
+{
+	struct batch *batch;
+
+	while ((batch = next_batch(context)))
+		run_batch(context, batch);
+	return NULL;
+}
+
+/* Wait until all earlier pieces are done. The turn is the worker's until its batch ends. */
+void wait_for_turn(struct worker *worker)
+{
+	struct pool *pool = worker->pool;
+
+	pthread_mutex_lock(&pool->lock);
+	for (unsigned int i = 0; i < pool->nr_workers; i++)
+		while (pool->workers[i].batch < worker->batch)
+			pthread_cond_wait(&pool->turn_moved, &pool->lock);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+/* The cursor goes back to the start of the line, where any output covers the figure. */
+static void show_progress(struct pool *pool)
+{
+	time_t now = time(NULL);
+
+	if (!pool->on_terminal || now == pool->progress_time)
+		return;
+	pool->progress_time = now;
+	pool->progress_shown = true;
+	fprintf(stderr, "decoding %3llu%%\r",
+		min_u64(100 * pool->done_bytes / pool->all_bytes, 99));
+}
+
+static void submit(struct pool *pool)
+{
+	struct batch *batch = pool->filling;
+
+	pool->filling = NULL;
+	batch->number = pool->nr_batches++;
+	show_progress(pool);
+	if (!pool->nr_threads) {
+		run_batch(&pool->workers[0], batch);
+		return;
+	}
+	pthread_mutex_lock(&pool->lock);
+	while (pool->queued >= 4 * pool->nr_threads)
+		pthread_cond_wait(&pool->has_room, &pool->lock);
+	*pool->tail = batch;
+	pool->tail = &batch->next;
+	pool->queued++;
+	pthread_cond_signal(&pool->has_work);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+static void take_piece(void *context, const struct piece *piece)
+{
+	struct pool *pool = context;
+	struct batch *batch = pool->filling;
+
+	if (!batch) {
+		batch = zalloc(sizeof(*batch));
+		buf_reserve(&batch->bytes, piece->len + piece->lookahead);
+		buf_reserve(&batch->arrivals, 0);
+		pool->filling = batch;
+	}
+	batch->pieces[batch->nr++] = *piece;
+	buf_add(&batch->bytes, piece->bytes, piece->len + piece->lookahead);
+	buf_add(&batch->arrivals, piece->arrivals, piece->nr_arrivals * sizeof(*piece->arrivals));
+	pool->done_bytes += piece->len;
+	if (batch->nr == BATCH_PIECES || batch->bytes.len >= BATCH_BYTES)
+		submit(pool);
+}
+
+static void start_workers(struct pool *pool, struct recording *rec, void *shared)
+{
+	pool->workers = zalloc(pool->nr_workers * sizeof(*pool->workers));
+	for (unsigned int i = 0; i < pool->nr_workers; i++) {
+		struct worker *worker = &pool->workers[i];
+
+		worker->pool = pool;
+		worker->shared = shared;
+		worker->state = zalloc(pool->listener->state_size);
+		worker->batch = IDLE;
+		worker->reader.follower = &worker->follower;
+		worker->follower.locator.rec = rec;
+		worker->follower.wants_flow = pool->listener->wants_flow;
+		worker->follower.listen = on_event;
+		worker->follower.listener = worker;
+	}
+	/* With one job, or if no thread can be had, the caller does the work. */
+	pthread_mutex_lock(&pool->lock);
+	for (unsigned int i = 0; i < pool->nr_workers && pool->nr_workers > 1; i++) {
+		if (pthread_create(&pool->workers[i].thread, NULL, work, &pool->workers[i]))
+			break;
+		pool->nr_threads++;
+	}
+	pthread_mutex_unlock(&pool->lock);
+}
+
+static u64 stop_workers(struct pool *pool)
+{
+	u64 gaps = 0;
+
+	pthread_mutex_lock(&pool->lock);
+	pool->closed = true;
+	pthread_cond_broadcast(&pool->has_work);
+	pthread_mutex_unlock(&pool->lock);
+	for (unsigned int i = 0; i < pool->nr_threads; i++)
+		pthread_join(pool->workers[i].thread, NULL);
+	if (pool->progress_shown)
+		fputs("\033[K", stderr);
+
+	for (unsigned int i = 0; i < pool->nr_workers; i++) {
+		struct worker *worker = &pool->workers[i];
+
+		pool->listener->finish(worker);
+		gaps += worker->gaps;
+		packets_free(&worker->reader);
+		follower_free(&worker->follower);
+		free(worker->state);
+	}
+	free(pool->workers);
+	return gaps;
+}
+
+/* Returns the number of gaps. */
+u64 decode(struct recording *rec, unsigned int jobs, const struct listener *listener, void *shared)
+{
+	struct pool pool = {
+		.listener = listener,
+		.nr_workers = jobs ? jobs : 1,
+		.all_bytes = rec->aux_bytes + 1,
+		.on_terminal = isatty(STDERR_FILENO),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.has_work = PTHREAD_COND_INITIALIZER,
+		.has_room = PTHREAD_COND_INITIALIZER,
+		.turn_moved = PTHREAD_COND_INITIALIZER,
+		.tail = &pool.head,
+	};
+
+	start_workers(&pool, rec, shared);
+	split_recording(rec, take_piece, &pool);
+	if (pool.filling)
+		submit(&pool);
+	return stop_workers(&pool);
+}

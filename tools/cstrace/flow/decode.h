@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Decoding a recording on all cores, for a command that listens. */
+#ifndef CSTRACE_DECODE_H
+#define CSTRACE_DECODE_H
+
+#include "flow/packets.h"
+
+struct worker;
+
+/**
+ * struct listener - what a command does with the trace
+ * @wants_flow: it needs each branch, which is slower
+ * @state_size: of the zeroed state that each worker has for it
+ * @event: called on all workers at once
+ * @flush: called when a worker ends a batch of pieces
+ * @finish: called for one worker after another, when all is decoded
+ */
+struct listener {
+	bool wants_flow;
+	size_t state_size;
+	void (*event)(struct worker *worker, const struct follower *f, const struct event *event);
+	void (*flush)(struct worker *worker);
+	void (*finish)(struct worker *worker);
+};
+
+struct worker {
+	void *shared, *state;	/* the command's */
+	struct follower follower;
+
+	struct pool *pool;
+	struct packet_reader reader;
+	pthread_t thread;
+	u64 batch;		/* the number of the one in hand, or IDLE */
+	u64 gaps;
+};
+
+u64 decode(struct recording *rec, unsigned int jobs, const struct listener *listener, void *shared);
+void wait_for_turn(struct worker *worker);
+
+#endif

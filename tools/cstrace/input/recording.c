@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
+#include "input/recording.h"
+
+#define AUXTRACE_CS_ETM		3
+#define INFO_VERSION_MAX	2
+#define MAGIC_ETM4		0x4040404040404040ULL
+#define BUILD_ID_HAS_SIZE	BIT(15)
+#define BUILD_ID_NAME		28
+
+/* The words that AUXTRACE_INFO has first, and those that it has for each tracer. */
+enum { INFO_TYPE, INFO_VERSION, INFO_CPUS, INFO_SNAPSHOT, INFO_WORDS };
+enum { ETM_CONFIGR, ETM_TRACEIDR, ETM_IDR0, ETM_IDR1, ETM_IDR2, ETM_IDR8, ETM_AUTH, ETM_WORDS };
+
+struct first_pass {
+	struct recording *rec;
+	struct source *assumed;		/* the IDs that hold if there is no HW_ID */
+	size_t nr_assumed;
+	bool announced;
+};
+
+static u64 word(const struct record *record, size_t index)
+{
+	return index < record->len / 8 ? load64(record->body + 8 * index) : 0;
+}
+
+static void add_tracer(struct first_pass *pass, s32 cpu, const struct record *record, size_t at)
+{
+	struct tracer *tracer = table_obtain(&pass->rec->tracers, cpu, 0, sizeof(*tracer));
+
+	*tracer = (struct tracer){
+		.configr = word(record, at + ETM_CONFIGR),
+		.idr0 = word(record, at + ETM_IDR0),
+		.idr1 = word(record, at + ETM_IDR1),
+		.idr2 = word(record, at + ETM_IDR2),
+		.idr8 = word(record, at + ETM_IDR8),
+	};
+	pass->assumed = grow(pass->assumed, pass->nr_assumed, sizeof(*pass->assumed));
+	pass->assumed[pass->nr_assumed++] =
+		(struct source){ cpu, SINK_UNKNOWN, word(record, at + ETM_TRACEIDR) & 0x7f };
+}
+
+static int read_info(struct first_pass *pass, const struct record *record)
+{
+	const char *name = pass->rec->file.name;
+	u64 version = word(record, INFO_VERSION);
+	size_t at = INFO_WORDS, words = record->len / 8;
+
+	if ((u32)word(record, INFO_TYPE) != AUXTRACE_CS_ETM)
+		return complain("%s: holds another kind of trace than CoreSight", name);
+	if (version > INFO_VERSION_MAX)
+		return complain("%s: CoreSight header version %llu is too new", name, version);
+	pass->rec->snapshot = word(record, INFO_SNAPSHOT);
+
+	for (u32 left = word(record, INFO_CPUS); left; left--) {
+		size_t first = at + (version ? 3 : 2);
+		u64 count = version ? word(record, at + 2) : ETM_WORDS;
+		s32 cpu = (s32)word(record, at + 1);
+
+		if (first <= words && word(record, at) != MAGIC_ETM4)
+			return complain("%s: the tracer of CPU %d is not an ETMv4", name, cpu);
+		if (first > words || count < ETM_WORDS || count > words - first)
+			return complain("%s: the CoreSight header is damaged", name);
+		add_tracer(pass, cpu, record, first);
+		at = first + count;
+	}
+	return 0;
+}
+
+static void add_copy(struct recording *rec, const struct record *record)
+{
+	s32 tid, cpu;
+
+	if (record->len < 40 || !record->payload.size)
+		return;
+	tid = (s32)load32(record->body + 28);
+	cpu = (s32)load32(record->body + 32);
+	rec->per_thread = cpu == -1;
+	rec->aux_bytes += record->payload.size;
+	rec->copies = grow(rec->copies, rec->nr_copies, sizeof(*rec->copies));
+	rec->copies[rec->nr_copies++] = (struct aux_copy){
+		.ring = recording_ring(rec, cpu, tid),
+		.position = word(record, 1),
+		.bytes = record->payload,
+	};
+}
+
+static void add_build_id(struct recording *rec, const struct record *record)
+{
+	struct build_id *id;
+	char *path;
+
+	if (record->len <= BUILD_ID_NAME)
+		return;
+	path = record_string(record, BUILD_ID_NAME);
+	id = &images_get(&rec->images, path, NULL)->id;
+	id->len = BUILD_ID_MAX;
+	if (record->misc & BUILD_ID_HAS_SIZE)
+		id->len = min_u64(record->body[4 + BUILD_ID_MAX], BUILD_ID_MAX);
+	memcpy(id->bytes, record->body + 4, id->len);
+	free(path);
+}
+
+/* The mode of the first event is the recording's. */
+static void read_id_index(struct recording *rec, const struct record *record)
+{
+	struct id_index_entry first;
+
+	if (!record_id_index(record, 0, &first))
+		return;
+	rec->per_thread = (s32)first.cpu == -1;
+	rec->cpu_wide = (s32)first.tid == -1;
+}
+
+static int preview_hw_id(struct first_pass *pass, const struct record *record)
+{
+	struct recording *rec = pass->rec;
+	struct source source;
+
+	if (!source_from_hw_id(&source, word(record, 0), record->cpu))
+		return complain("%s: HW_ID version %llu is too new", rec->file.name,
+				word(record, 0) >> 60);
+	idmap_preview(&rec->ids, recording_ring(rec, record->cpu, record->tid), &source);
+	pass->announced = true;
+	return 0;
+}
+
+static int take_record(struct first_pass *pass, const struct record *record)
+{
+	struct recording *rec = pass->rec;
+
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+		tasks_note(&rec->tasks, record);
+		return 0;
+	case PERF_RECORD_AUX_OUTPUT_HW_ID:
+		return preview_hw_id(pass, record);
+	case RECORD_BUILD_ID:
+		add_build_id(rec, record);
+		return 0;
+	case RECORD_ID_INDEX:
+		read_id_index(rec, record);
+		return 0;
+	case RECORD_AUXTRACE_INFO:
+		return read_info(pass, record);
+	case RECORD_AUXTRACE:
+		add_copy(rec, record);
+		return 0;
+	case RECORD_COMPRESSED:
+	case RECORD_COMPRESSED2:
+		return complain("%s: the records are compressed; record without -z",
+				rec->file.name);
+	default:
+		return 0;
+	}
+}
+
+static void read_features(struct recording *rec)
+{
+	struct extent release = perf_file_feature(&rec->file, FEATURE_OSRELEASE);
+	struct record_reader reader;
+	struct record record;
+	char text[80] = {};
+
+	/* A string here is a 32-bit length and then the text. */
+	if (perf_file_read(&rec->file, text, min_u64(release.size, sizeof(text) - 1),
+			   release.offset))
+		rec->images.release = format("%s", text + 4);
+
+	reader_start(&reader, &rec->file, perf_file_feature(&rec->file, FEATURE_BUILD_ID));
+	while (reader_next(&reader, &record))
+		add_build_id(rec, &record);
+	reader_stop(&reader);
+}
+
+static int by_position(const void *left, const void *right)
+{
+	const struct aux_copy *a = left, *b = right;
+
+	return a->ring != b->ring ? compare(a->ring, b->ring) : compare(a->position, b->position);
+}
+
+static int read_records(struct recording *rec)
+{
+	struct first_pass pass = { .rec = rec };
+	struct record_reader reader;
+	struct record record;
+	int err = 0;
+
+	reader_start(&reader, &rec->file, rec->file.data);
+	while (!err && reader_next(&reader, &record))
+		err = take_record(&pass, &record);
+	reader_stop(&reader);
+
+	for (size_t i = 0; i < pass.nr_assumed && !pass.announced; i++)
+		idmap_preview(&rec->ids, pass.assumed[i].cpu, &pass.assumed[i]);
+	idmap_rewind(&rec->ids);
+	free(pass.assumed);
+
+	if (err || rec->tracers.used)
+		return err;
+	if (reader.damaged || rec->file.cut_short)
+		return complain("%s: truncated or damaged before the trace begins", rec->file.name);
+	return complain("%s: holds no CoreSight trace; record with -e cs_etm//", rec->file.name);
+}
+
+/* On failure the cause has been printed, and there is nothing to close. */
+int recording_open(struct recording *rec, const char *name, const char *symfs,
+		   const char *buildid_dir)
+{
+	*rec = (struct recording){ .tasks.images = &rec->images };
+	images_init(&rec->images, symfs, buildid_dir);
+	if (perf_file_open(&rec->file, name) || read_records(rec)) {
+		recording_close(rec);
+		return -1;
+	}
+	read_features(rec);
+	tasks_finish(&rec->tasks, rec->file.directory);
+	sort(rec->copies, rec->nr_copies, sizeof(*rec->copies), by_position);
+	return 0;
+}
+
+void recording_close(struct recording *rec)
+{
+	free(rec->copies);
+	table_free(&rec->tracers);
+	idmap_free(&rec->ids);
+	tasks_free(&rec->tasks);
+	images_free(&rec->images);
+	perf_file_close(&rec->file);
+}
+
+/* The first copy of @ring that has bytes at or after @position, or NULL. */
+const struct aux_copy *recording_copy_after(const struct recording *rec, s32 ring, u64 position)
+{
+	size_t low = 0, high = rec->nr_copies;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct aux_copy *copy = &rec->copies[middle];
+
+		if (copy->ring != ring ? (u64)copy->ring < (u64)ring :
+					 copy->position + copy->bytes.size <= position)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < rec->nr_copies && rec->copies[low].ring == ring ? &rec->copies[low] : NULL;
+}

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cstrace doctor: whether this machine can trace and, if not, why and what to do. */
+#include <errno.h>
+#include <linux/capability.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "machine/machine.h"
+
+#define PMU_DIR		"/sys/bus/event_source/devices/cs_etm"
+#define CPU_DIR		"/sys/devices/system/cpu"
+#define AUTH_NSNID	0xc	/* non-secure, non-invasive debug */
+#define AUTH_NSNID_OFF	0x8
+
+struct doctor {
+	struct machine machine;
+	FILE *out;
+	unsigned int problems;
+	bool privileged;
+};
+
+/* A finding is a problem if it has a @remedy. */
+static PRINTF(3, 4) void report(struct doctor *doctor, const char *remedy, const char *fmt, ...)
+{
+	va_list args;
+
+	fputs(remedy ? "problem: " : "ok: ", doctor->out);
+	va_start(args, fmt);
+	vfprintf(doctor->out, fmt, args);
+	va_end(args);
+	fputc('\n', doctor->out);
+	if (remedy) {
+		fprintf(doctor->out, "  remedy: %s\n", remedy);
+		doctor->problems++;
+	}
+}
+
+static bool has_module(const struct doctor *doctor, const char *name)
+{
+	return machine_glob(&doctor->machine, NULL, "/sys/module/%s", name);
+}
+
+static void check_modules(struct doctor *doctor)
+{
+	static const char * const modules[] = {
+		"coresight_etm_perf", "csperf_etm4", "csperf_link", "csperf_tmc",
+	};
+	const struct machine *machine = &doctor->machine;
+	unsigned int before = doctor->problems;
+
+	if (!has_module(doctor, modules[0]) && machine_glob(machine, NULL, "/sys/bus/coresight")) {
+		bool loaded = machine_glob(machine, NULL, "/sys/module/coresight/initstate");
+
+		report(doctor, loaded ? "unload the coresight modules, or reboot after installing" :
+					"use a kernel with CONFIG_CORESIGHT set to m or n",
+		       "the kernel's own CoreSight drivers are %s, and keep these modules out",
+		       loaded ? "loaded" : "built in");
+		return;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
+		char *remedy;
+
+		/* A driver that is built in has no directory, but the core has its parameters. */
+		if (has_module(doctor, modules[i]) ||
+		    (has_module(doctor, modules[0]) &&
+		     !machine_glob(machine, NULL, "/sys/module/%s/initstate", modules[0])))
+			continue;
+		remedy = format("modprobe %s", modules[i]);
+		report(doctor, remedy, "the module %s is not loaded", modules[i]);
+		free(remedy);
+	}
+	if (doctor->problems == before)
+		report(doctor, NULL, "the modules are loaded");
+}
+
+static bool is_privileged(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct caps[_LINUX_CAPABILITY_U32S_3] = {};
+
+	return !syscall(SYS_capget, &header, caps) &&
+	       ((caps[0].effective | (u64)caps[1].effective << 32) &
+		(BIT(CAP_SYS_ADMIN) | BIT(CAP_PERFMON)));
+}
+
+static char *paranoia(struct doctor *doctor)
+{
+	return machine_text(&doctor->machine, "/proc/sys/kernel/perf_event_paranoid");
+}
+
+static void check_permissions(struct doctor *doctor)
+{
+	char *text = paranoia(doctor);
+	bool has_perf_events = text;
+	long level = take_number(text, 2);
+
+	if (!has_perf_events)
+		report(doctor, "use a kernel with CONFIG_PERF_EVENTS",
+		       "the kernel has no perf events");
+	else if (doctor->privileged || level <= 0)
+		report(doctor, NULL, "you may trace everything");
+	else if (level <= 2)
+		report(doctor, NULL, "you may trace your programs%s (perf_event_paranoid is %ld)",
+		       level == 2 ? ", in user space" : "", level);
+	else
+		report(doctor, "run as root, or sysctl kernel.perf_event_paranoid=2",
+		       "you lack the permission to trace: perf_event_paranoid is %ld", level);
+}
+
+/* Let the driver itself say whether it would trace us on @cpu. Returns an errno. */
+static int try_event(const struct doctor *doctor, long cpu)
+{
+	struct perf_event_attr attr = {
+		.type = take_number(machine_text(&doctor->machine, PMU_DIR "/type"), 0),
+		.size = sizeof(attr),
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	long fd;
+
+	if (*doctor->machine.root || !attr.type)
+		return 0;
+	fd = syscall(SYS_perf_event_open, &attr, 0, (int)cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0)
+		return errno;
+	close((int)fd);
+	return 0;
+}
+
+static bool check_tracer(struct doctor *doctor, const struct device *tracer)
+{
+	long auth = take_number(machine_text(&doctor->machine, DEVICES_DIR "/%s/mgmt/trcauthstatus",
+					     tracer->name), AUTH_NSNID);
+	int err = try_event(doctor, tracer->cpu);
+
+	/* To a user without the permission, the kernel says the same of every CPU. */
+	if ((err == EACCES || err == EPERM) && !doctor->privileged &&
+	    take_number(paranoia(doctor), 2) > 2)
+		err = 0;
+	if ((auth & AUTH_NSNID) == AUTH_NSNID_OFF || err == EACCES)
+		report(doctor, "enable non-secure debug in the firmware, if the board allows it",
+		       "trace is fused off for CPU %ld", tracer->cpu);
+	else if (!tracer->default_sink)
+		report(doctor, "see where its path ends with \"cstrace topology\", and in dmesg",
+		       "CPU %ld reaches no sink", tracer->cpu);
+	else if (err == EBUSY)
+		report(doctor, "detach the debugger if dmesg names one, or end the other recording",
+		       "the trace devices of CPU %ld are in use", tracer->cpu);
+	else if (err)
+		report(doctor, "dmesg gives the cause", "the driver refuses to trace CPU %ld: %s",
+		       tracer->cpu, strerror(err));
+	else
+		return true;
+	return false;
+}
+
+static bool check_cpu(struct doctor *doctor, long cpu)
+{
+	const struct machine *machine = &doctor->machine;
+
+	for (size_t i = 0; i < machine->nr_devices; i++)
+		if (machine->devices[i].cpu == cpu)
+			return check_tracer(doctor, &machine->devices[i]);
+	report(doctor, "look in dmesg and the device tree for its ETM; record the others with -C",
+	       "CPU %ld has no tracer", cpu);
+	return false;
+}
+
+static void check_cpus(struct doctor *doctor)
+{
+	const struct machine *machine = &doctor->machine;
+	size_t online = 0, fit = 0;
+	char *list, *at;
+
+	if (!machine->nr_devices) {
+		/* Without the right modules there is nothing to be learnt from that. */
+		if (!doctor->problems)
+			report(doctor, "boot with a device tree that describes them; see dmesg",
+			       "no CoreSight devices have been found");
+		return;
+	}
+	list = machine_text(machine, CPU_DIR "/online");
+	for (at = list; at && *at >= '0' && *at <= '9'; at += *at == ',') {
+		long first = strtol(at, &at, 10), last = first;
+
+		if (*at == '-')
+			last = strtol(at + 1, &at, 10);
+		for (long cpu = first; cpu <= last && cpu <= 0xffff; cpu++, online++)
+			fit += check_cpu(doctor, cpu);
+	}
+	free(list);
+	if (fit)
+		report(doctor, NULL, "%zu of %zu online CPUs can be traced", fit, online);
+}
+
+static void check_perf(struct doctor *doctor)
+{
+	FILE *perf = popen("perf version --build-options 2>/dev/null", "re");
+	bool decodes = false, answered = false;
+	char line[256];
+
+	while (perf && fgets(line, sizeof(line), perf)) {
+		answered = true;
+		decodes |= strstr(line, "libopencsd") && strstr(line, "[ on");
+	}
+	if (!perf || pclose(perf) || !answered)
+		report(doctor, "install it: on Debian, linux-perf", "perf is not installed");
+	else if (!decodes)
+		report(doctor, "read recordings with cstrace, or build perf with CORESIGHT=1",
+		       "perf was built without OpenCSD: it can record but not decode");
+	else
+		report(doctor, NULL, "perf can decode CoreSight trace");
+}
+
+int run_doctor(const struct options *options)
+{
+	struct doctor doctor = { .out = options->out, .privileged = is_privileged() };
+
+	machine_read(&doctor.machine, options->root);
+	check_modules(&doctor);
+	check_cpus(&doctor);
+	check_permissions(&doctor);
+	check_perf(&doctor);
+	machine_free(&doctor.machine);
+	if (doctor.problems)
+		fprintf(doctor.out, "%u problem%s\n", doctor.problems,
+			doctor.problems == 1 ? "" : "s");
+	else
+		fputs("this machine can trace\n", doctor.out);
+	return doctor.problems ? EXIT_FAILURE : EXIT_SUCCESS;
+}

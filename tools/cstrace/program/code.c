@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "program/code.h"
+
+#define MAX_BLOCK	BIT(20)
+#define SYSCALL_REACH	12	/* instructions between setting x8 and the SVC */
+
+static const struct encoding {
+	u32 mask, value;
+	u8 kind;
+	u8 shift, bits;		/* of the displacement; none for a branch to a register */
+	bool wfx;
+} encodings[] = {
+	{ 0xfc000000, 0x14000000, BRANCH_JUMP, 0, 26, false },		/* B */
+	{ 0xfc000000, 0x94000000, BRANCH_CALL, 0, 26, false },		/* BL */
+	{ 0xff000000, 0x54000000, BRANCH_COND, 5, 19, false },		/* B.cond, BC.cond */
+	{ 0x7e000000, 0x34000000, BRANCH_COND, 5, 19, false },		/* CBZ, CBNZ */
+	{ 0x7e000000, 0x36000000, BRANCH_COND, 5, 14, false },		/* TBZ, TBNZ */
+	{ 0xfefff000, 0xd61f0000, BRANCH_JUMP, 0, 0, false },		/* BR, BRA* */
+	{ 0xfefff000, 0xd63f0000, BRANCH_CALL, 0, 0, false },		/* BLR, BLRA* */
+	{ 0xfffff000, 0xd65f0000, BRANCH_RETURN, 0, 0, false },		/* RET, RETA* */
+	{ 0xfffff000, 0xd69f0000, BRANCH_ERET, 0, 0, false },		/* ERET, ERETA* */
+	{ 0xfffff0ff, 0xd50330df, BRANCH_BARRIER, 0, 0, false },	/* ISB */
+	{ 0xffffffdf, 0xd503205f, BRANCH_BARRIER, 0, 0, true },		/* WFE, WFI */
+	{ 0xffffffc0, 0xd5031000, BRANCH_BARRIER, 0, 0, true },		/* WFET, WFIT */
+};
+
+static const struct encoding *classify(u32 insn, bool wfx)
+{
+	/* All of them are in the group of branch and system instructions. */
+	if ((insn & 0x1c000000) != 0x14000000)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(encodings); i++)
+		if ((insn & encodings[i].mask) == encodings[i].value && (wfx || !encodings[i].wfx))
+			return &encodings[i];
+	return NULL;
+}
+
+static void end_with(struct block *block, const struct encoding *encoding, u32 insn)
+{
+	block->kind = encoding->kind;
+	if (encoding->bits) {
+		u64 sign = BIT(encoding->bits - 1);
+		u64 words = ((insn >> encoding->shift & (2 * sign - 1)) ^ sign) - sign;
+
+		block->step[1] = (s64)((block->nr_insns - 1 + words) * INSN_SIZE);
+	} else {
+		block->indirect = encoding->kind != BRANCH_BARRIER;
+	}
+}
+
+static void describe(struct block *block, const struct image *image, u64 offset, u32 nr_insns)
+{
+	u64 size = nr_insns * INSN_SIZE, end;
+
+	block->image = image;
+	block->offset = offset;
+	block->nr_insns = nr_insns;
+	block->step[0] = (s64)size;
+	block->step[1] = (s64)size;
+	block->first = symbols_find(&image->symbols, offset, &end);
+	block->last = symbols_find(&image->symbols, offset + size - INSN_SIZE, &end);
+	block->is_entry = block->first && block->first->start == offset;
+}
+
+/* Scan the block at @offset. NULL if the image has no instruction there. */
+struct block *code_scan(struct code *code, const struct image *image, u64 offset, bool wfx)
+{
+	const struct encoding *encoding = NULL;
+	u32 nr_insns = 0, insn = 0;
+	struct block *block;
+	u64 limit;
+
+	if (offset >= image->size || image->size - offset < INSN_SIZE)
+		return NULL;
+	limit = min_u64((image->size - offset) / INSN_SIZE, MAX_BLOCK);
+	while (!encoding && nr_insns < limit) {
+		insn = load32(image->bytes + offset + INSN_SIZE * nr_insns++);
+		encoding = classify(insn, wfx);
+	}
+	block = table_obtain(&code->whole[wfx], offset, (unsigned long)image, sizeof(*block));
+	describe(block, image, offset, nr_insns);
+	if (encoding)
+		end_with(block, encoding, insn);
+	return block;
+}
+
+/* The part of a block that ran before an exception. */
+struct block *code_prefix(struct code *code, const struct block *whole, u32 nr_insns)
+{
+	struct block *block = table_obtain(&code->partial, nr_insns, (unsigned long)whole,
+					   sizeof(*block));
+
+	if (!block->image)
+		describe(block, whole->image, whole->offset, nr_insns);
+	return block;
+}
+
+/* The number of the system call that ends @block, if the code has it as a constant, or -1. */
+int code_syscall(const struct block *block)
+{
+	const u8 *insns = block->image->bytes + block->offset;
+
+	for (u32 back = 1; back <= min_u64(block->nr_insns, SYSCALL_REACH); back++) {
+		u32 insn = load32(insns + INSN_SIZE * (block->nr_insns - back));
+
+		if ((insn & 0x7fe0001f) == 0x52800008)	/* MOVZ x8 or w8 */
+			return (int)(insn >> 5 & 0xffff);
+	}
+	return -1;
+}
+
+void code_for_each(struct code *code, void (*visit)(void *context, const struct block *block),
+		   void *context)
+{
+	const struct table *tables[] = { &code->whole[0], &code->whole[1], &code->partial };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
+		const struct block *block;
+		size_t cursor = 0;
+
+		while ((block = table_next(tables[i], &cursor)))
+			visit(context, block);
+	}
+}
+
+void code_free(struct code *code)
+{
+	table_free(&code->whole[0]);
+	table_free(&code->whole[1]);
+	table_free(&code->partial);
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The files that held the traced code: finding the right ones, and loading them on demand. */
+#ifndef CSTRACE_IMAGE_H
+#define CSTRACE_IMAGE_H
+
+#include <pthread.h>
+
+#include "program/symbols.h"
+#include "table.h"
+
+#define BUILD_ID_MAX	20
+#define NO_OFFSET	(~0ULL)
+
+struct build_id {
+	u8 bytes[BUILD_ID_MAX];
+	u8 len;
+};
+
+struct image {
+	char *path;		/* as recorded */
+	char *name;		/* the same, fit to print */
+	struct build_id id;
+
+	/* Set by image_load(), and constant from then on. */
+	bool tried;
+	char *problem;		/* why there are no bytes, with the name in front */
+	Elf *elf;
+	const u8 *bytes;
+	size_t size;
+	u64 entry, init;	/* offsets of e_entry and DT_INIT, or NO_OFFSET */
+	struct symbols symbols;
+};
+
+struct images {
+	const char *symfs, *buildid_dir;
+	char *release;		/* of the kernel that was recorded on */
+	struct table table;
+	pthread_mutex_t lock;	/* covers loading */
+};
+
+void images_init(struct images *images, const char *symfs, const char *buildid_dir);
+void images_free(struct images *images);
+struct image *images_get(struct images *images, const char *path, const struct build_id *id);
+struct image *images_get_kernel(struct images *images, const char *directory);
+bool image_load(struct images *images, struct image *image);
+
+#endif

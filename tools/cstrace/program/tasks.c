@@ -1,0 +1,354 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
+#include "program/kernel.h"
+#include "program/tasks.h"
+
+#define MMAP_NAME	32
+#define MMAP2_BUILD_ID	32
+#define MMAP2_NAME	64
+
+/* A record that is kept until all can be put in order. */
+struct change {
+	u64 moment, offset;
+	u32 type;
+	u16 misc;
+	s32 pid, tid, parent_pid, parent_tid;
+	char name[16];
+	struct mapping mapping;
+};
+
+/* What a number means at present, as a thread ID and as a process ID. */
+struct task_id {
+	struct thread *thread;
+	struct space *space;
+};
+
+static bool parse_mmap(struct tasks *tasks, const struct record *record, struct mapping *mapping)
+{
+	size_t name_at = record->type == PERF_RECORD_MMAP ? MMAP_NAME : MMAP2_NAME;
+	struct build_id id = {};
+	char *path;
+
+	if (record->len <= name_at || (record->misc & PERF_RECORD_MISC_MMAP_DATA) ||
+	    (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+		return false;
+	if (record->type == PERF_RECORD_MMAP2 && (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
+		id.len = min_u64(record->body[MMAP2_BUILD_ID], BUILD_ID_MAX);
+		memcpy(id.bytes, record->body + MMAP2_BUILD_ID + 4, id.len);
+	}
+	path = record_string(record, name_at);
+	mapping->image = images_get(tasks->images, path, id.len ? &id : NULL);
+	mapping->start = load64(record->body + 8);
+	mapping->end = mapping->start + load64(record->body + 16);
+	/* Only a file has an offset; for the rest the field may hold anything. */
+	mapping->bias = mapping->start - (*path == '/' ? load64(record->body + 24) : 0);
+	mapping->moment = record->moment;
+	free(path);
+	return mapping->end > mapping->start;
+}
+
+/* Take an MMAP, MMAP2, COMM or FORK record, in any order. */
+void tasks_note(struct tasks *tasks, const struct record *record)
+{
+	struct change change = {
+		.moment = record->moment,
+		.offset = record->offset,
+		.type = record->type,
+		.misc = record->misc,
+	};
+
+	if (record->len < 16)
+		return;
+	change.pid = (s32)load32(record->body);
+	change.tid = (s32)load32(record->body + 4);
+	if (record->type == PERF_RECORD_FORK) {
+		change.parent_pid = change.tid;
+		change.tid = (s32)load32(record->body + 8);
+		change.parent_tid = (s32)load32(record->body + 12);
+	} else if (record->type == PERF_RECORD_COMM) {
+		memcpy(change.name, record->body + 8,
+		       min_u64(record->len - 8, sizeof(change.name) - 1));
+	} else if (!parse_mmap(tasks, record, &change.mapping)) {
+		return;
+	}
+	tasks->changes = grow(tasks->changes, tasks->nr_changes, sizeof(change));
+	tasks->changes[tasks->nr_changes++] = change;
+}
+
+static struct task_id *task_id(struct tasks *tasks, s32 number)
+{
+	return table_obtain(&tasks->ids, number, 0, sizeof(struct task_id));
+}
+
+static struct space *new_space(struct tasks *tasks, s32 pid, u64 moment)
+{
+	struct space *space = zalloc(sizeof(*space));
+
+	space->moment = moment;
+	tasks->spaces = grow(tasks->spaces, tasks->nr_spaces, sizeof(struct space *));
+	tasks->spaces[tasks->nr_spaces++] = space;
+	task_id(tasks, pid)->space = space;
+	return space;
+}
+
+static struct space *current_space(struct tasks *tasks, s32 pid)
+{
+	struct space *space = task_id(tasks, pid)->space;
+
+	return space ? space : new_space(tasks, pid, 0);
+}
+
+static struct thread *new_thread(struct tasks *tasks, const struct change *change)
+{
+	struct task_id *id = task_id(tasks, change->tid);
+	struct thread *thread = zalloc(sizeof(*thread));
+
+	thread->pid = change->pid;
+	thread->tid = change->tid;
+	thread->moment = change->moment;
+	thread->space = current_space(tasks, change->pid);
+	thread->older = id->thread;
+	id->thread = thread;
+	return thread;
+}
+
+static struct thread *current_thread(struct tasks *tasks, const struct change *change)
+{
+	struct thread *thread = task_id(tasks, change->tid)->thread;
+
+	return thread && thread->pid == change->pid ? thread : new_thread(tasks, change);
+}
+
+static void add_mapping(struct space *space, const struct mapping *mapping)
+{
+	space->mappings = grow(space->mappings, space->nr, sizeof(*mapping));
+	space->mappings[space->nr++] = *mapping;
+}
+
+static void add_upheaval(struct tasks *tasks, u64 moment)
+{
+	tasks->upheavals = grow(tasks->upheavals, tasks->nr_upheavals, sizeof(moment));
+	tasks->upheavals[tasks->nr_upheavals++] = moment;
+}
+
+static void apply_fork(struct tasks *tasks, const struct change *change)
+{
+	const struct thread *parent = task_id(tasks, change->parent_tid)->thread;
+	struct thread *thread;
+
+	/* FORK_EXEC marks a task that was already running; its mappings follow. */
+	if (change->pid == change->tid && !(change->misc & PERF_RECORD_MISC_FORK_EXEC)) {
+		const struct space *from = current_space(tasks, change->parent_pid);
+		struct space *to = new_space(tasks, change->pid, change->moment);
+
+		for (size_t i = 0; i < from->nr; i++)
+			add_mapping(to, &from->mappings[i]);
+	}
+	thread = new_thread(tasks, change);
+	if (parent)
+		memcpy(thread->name, parent->name, sizeof(thread->name));
+}
+
+static void apply_comm(struct tasks *tasks, const struct change *change)
+{
+	struct thread *thread = current_thread(tasks, change);
+	struct space *old = current_space(tasks, change->pid);
+
+	memcpy(thread->name, change->name, sizeof(thread->name));
+	if (!(change->misc & PERF_RECORD_MISC_COMM_EXEC))
+		return;
+	old->next = new_space(tasks, change->pid, change->moment);
+	if (old->nr)
+		add_upheaval(tasks, change->moment);
+}
+
+static int by_moment(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+
+	return a->moment != b->moment ? compare(a->moment, b->moment) :
+					compare(a->offset, b->offset);
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct mapping *a = left, *b = right;
+
+	return a->start != b->start ? compare(a->start, b->start) : compare(a->moment, b->moment);
+}
+
+static int by_value(const void *left, const void *right)
+{
+	return compare(load64(left), load64(right));
+}
+
+/* Sort the mappings, and mark each cluster of overlapping ones that do not all agree. */
+static void index_space(struct space *space)
+{
+	struct mapping *all = space->mappings;
+	size_t end;
+
+	sort(all, space->nr, sizeof(*all), by_start);
+	for (size_t i = 0; i < space->nr; i++)
+		all[i].reach = max_u64(all[i].end, i ? all[i - 1].reach : 0);
+	for (size_t first = 0; first < space->nr; first = end) {
+		bool contested = false;
+
+		for (end = first + 1; end < space->nr && all[end].start < all[end - 1].reach; end++)
+			contested |= all[end].image != all[first].image ||
+				     all[end].bias != all[first].bias;
+		for (size_t i = first; i < end; i++)
+			all[i].contested = contested;
+	}
+}
+
+/*
+ * A loader maps a file's whole span as code and then gives parts back, where
+ * the vDSO or a small library may land. Such an overlap is no contest.
+ */
+static void trim_to_code(struct images *images, struct mapping *mapping)
+{
+	const struct symbols *symbols = &mapping->image->symbols;
+	u64 end = 0;
+
+	if (!image_load(images, mapping->image))
+		return;
+	for (size_t i = 0; i < symbols->nr_segments; i++)
+		end = max_u64(end, symbols->segments[i].offset + symbols->segments[i].size);
+	end += mapping->bias;
+	if (end > mapping->start && end < mapping->end)
+		mapping->end = end;
+}
+
+static void finish_space(struct tasks *tasks, struct space *space)
+{
+	index_space(space);
+	for (size_t i = 0; i < space->nr; i++)
+		if (space->mappings[i].contested)
+			trim_to_code(tasks->images, &space->mappings[i]);
+	index_space(space);
+	for (size_t i = 0; i < space->nr; i++)
+		if (space->mappings[i].contested)
+			add_upheaval(tasks, space->mappings[i].moment);
+}
+
+static void map_segment(struct tasks *tasks, const struct segment *segment)
+{
+	add_mapping(&tasks->kernel, &(struct mapping){
+		.start = segment->address,
+		.end = segment->address + segment->size,
+		.bias = segment->address - segment->offset,
+		.image = tasks->kernel_image,
+	});
+}
+
+static void map_kernel(struct tasks *tasks, const char *directory)
+{
+	struct image *image = images_get_kernel(tasks->images, directory);
+	struct segment trampoline;
+
+	tasks->kernel_image = image;
+	for (size_t i = 0; i < image->symbols.nr_segments; i++)
+		map_segment(tasks, &image->symbols.segments[i]);
+	if (kernel_trampoline(image, &trampoline))
+		map_segment(tasks, &trampoline);
+	index_space(&tasks->kernel);
+}
+
+/* Play the records in order. @directory is the recording's, or NULL. */
+void tasks_finish(struct tasks *tasks, const char *directory)
+{
+	map_kernel(tasks, directory);
+	sort(tasks->changes, tasks->nr_changes, sizeof(*tasks->changes), by_moment);
+	for (size_t i = 0; i < tasks->nr_changes; i++) {
+		const struct change *change = &tasks->changes[i];
+
+		if (change->type == PERF_RECORD_FORK) {
+			apply_fork(tasks, change);
+		} else if (change->type == PERF_RECORD_COMM) {
+			apply_comm(tasks, change);
+		} else {
+			current_thread(tasks, change);
+			add_mapping(current_space(tasks, change->pid), &change->mapping);
+		}
+	}
+	free(tasks->changes);
+	tasks->changes = NULL;
+	for (size_t i = 0; i < tasks->nr_spaces; i++)
+		finish_space(tasks, tasks->spaces[i]);
+	sort(tasks->upheavals, tasks->nr_upheavals, sizeof(u64), by_value);
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	struct task_id *id;
+	size_t cursor = 0;
+
+	while ((id = table_next(&tasks->ids, &cursor))) {
+		while (id->thread) {
+			struct thread *thread = id->thread;
+
+			id->thread = thread->older;
+			free(thread);
+		}
+	}
+	table_free(&tasks->ids);
+	for (size_t i = 0; i < tasks->nr_spaces; i++) {
+		free(tasks->spaces[i]->mappings);
+		free(tasks->spaces[i]);
+	}
+	free((void *)tasks->spaces);
+	free(tasks->kernel.mappings);
+	free(tasks->upheavals);
+	free(tasks->changes);
+}
+
+/* The thread that last took @tid before @moment, or else the first to take it. */
+const struct thread *tasks_thread(const struct tasks *tasks, s32 tid, u64 moment)
+{
+	const struct task_id *id = table_find(&tasks->ids, tid, 0);
+	const struct thread *thread = id ? id->thread : NULL;
+
+	while (thread && thread->older && thread->moment > moment)
+		thread = thread->older;
+	return thread;
+}
+
+/* Whether every address kept its meaning after @from and up to @to. */
+bool tasks_steady(const struct tasks *tasks, u64 from, u64 to)
+{
+	size_t low = 0, high = tasks->nr_upheavals;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (tasks->upheavals[middle] <= from)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low == tasks->nr_upheavals || tasks->upheavals[low] > to;
+}
+
+/* Walk the mappings that ever covered @address, starting from @previous == NULL. */
+const struct mapping *space_next_at(const struct space *space, u64 address,
+				    const struct mapping *previous)
+{
+	size_t low = 0, high = space->nr;
+
+	if (previous)
+		low = previous - space->mappings;
+	while (!previous && low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (space->mappings[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low && space->mappings[low - 1].reach > address; low--)
+		if (space->mappings[low - 1].end > address)
+			return &space->mappings[low - 1];
+	return NULL;
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* cstrace check: the ID map over time, every gap, and the amounts for each CPU and sink. */
+#include <stdlib.h>
+
+#include "commands.h"
+#include "flow/decode.h"
+#include "perfdata/sinkname.h"
+
+struct amount {
+	struct source source;
+	u64 bytes, instructions, timestamps, cycles;
+};
+
+/* Each worker has one, and so has the command for their sum. */
+struct tally {
+	FILE *out;
+	struct table amounts;	/* by CPU and sink */
+	struct table told;	/* the lasting gaps that have had their line */
+	u64 timestamps;		/* in the piece in hand */
+};
+
+static struct amount *amount_for(struct tally *tally, const struct source *source)
+{
+	struct amount *amount = table_obtain(&tally->amounts, source->cpu, source->sink,
+					     sizeof(*amount));
+
+	amount->source = *source;
+	return amount;
+}
+
+static bool is_news(struct tally *tally, const struct gap *gap)
+{
+	size_t known = tally->told.used;
+
+	if (gap->cause < GAP_FIRST_LASTING)
+		return true;
+	table_obtain(&tally->told, gap->cause, (unsigned long)gap->detail, 1);
+	return tally->told.used != known;
+}
+
+static void on_event(struct worker *worker, const struct follower *f, const struct event *event)
+{
+	struct tally *own = worker->state, *all = worker->shared;
+	const struct piece *piece = f->piece;
+	char sink[SINK_NAME_MAX];
+
+	if (event->type == EVENT_TIME) {
+		own->timestamps++;
+	} else if (event->type == EVENT_END) {
+		struct amount *amount = amount_for(own, &piece->source);
+
+		amount->bytes += piece->len;
+		amount->instructions += f->instructions;
+		amount->cycles += f->cycles;
+		amount->timestamps += own->timestamps;
+		own->timestamps = 0;
+	} else if (event->type == EVENT_HW_ID) {
+		sink_name(piece->source.sink, sink);
+		wait_for_turn(worker);
+		fprintf(all->out, "id cpu=%d sink=%s id=0x%02x tid=%d offset=%#llx\n",
+			piece->source.cpu, sink, piece->source.id, piece->tid, piece->offset);
+	} else if (event->type == EVENT_GAP && is_news(own, &event->gap)) {
+		wait_for_turn(worker);
+		if (is_news(all, &event->gap))
+			fprintf(all->out, "gap cpu=%d tid=%d offset=%#llx: %s: %s\n",
+				piece->source.cpu, follower_tid(f), piece->offset,
+				gap_name(&event->gap), gap_detail(&event->gap));
+	}
+}
+
+static void add_up(struct amount *sum, const struct amount *part)
+{
+	sum->bytes += part->bytes;
+	sum->instructions += part->instructions;
+	sum->timestamps += part->timestamps;
+	sum->cycles += part->cycles;
+}
+
+static void finish(struct worker *worker)
+{
+	struct tally *own = worker->state;
+	const struct amount *amount;
+	size_t cursor = 0;
+
+	while ((amount = table_next(&own->amounts, &cursor)))
+		add_up(amount_for(worker->shared, &amount->source), amount);
+	table_free(&own->amounts);
+	table_free(&own->told);
+}
+
+static int by_cpu_and_sink(const void *left, const void *right)
+{
+	const struct source *a = left, *b = right;
+
+	return a->cpu != b->cpu ? compare(a->cpu, b->cpu) : compare(a->sink, b->sink);
+}
+
+int run_check(struct recording *rec, const struct options *options)
+{
+	static const struct listener listener = {
+		.state_size = sizeof(struct tally),
+		.event = on_event,
+		.finish = finish,
+	};
+	struct tally all = { .out = options->out };
+	u64 gaps = decode(rec, options->jobs, &listener, &all);
+	struct amount *rows = table_sorted(&all.amounts, sizeof(*rows), by_cpu_and_sink);
+	struct amount total = {};
+
+	for (size_t i = 0; i < all.amounts.used; i++) {
+		char sink[SINK_NAME_MAX];
+
+		sink_name(rows[i].source.sink, sink);
+		fprintf(all.out, "trace cpu=%d sink=%s bytes=%llu instructions=%llu",
+			rows[i].source.cpu, sink, rows[i].bytes, rows[i].instructions);
+		fprintf(all.out, " timestamps=%llu cycles=%llu\n", rows[i].timestamps,
+			rows[i].cycles);
+		add_up(&total, &rows[i]);
+	}
+	if (gaps)
+		fprintf(all.out, "incomplete: %llu gap%s, ", gaps, gaps == 1 ? "" : "s");
+	else
+		fputs("whole: ", all.out);
+	fprintf(all.out, "%llu bytes, %llu instructions\n", total.bytes, total.instructions);
+
+	free(rows);
+	table_free(&all.amounts);
+	table_free(&all.told);
+	return gaps ? EXIT_GAPS : EXIT_WHOLE;
+}
