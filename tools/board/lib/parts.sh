@@ -111,9 +111,9 @@ fetch_perf()
 # No binary package has the plugin interface.
 fetch_qemu_header()
 {
-	apt-get source --download-only --only-source "qemu/$suite"
+	apt-get source --download-only --only-source "qemu/$suite-backports"
 	tar -I 'xz -T0' -xf qemu_*.orig.tar.* --wildcards --transform='s|.*/||' \
-		'*/include/qemu/qemu-plugin.h'
+		'*/include/plugins/qemu-plugin.h'
 	rm qemu_*
 }
 
@@ -174,7 +174,7 @@ part()
 	kernel-lts | kernel-latest) provide "$1" 500 "" fetch_kernel "${1#*-}" ;;
 	source-lts | source-latest) provide "$1" 2200 "" fetch_source "${1#*-}" ;;
 	perf-lts | perf-latest) provide "$1" 100 "" fetch_perf "${1#*-}" ;;
-	qemu-include) provide "$1" 200 "" fetch_qemu_header ;;
+	qemu-include) provide "$1" 200 "$(dpkg-query -W qemu-system-arm)" fetch_qemu_header ;;
 	kernel-debug)
 		a=$(part source-lts)
 		provide "$1" 1500 "${a##*/} $(words "$config/debug.config")" \

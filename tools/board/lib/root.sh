@@ -95,13 +95,7 @@ bootstrap()
 		--dpkgopt='path-exclude=/usr/share/locale/*' \
 		--dpkgopt='path-exclude=/usr/share/doc/*' \
 		"$suite" "$new" ${mirror:+"$mirror"}
-	mirror=$(grep -om1 '[a-z]*://[^ ]*' "$new/etc/apt/sources.list")
-	echo "$mirror" >"$new/etc/mirror"
-	cat >"$new/etc/apt/sources.list" <<-EOF
-		deb $mirror $suite main
-		deb-src $mirror $suite main
-		deb $mirror $suite-backports main
-	EOF
+	grep -om1 '[a-z]*://[^ ]*' "$new/etc/apt/sources.list" >"$new/etc/mirror"
 	printf '#!/bin/sh\nexit 101\n' >"$new/usr/sbin/policy-rc.d"
 	chmod +x "$new/usr/sbin/policy-rc.d"
 	mv "$new" "$root"
@@ -109,6 +103,15 @@ bootstrap()
 
 install_packages()
 {
+	local mirror backports
+
+	mirror=$(<"$root/etc/mirror")
+	cat >"$root/etc/apt/sources.list" <<-EOF
+		deb $mirror $suite main
+		deb-src $mirror $suite main
+		deb $mirror $suite-backports main
+		deb-src $mirror $suite-backports main
+	EOF
 	export DEBIAN_FRONTEND=noninteractive
 	enter dpkg --add-architecture arm64
 	echo 'man-db man-db/auto-update boolean false' | enter debconf-set-selections
@@ -117,6 +120,9 @@ install_packages()
 	enter dpkg --configure -a || true
 	enter apt-get install -y --fix-broken
 	enter apt-get install -y --no-upgrade "$@"
+	# An older root may have these from the main suite.
+	mapfile -t backports < <(printf '%s\n' "$@" | grep /)
+	enter apt-get install -y "${backports[@]}"
 	enter apt-get clean
 }
 

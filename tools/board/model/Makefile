@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# The CoreSight model, as a plugin for QEMU 10. QEMU_INCLUDE holds qemu-plugin.h.
+# The CoreSight model, as a plugin for QEMU 11.1. QEMU_INCLUDE holds qemu-plugin.h.
 
 O ?= .
 CFLAGS ?= -O2 -g

@@ -14,6 +14,12 @@
 #include "qemu/setup.h"
 #include "source/etm.h"
 
+#if QEMU_PLUGIN_VERSION < 7
+#error "the model needs version 7 of the plugin interface, which came with QEMU 11.1"
+#elif QEMU_PLUGIN_VERSION > 7
+#warning "the model was written for version 7 of QEMU's plugin interface"
+#endif
+
 /* Below this lie user space and the kernel's linear map, but no ioremap(). */
 #define LOWEST_DEVICE_MAPPING	0xffff800000000000ULL
 
@@ -50,18 +56,18 @@ static uint64_t read_register(void *cpu, enum cpu_register reg)
 {
 	const struct vcpu *vcpu = cpu;
 	uint64_t value = 0;
-	int len;
 
 	vcpu->buffer->len = 0;
-	len = qemu_plugin_read_register(vcpu->registers[reg], vcpu->buffer);
-	memcpy(&value, vcpu->buffer->data, len == sizeof(value) ? sizeof(value) : sizeof(uint32_t));
+	qemu_plugin_read_register(vcpu->registers[reg], vcpu->buffer);
+	memcpy(&value, vcpu->buffer->data,
+	       vcpu->buffer->len == sizeof(value) ? sizeof(value) : sizeof(uint32_t));
 	return value;
 }
 
-static void on_vcpu_init(qemu_plugin_id_t id, unsigned int cpu)
+static void on_vcpu_init(unsigned int cpu, void *unused)
 {
 	static const char * const by_level[2][CPU_REGISTERS] = {
-		{ "pc", "cpsr", "x0", "x1", "ELR_EL1", "ESR_EL1", "VBAR", "CONTEXTIDR_EL1" },
+		{ "pc", "cpsr", "x0", "x1", "ELR_EL1", "ESR_EL1", "VBAR_EL1", "CONTEXTIDR_EL1" },
 		{ "pc", "cpsr", "x0", "x1", "ELR_EL2", "ESR_EL2", "VBAR_EL2", "CONTEXTIDR_EL2" },
 	};
 	GArray *list = qemu_plugin_get_registers();
@@ -195,7 +201,7 @@ static void watch_insn(struct qemu_plugin_insn *insn, bool kernel)
 						       QEMU_PLUGIN_CB_R_REGS, NULL);
 }
 
-static void on_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
+static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 {
 	size_t count = qemu_plugin_tb_n_insns(tb);
 	uint64_t address = qemu_plugin_tb_vaddr(tb);
@@ -214,12 +220,12 @@ static void on_translate(qemu_plugin_id_t id, struct qemu_plugin_tb *tb)
 		watch_insn(qemu_plugin_tb_get_insn(tb, i), kernel);
 }
 
-static void on_idle(qemu_plugin_id_t id, unsigned int cpu)
+static void on_idle(unsigned int cpu, void *unused)
 {
 	machine_idle(setup.machine, cpu);
 }
 
-static void on_qemu_exit(qemu_plugin_id_t id, void *unused)
+static void on_qemu_exit(void *unused)
 {
 	FILE *out = setup.stats;
 
@@ -253,9 +259,9 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_
 	kernel_instructions = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state,
 								   kernel_instructions);
 
-	qemu_plugin_register_vcpu_init_cb(id, on_vcpu_init);
-	qemu_plugin_register_vcpu_idle_cb(id, on_idle);
-	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate);
+	qemu_plugin_register_vcpu_init_cb(id, on_vcpu_init, NULL);
+	qemu_plugin_register_vcpu_idle_cb(id, on_idle, NULL);
+	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate, NULL);
 	qemu_plugin_register_atexit_cb(id, on_qemu_exit, NULL);
 	return 0;
 }
