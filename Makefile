@@ -3,11 +3,15 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
-SUITES ?= tools/ci/suites/*.sh
+SUITES ?= $(addprefix tools/tests/,harness/runner.sh board/toolchain.sh harness/checkers.sh \
+	board/csboard.sh board/demo.sh board/model.sh harness/selftests-duo.sh \
+	harness/selftests-boards.sh frames/census.sh cstrace/suite.sh frames/splitter.sh \
+	package/check-kernel.sh pmu-lookup/stock.sh docs/recipes.sh docs/abi.sh docs/sphinx.sh \
+	harness/kunit.sh stress lint)
 
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR)
 release = $(shell cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h)
-tools := cstrace selftests package
+tools := cstrace tests/selftests package
 
 modules: ## build the modules against the kernel headers in KDIR (the default)
 	@tools/package/check-kernel $(KDIR)
@@ -20,7 +24,9 @@ modules_install: ## install them, below DESTDIR if set
 
 install: $(tools:%=install-%) ## build and install the tools (PREFIX, DESTDIR)
 
-install-%:
+install-selftests: install-tests/selftests ;
+
+$(tools:%=install-%): install-%:
 	@mkdir -p build/native/$*
 	$(MAKE) -C tools/$* O=$(CURDIR)/build/native/$* PREFIX=$(PREFIX) \
 		DESTDIR=$(abspath $(DESTDIR)) install
@@ -33,28 +39,30 @@ test: ## set everything up and run all that CI runs
 	@$(MAKE) --no-print-directory -j2 debug-kernel suites
 
 suites: ## run the test suites in SUITES
-	@tools/ci/run-suites $(SUITES)
+	@tools/tests/run $(SUITES)
 
 debug-kernel: ## build the kernel of 'csboard --kernel debug' and of KUnit
 	@tools/board/toolchain path kernel-debug >/dev/null
 
 kunit: ## run the KUnit suites
-	@tools/ci/kunit
+	@tools/tests/kunit
 
 lint: ## run the static checkers, on PATHS if set
-	@tools/ci/run-suites "$$(echo tools/ci/lint $(PATHS))"
+	@tools/tests/run "$$(echo tools/tests/lint $(PATHS))"
 
 selftests: ## run the selftests on the virtual board
-	@tools/ci/run-suites tools/ci/suites/*selftests*.sh
+	@tools/tests/run tools/tests/harness/selftests-duo.sh tools/tests/harness/selftests-boards.sh
 
 coverage: ## report the line coverage of drivers/
-	@tools/ci/coverage
+	@tools/tests/coverage
 
 bench: ## measure speed and memory beside mainline's drivers and perf
-	@SUITE_TIMEOUT=0 tools/ci/run-suites tools/ci/bench/*.sh
+	@SUITE_TIMEOUT=0 tools/tests/run tools/tests/bench/compare.sh tools/tests/cstrace/bench.sh
 
 soak: ## run the long tests
-	@SUITE_TIMEOUT=0 tools/ci/run-suites tools/ci/soak/*.sh
+	@SUITE_TIMEOUT=0 tools/tests/run $(addprefix tools/tests/,board/cold-setup.sh \
+		perf/own-tests.sh harness/selftests-soak.sh cstrace/fuzz.sh board/boards.sh \
+		package/in-tree.sh package/package.sh pmu-lookup/debug.sh) 'tools/tests/stress FULL=1'
 
 deb: ## build the Debian packages into build/deb
 	@tools/package/mkdeb

@@ -27,7 +27,7 @@ $(out)/cstrace: $(out)/main.o $(objects)
 
 # Programs for the tests. "fuzz" needs clang, with -fsanitize=fuzzer-no-link in CFLAGS.
 $(out)/fuzz: LDFLAGS += -fsanitize=fuzzer
-$(out)/%: tests/%.c $(objects)
+$(out)/%: ../tests/cstrace/%.c $(objects)
 	$(link) $(libs)
 
 install: all
@@ -38,6 +38,6 @@ install: all
 
 clean:
 	rm -rf $(addprefix $(out)/,$(parts))
-	rm -f $(out)/cstrace $(out)/*.[od] $(patsubst tests/%.c,$(out)/%,$(wildcard tests/*.c))
+	rm -f $(out)/cstrace $(out)/*.[od] $(patsubst ../tests/cstrace/%.c,$(out)/%,$(wildcard ../tests/cstrace/*.c))
 
 .PHONY: all install clean

@@ -130,7 +130,7 @@ link_symfs()
 # Leaves the arm64 tools installed under build/guest.
 build_guest_tools()
 {
-	local guest dirs=(tools/cstrace tools/selftests tools/bench)
+	local guest dirs=(tools/cstrace tools/tests/selftests tools/tests/bench)
 
 	guest=$(part guest)
 	refresh guest-tools "${dirs[*]} include" make_guest_tools "$guest" "${dirs[@]}"

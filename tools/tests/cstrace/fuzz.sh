@@ -1,0 +1,16 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Fuzz cstrace's reader for ten minutes under ASan and UBSan. SEED repeats a run.
+set -uo pipefail
+
+# shellcheck source=tools/tests/cstrace/lib.sh
+. "$(dirname "$(realpath "$0")")/lib.sh"
+restart_inside "$@"
+
+seed=${SEED:-$((RANDOM + 1))}
+set_up soak
+tap_diag "SEED=$seed"
+tap_check "the guest records the seeds" boot -- bash -c '. ./record.sh; record_seeds'
+tap_check "ten minutes of fuzzing are clean" fuzz -seed="$seed" -max_total_time=600
+tap_diag "$(tail -n 1 fuzz.log)"
+tap_done

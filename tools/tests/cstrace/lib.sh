@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# What cstrace's suites, benchmark and soak test share on the host.
+
+# shellcheck source=tools/board/lib/build.sh
+. "${BASH_SOURCE[0]%/*}/../../board/lib/build.sh"
+# shellcheck source=tools/tests/selftests/tap.sh
+. "$top/tools/tests/selftests/tap.sh"
+
+tests=$top/tools/tests/cstrace
+program=$build/host/cstrace/cstrace
+static=/usr/libexec/csperf/selftests/workload-static
+
+# set_up NAME: build cstrace, and enter an empty directory that guests will share.
+set_up()
+{
+	work=$build/cstrace-tests/$1
+	(building build_host tools/cstrace) || exit
+	rm -rf "$work"
+	mkdir -p "$work"
+	cp "$tests"/{record,guest-*}.sh "$work"
+	cd "$work" || exit
+	mkdir symfs none
+	ln -s "$build/symfs/"{bin,lib,usr} symfs
+	# Keep the user's own build-ID cache out of it.
+	export HOME=$work LC_ALL=C
+	unset PERF_BUILDID_DIR
+}
+
+# boot [OPTION...] -- COMMAND...
+boot()
+{
+	"$top/tools/board/csboard" run --share "$work" "$@"
+}
+
+# cstrace COMMAND NAME [OPTION...]: decode NAME.data with the guest's files.
+cstrace()
+{
+	"$program" "$1" --symfs symfs "$2.data" "${@:3}"
+}
+
+# counts NAME SYMBOL...: "instructions/calls" of each.
+counts()
+{
+	local symbol profile
+
+	profile=$(cstrace profile "$1" --csv 2>/dev/null)
+	for symbol in "${@:2}"; do
+		awk -F, -v symbol="$symbol" '$1 == symbol { insns += $3; calls += $4 }
+			END { print insns + 0 "/" calls + 0 }' <<<"$profile"
+	done | xargs
+}
+
+# gives NAME STATUS REGEX COMMAND...
+gives()
+{
+	tap_like "$1" "$("${@:4}" 2>&1; echo "status $?")" "$3.*status $2\$"
+}
+
+# host_perf lts|latest ARGUMENT...
+host_perf()
+{
+	"$("$toolchain" path "perf-$1")" "${@:2}"
+}
+
+# fuzz OPTION...: run libFuzzer, under ASan and UBSan, from the seed recordings.
+fuzz()
+{
+	local out=$build/host/cstrace-fuzz
+
+	make -s -C "$top/tools/cstrace" -j"$(nproc)" O="$out" CC=clang "$out/fuzz" \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' ||
+		return
+	# Loading all of libc's symbols for each input would take most of the time.
+	mkdir -p corpus "lean${static%/*}" lean/usr/bin
+	aarch64-linux-gnu-strip -K{main,outer,middle,leaf,spin} -o "lean$static" "symfs$static"
+	cp symfs/usr/bin/busybox lean/usr/bin
+	cp seed-*.data corpus || return
+	FUZZ_SYMFS=lean "$out/fuzz" -close_fd_mask=2 -timeout=120 "$@" corpus 2>fuzz.log || {
+		tail -n 40 fuzz.log
+		return 1
+	}
+}

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# For suites that record on the virtual board and decode on the host, which is
+# many times faster. Sourcing this restarts the suite inside the toolchain.
+
+# shellcheck source=tools/board/lib/build.sh
+. "${BASH_SOURCE[0]%/*}/../../board/lib/build.sh"
+# shellcheck source=tools/tests/selftests/tap.sh
+. "$top/tools/tests/selftests/tap.sh"
+restart_inside "$@"
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+build_decoders()
+{
+	build_host tools/cstrace
+	build_host tools/tests/selftests "$build/host/selftests/frame-census"
+}
+
+building build_decoders
+for name in perf-lts perf-latest; do
+	ln -s "$(part $name)/host/usr/bin/perf" "$scratch/$name"
+done
+export PATH=$scratch:$build/host/cstrace:$build/host/selftests:$PATH SYMFS=$build/symfs
+
+# in_guest 'CSBOARD_OPTION...' SCRIPT ARG...: SCRIPT leaves its recordings in
+# $recordings, which is emptied first.
+recordings=$scratch/recordings
+in_guest()
+{
+	local options
+
+	read -ra options <<<"${1//$'\n'/ }"
+	rm -rf "$recordings"
+	mkdir "$recordings"
+	"$top/tools/board/csboard" run --timeout 1800 --share "$recordings" \
+		"${options[@]}" -- \
+		env DECODE_LATER=/share PERF=perf-lts "/usr/libexec/csperf/$2" "${@:3}"
+}
+
+# selftests NAME 'CSBOARD_OPTION...' TEST...: one boot. TEST is as for run.sh.
+# ONLY, if set, is a regex that chooses among the NAMEs.
+selftests()
+{
+	local start=$SECONDS
+
+	[[ $1 =~ ${ONLY-} ]] || return 0
+	tap_relay "$1" in_guest "$2" selftests/run.sh "${@:3}"
+	tap_diag "$1: the guest took $((SECONDS - start)) s"
+	tap_relay "$1" "$top/tools/tests/selftests/decode-later.sh" "$recordings"
+	tap_diag "$1: done after $((SECONDS - start)) s"
+}

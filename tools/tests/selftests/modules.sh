@@ -1,0 +1,33 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Unloading leaves nothing behind, and the modules load again in another order.
+
+# shellcheck source=tools/tests/selftests/lib/test.sh
+. "$(dirname "$0")/lib/test.sh"
+
+# Whatever the modules add to the running kernel's tables.
+traces()
+{
+	ls -d "$pmu" /sys/bus/coresight /sys/module/{coresight_etm_perf,csperf_*} \
+		/sys/kernel/tracing/events/csperf /sys/bus/{amba,platform}/drivers/*csperf* \
+		/sys/bus/amba/devices/*/{etm,tmc_,funnel,replicator,tpiu}* 2>/dev/null
+	grep -hiE 'csperf|coresight|cs_etm' /proc/vmallocinfo /sys/devices/system/cpu/hotplug/states
+	grep -E '^ +[0-9a-f-]+ : .*(etm|etr|etf|funnel)' /proc/iomem
+}
+
+case_reload()
+{
+	local before
+
+	before=$(ls "$devices")
+	tap_like "loaded, the modules show" "$(traces)" cs_etm
+	tap_check "they unload" rmmod csperf-{etm4,link,tmc} coresight-etm-perf
+	tap_is "nothing is left" "$(traces)" ''
+	tap_check "they load, sinks first" modprobe -a csperf-{tmc,link,etm4}
+	tap_is "the devices have their old names" "$(ls "$devices")" "$before"
+	plan_tour "${cpus[@]}"
+	record reload -e cs_etm//u --per-thread -- "$workload" "${steps[@]}"
+	decoded "a recording is exact again" = "$tour" turns_by reload cpu spin
+}
+
+run_cases reload "$@"

@@ -1,0 +1,96 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# A context switch leaves a per-CPU recording's trace in the sink. None of it is
+# lost or late for that.
+
+# shellcheck source=tools/tests/selftests/lib/test.sh
+. "$(dirname "$0")/lib/test.sh"
+
+rounds=500
+
+# ping_pong OPTION...: the first thread is traced, and sleeps in each round.
+ping_pong()
+{
+	drains=$(counter "$sink" drains)
+	# Under SCHED_FIFO neither thread preempts the other.
+	chrt -f -p 1 $$
+	record "$case" --no-inherit "$@" -- "$workload" \
+		repeat=$rounds loop=40 wake=1 wait + repeat=$rounds wait loop_b=40 wake=0
+	chrt -o -p 0 $$
+	drains=$(($(counter "$sink" drains) - drains))
+	decoded "$case: the traced thread's turns, and no other's" = "$((40 * rounds)) 0" \
+		turns "$case" spin spin_b
+	whole "$case" "$case"
+}
+
+case_lazy()
+{
+	ping_pong -e cs_etm//u
+	tap_cmp "lazy: not every switch drains the sink" "$drains" -lt $rounds
+}
+
+case_no_context_ids()
+{
+	ping_pong -e cs_etm/contextid=0/u
+	tap_cmp "no_context_ids: every switch drains the sink" "$drains" -ge $rounds
+}
+
+# Each start finds the sink held by the CPU that the thread has just left.
+case_hops()
+{
+	local copied
+
+	have "$sibling" "two CPUs on one sink" || return
+	copied=$(counter "$sink" copied_bytes)
+	record hops -e cs_etm//u -- "$workload" repeat=100 "on=$first" loop=40 "on=$sibling" loop=50
+	decoded "hops: turns on each CPU" = "$first:4000 $sibling:5000" turns_by hops cpu spin
+	whole hops hops
+	[[ $sink != tmc_etr* ]] ||
+		tap_is "hops: no byte is copied" "$(counter "$sink" copied_bytes)" "$copied"
+}
+
+# Two recordings' tasks take turns on one CPU.
+case_rivals()
+{
+	local name pids=()
+
+	make_gates one two
+	for name in one two; do
+		start_recording $name -e cs_etm//u -- "$workload" tid=$name.at read=$name.go \
+			repeat=300 "loop$([[ $name == one ]] || echo _b)=40" yield
+		pids+=("$recorder")
+		await $name
+	done
+	release one
+	release two
+	finish_recording one "${pids[0]}"
+	finish_recording two "${pids[1]}"
+	decoded "rivals: the first is exact" = "12000 0" turns one spin spin_b
+	decoded "rivals: so is the second" = "0 12000" turns two spin spin_b
+}
+
+case_last_look()
+{
+	local way
+
+	have "${sibling:+$stranger}" "three CPUs" || return
+	for way in asleep grouped moved ended; do
+		tap_is "last look, $way: trace is always there, and never late" \
+			"$(taskset -c "$sibling" last-look $way "$first" "$stranger" 20)" "20 0"
+	done
+}
+
+case_snapshot()
+{
+	choose_count 2000
+	make_gates a
+	start_controlled snapshot -e cs_etm//u -S -- "$workload" "loop=$n" tid=a.at read=a.go loop_b=1000
+	await a
+	tell snapshot snapshot
+	tell snapshot ping
+	release a
+	finish_recording snapshot "$recorder"
+	decoded "snapshot: it has all before it, and nothing after" = "$n 0" turns snapshot spin spin_b
+}
+
+run_cases 'lazy no_context_ids hops rivals snapshot last_look' "$@"
