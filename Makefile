@@ -3,11 +3,6 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PREFIX ?= /usr/local
-SUITES ?= $(addprefix tools/tests/,harness/runner.sh board/toolchain.sh harness/checkers.sh \
-	board/csboard.sh board/demo.sh board/model.sh harness/selftests-duo.sh \
-	harness/selftests-boards.sh frames/census.sh cstrace/suite.sh frames/splitter.sh \
-	package/check-kernel.sh pmu-lookup/stock.sh docs/recipes.sh docs/abi.sh docs/sphinx.sh \
-	harness/kunit.sh stress lint)
 
 kbuild = $(MAKE) -C $(KDIR) M=$(CURDIR)
 release = $(shell cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h)
@@ -38,7 +33,7 @@ demo: ## set everything up, then record and decode on the virtual board
 test: ## set everything up and run all that CI runs
 	@$(MAKE) --no-print-directory -j2 debug-kernel suites
 
-suites: ## run the test suites in SUITES
+suites: ## run the tests, or the files and directories in SUITES
 	@tools/tests/run $(SUITES)
 
 debug-kernel: ## build the kernel of 'csboard --kernel debug' and of KUnit
@@ -48,21 +43,19 @@ kunit: ## run the KUnit suites
 	@tools/tests/kunit
 
 lint: ## run the static checkers, on PATHS if set
-	@tools/tests/run "$$(echo tools/tests/lint $(PATHS))"
+	@tools/tests/run lint -- $(PATHS)
 
 selftests: ## run the selftests on the virtual board
-	@tools/tests/run tools/tests/harness/selftests-duo.sh tools/tests/harness/selftests-boards.sh
+	@tools/tests/run selftests
 
 coverage: ## report the line coverage of drivers/
 	@tools/tests/coverage
 
 bench: ## measure speed and memory beside mainline's drivers and perf
-	@SUITE_TIMEOUT=0 tools/tests/run tools/tests/bench/compare.sh tools/tests/cstrace/bench.sh
+	@tools/tests/run --tier bench $(SUITES)
 
 soak: ## run the long tests
-	@SUITE_TIMEOUT=0 tools/tests/run $(addprefix tools/tests/,board/cold-setup.sh \
-		perf/own-tests.sh harness/selftests-soak.sh cstrace/fuzz.sh board/boards.sh \
-		package/in-tree.sh package/package.sh pmu-lookup/debug.sh) 'tools/tests/stress FULL=1'
+	@tools/tests/run --tier soak $(SUITES)
 
 deb: ## build the Debian packages into build/deb
 	@tools/package/mkdeb

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # What a recording costs and loses, with our drivers beside the in-tree ones.
 # KERNEL chooses the kernel. Documentation/performance.rst gives the method.
+#
+# bench:
 set -euo pipefail
 
 # shellcheck source=tools/tests/lib/on-board.sh

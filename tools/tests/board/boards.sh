@@ -4,6 +4,8 @@
 # Every device tree with an ETMv4 in the latest kernel package traces exactly on
 # all its CPUs, or says why not. Trees with the same graph share a boot. The
 # rows of the table in Documentation/boards.rst go to build/boards.csv.
+#
+# soak:
 set -u
 # shellcheck source=tools/tests/board/lib.sh
 . "$(dirname "$(realpath "$0")")/lib.sh"

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # From an empty cache, a set-up that is killed at each stage still ends in a
 # board that boots.
+#
+# soak:
 set -u
 cd "$(dirname "$0")/../../.." || exit
 . tools/tests/selftests/tap.sh

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # csboard keeps its promises: options, streams, exit status and verdicts.
+#
+# test:
 # shellcheck disable=SC2016 # scripts for the guest
 set -u
 cd "$(dirname "$0")/../../.." || exit

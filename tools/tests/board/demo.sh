@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # 'make demo' works and shows what it promises.
+#
+# test:
 set -u
 cd "$(dirname "$0")/../../.." || exit
 . tools/tests/selftests/tap.sh

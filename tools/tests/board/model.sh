@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The model and mkboard by themselves, and then under mainline's drivers and
 # stock perf, which owe nothing to this project.
+#
+# test:
 set -u
 # shellcheck source=tools/tests/board/lib.sh
 . "$(dirname "$(realpath "$0")")/lib.sh"

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The toolchain runs commands faithfully, names what a host lacks, and recovers.
+#
+# test:
 # shellcheck disable=SC2016 # scripts for other shells
 set -u
 cd "$(dirname "$0")/../../.." || exit

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # cstrace's speed beside perf's on the same files, and how it grows with the file.
+#
+# bench:
 set -uo pipefail
 
 # shellcheck source=tools/tests/cstrace/lib.sh

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Fuzz cstrace's reader for ten minutes under ASan and UBSan. SEED repeats a run.
+#
+# soak:
 set -uo pipefail
 
 # shellcheck source=tools/tests/cstrace/lib.sh

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # cstrace: record in one boot, with our drivers and then mainline's, and decode on the host.
+#
+# test:
 set -uo pipefail
 
 # shellcheck source=tools/tests/cstrace/lib.sh

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Every sysfs file has an entry in Documentation/ABI, and every entry a file.
+#
+# test:
 cd "$(dirname "$0")/../../.." || exit
 # shellcheck source=tools/tests/selftests/tap.sh
 . tools/tests/selftests/tap.sh

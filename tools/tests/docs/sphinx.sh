@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # The manual builds without a warning.
+#
+# test:
 cd "$(dirname "$0")/../../.." || exit
 # shellcheck source=tools/tests/selftests/tap.sh
 . tools/tests/selftests/tap.sh

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The selftests' frame reader against OpenCSD, on the trace of a real Juno: the
 # directory example_captures/Juno of Arm's CoreSight Access Library.
+#
+# test:
 set -euo pipefail
 
 # shellcheck source=tools/tests/lib/juno-capture.sh

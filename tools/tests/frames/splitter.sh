@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The kernel's frame splitter, on the trace of a real Juno: OpenCSD must find the
 # same bytes for each source before and after it.
+#
+# test:
 set -euo pipefail
 
 # shellcheck source=tools/tests/lib/juno-capture.sh

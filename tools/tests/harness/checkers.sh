@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Each static checker fails on a fault planted for it, in a checkout made here.
+#
+# test:
 # shellcheck disable=SC2016 # the planted script
 set -u
 cd "$(dirname "$0")/../../.." || exit

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # 'make kunit', with one TAP line for each case that kunit.py reports.
+#
+# test: KERNEL=debug
 set -u
 cd "$(dirname "$0")/../../.." || exit
 . tools/tests/selftests/tap.sh

@@ -39,15 +39,13 @@ in_guest()
 		env DECODE_LATER=/share PERF=perf-lts "/usr/libexec/csperf/$2" "${@:3}"
 }
 
-# selftests NAME 'CSBOARD_OPTION...' TEST...: one boot. TEST is as for run.sh.
-# ONLY, if set, is a regex that chooses among the NAMEs.
-selftests()
+# For whoever has to find out why a test failed.
+keep_recordings()
 {
-	local start=$SECONDS
+	local kept
 
-	[[ $1 =~ ${ONLY-} ]] || return 0
-	tap_relay "$1" in_guest "$2" selftests/run.sh "${@:3}"
-	tap_diag "$1: the guest took $((SECONDS - start)) s"
-	tap_relay "$1" "$top/tools/tests/selftests/decode-later.sh" "$recordings"
-	tap_diag "$1: done after $((SECONDS - start)) s"
+	mkdir -p "$build/failed"
+	kept=$(mktemp -d "$build/failed/XXXXXX")
+	mv "$recordings"/* "$kept" 2>/dev/null || true
+	tap_diag "the recordings are in $kept"
 }

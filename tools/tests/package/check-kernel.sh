@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # What a user is told about a kernel that the modules do not suit.
+#
+# test:
 cd "$(dirname "$0")/../../.." || exit
 # shellcheck source=tools/tests/selftests/tap.sh
 . tools/tests/selftests/tap.sh

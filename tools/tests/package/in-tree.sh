@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # in-tree.sh [lts|latest...]: build the drivers inside a kernel's source, as
 # modules and built in, and boot the second. The kernel is as small as can be.
+#
+# soak:
 
 # shellcheck source=tools/board/lib/root.sh
 . "$(dirname "$(realpath "$0")")/../../board/lib/root.sh"

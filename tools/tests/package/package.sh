@@ -4,6 +4,8 @@
 # Build the packages from a fresh clone. Then install, use and remove them on a
 # Debian system of their own, with reboots between, and last of all install from
 # source there. Each stage carries on from what lies in build/soak/package.
+#
+# soak:
 # shellcheck disable=SC2317 # step calls make_system
 
 # shellcheck source=tools/board/lib/parts.sh

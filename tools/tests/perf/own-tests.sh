@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # perf's own CoreSight tests, unmodified, as the kernel's packages ship them.
 # Arguments choose among them, as in: latest/coresight/callchain.sh
+#
+# soak:
 set -euo pipefail
 shopt -s inherit_errexit
 

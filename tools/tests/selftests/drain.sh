@@ -3,6 +3,10 @@
 # Sinks are drained while a task runs, so long runs are whole. Trace that is
 # lost after all is counted and flagged. The "full_" cases are large and are run
 # only when named.
+#
+# test:
+# soak: full_calls,full_loop,full_three
+# soak: --kernel {lts,latest} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -5,6 +5,11 @@
 # Some cases need a machine with a defect, and are run only when named. They
 # take the CPU from a variable: NO_TRACER, NO_SINK, FUSED, CLAIMED, CLAIMED_SINK
 # (a CPU behind that sink), or LACKING, which lists options that the tracers lack.
+#
+# test:
+# test: in_use --board juno-r1
+# test: lacking,no_tracer,no_sink,fused,claimed @defects
+# soak: --kernel {lts,latest} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
@@ -76,7 +81,8 @@ case_lacking()
 {
 	local option
 
-	for option in ${LACKING:?}; do
+	: "${LACKING:?}"
+	for option in ${LACKING//,/ }; do
 		refused "a tracer without $option" "open EOPNOTSUPP" "$option" -c "$first" "$option"
 		refused "$option, per-thread" "open EOPNOTSUPP" "$option" "$option"
 	done

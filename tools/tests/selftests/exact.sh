@@ -2,6 +2,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Stock perf decodes exactly the branches that were taken, in each recording
 # mode and through each sink. All but "sinks" holds for the in-tree drivers too.
+#
+# test:
+# test: thread_static,thread_dynamic,cpu_static,cpu_dynamic --perf latest
+# test: thread_static,thread_dynamic,cpu_static,cpu_dynamic --kernel latest --perf {lts,latest}
+# test: thread_static,thread_dynamic,cpu_static,cpu_dynamic --drivers mainline
+# test: sinks --board {juno,juno-r1,juno-r2,duo+soc600+static+tpiu,duo+etb}
+# test: thread_static,sinks --board mixed
+# test: one_cpu @defects
+# soak: --kernel {lts,latest} --perf latest
+# soak: thread_static,thread_dynamic,cpu_static,cpu_dynamic --kernel latest --perf latest --drivers mainline
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -2,6 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Each tracer option has its effect in the trace, has none when it is off, and
 # leaves the count of branches exact.
+#
+# test: --kernel latest --perf latest
+# soak: --kernel {lts,latest} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

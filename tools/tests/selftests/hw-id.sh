@@ -2,6 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # HW_ID records: a CPU announces itself once per stay on a sink, and at no
 # other time. CPU n has ID 0x10 + 2n up to CPU 47, and no two CPUs share one.
+#
+# test:
+# test: moves --kernel latest --perf latest
+# test: moves --board mixed
+# test: unique --board clusters:9x8 --online 48,56,64 --perf {lts,latest}
+# soak: --kernel {lts,latest} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

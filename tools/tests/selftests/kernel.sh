@@ -1,6 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Kernel trace, decoded through --kcore, and the u and k modifiers.
+#
+# test: both,user_only
+# test: kernel_only,kernel_filter --kernel latest --perf latest
+# soak: --kernel {lts,latest} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -2,6 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Trace-ID pools: reserved IDs are left alone, and a pool that runs dry says so
 # and disturbs nobody.
+#
+# test:
+# soak: --kernel {lts,latest} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -1,6 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Threads and recordings share a sink, and each gets its own trace, all of it.
+#
+# test: --kernel latest --perf latest
+# test: recordings --board duo+soc600+static+tpiu
+# soak: --kernel {lts,latest} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

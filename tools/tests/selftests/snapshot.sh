@@ -2,6 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Snapshots come back nearly full and end with the newest trace, however often
 # the buffer has wrapped.
+#
+# test: --board juno-r1
+# soak: --kernel {lts,latest} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

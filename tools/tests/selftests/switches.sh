@@ -2,6 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A context switch leaves a per-CPU recording's trace in the sink. None of it is
 # lost or late for that.
+#
+# test:
+# test: last_look --kernel latest --perf latest
+# soak: --kernel {lts,latest} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -2,6 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Hardware that misbehaves. FAULTS lists KIND:DEVICE pairs, each of which the
 # board must have while a file of that name is in FAULT_DIR.
+#
+# test: @faulty
+# soak: @faulty @full
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"

@@ -1,6 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Modules and devices that come and go.
+#
+# test: in_use,gap,unbind @zoo
+# test: load,conflict @pair
+# soak: in_use,gap,unbind @zoo @full
+# soak: load @pair @full
+# soak: conflict @pair @full --append kmemleak=off
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"
@@ -27,6 +33,7 @@ case_in_use()
 	all_well "unloading in use"
 }
 
+# No search for leaks can follow: the in-tree drivers never free their lists of names.
 case_conflict()
 {
 	local before

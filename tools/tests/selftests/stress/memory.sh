@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Allocations that fail, and memory that is never freed. Both need a debug kernel.
+#
+# soak: event,probe,load @zoo @full
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"

@@ -1,6 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # CPU hotplug, idle and system sleep.
+#
+# test: late,replug,hotplug,idle,suspend @late
+# soak: late,replug,hotplug,idle,suspend @late @full
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"

@@ -1,6 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# What the drivers make of the device tree that tools/tests/lib/malformed-tree prints.
+# What the drivers make of the device tree that tools/tests/lib/malformed.dts.sh prints.
+#
+# test: @malformed
+# soak: @malformed @full --append kmemleak=off
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"

@@ -1,6 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Many users at once, careless ones, and what one may learn of another.
+#
+# test: @three
+# soak: @three @full
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"
