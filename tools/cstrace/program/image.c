@@ -29,6 +29,7 @@ void images_free(struct images *images)
 
 	while ((image = table_next(&images->table, &cursor))) {
 		symbols_free(&image->symbols);
+		elf_end(image->debug);
 		elf_end(image->elf);
 		free(image->problem);
 		free(image->name);
@@ -161,6 +162,16 @@ static Elf *open_own_vdso(const struct images *images, const struct build_id *id
 		   id, &why);
 }
 
+static Elf *open_offered(const struct images *images, const struct image *image)
+{
+	const char *why;
+
+	if (!images->offered ||
+	    (!image->id.len && strcmp(basename(images->offered), basename(image->path)) != 0))
+		return NULL;
+	return open_elf(format("%s", images->offered), &image->id, &why);
+}
+
 static Elf *find_file(const struct images *images, const struct image *image, const char **why)
 {
 	Elf *elf;
@@ -178,7 +189,9 @@ static Elf *find_file(const struct images *images, const struct image *image, co
 		return NULL;
 	}
 	elf = open_elf(format("%s%s", images->symfs, image->path), &image->id, why);
-	return elf ? elf : open_cached(images, &image->id, "/elf");
+	if (!elf)
+		elf = open_cached(images, &image->id, "/elf");
+	return elf ? elf : open_offered(images, image);
 }
 
 static Elf *find_debug_file(const struct images *images, const struct image *image)
@@ -254,13 +267,10 @@ static bool adopt(struct image *image, Elf *elf, const char *why)
 
 static void read_symbols(const struct images *images, struct image *image)
 {
-	if (!symbols_add_elf(&image->symbols, image->elf, SHT_SYMTAB)) {
-		Elf *debug = find_debug_file(images, image);
-
-		if (!debug || !symbols_add_elf(&image->symbols, debug, SHT_SYMTAB))
-			symbols_add_elf(&image->symbols, image->elf, SHT_DYNSYM);
-		elf_end(debug);
-	}
+	image->debug = find_debug_file(images, image);
+	if (!symbols_add_elf(&image->symbols, image->elf, SHT_SYMTAB) &&
+	    !(image->debug && symbols_add_elf(&image->symbols, image->debug, SHT_SYMTAB)))
+		symbols_add_elf(&image->symbols, image->elf, SHT_DYNSYM);
 	symbols_add_plt(&image->symbols, image->elf);
 	symbols_finish(&image->symbols);
 }
@@ -278,6 +288,34 @@ bool image_load(struct images *images, struct image *image)
 	}
 	pthread_mutex_unlock(&images->lock);
 	return image->elf;
+}
+
+/* Before decoding: @path stands in for a missing file with its build ID, or else its name. */
+void images_offer(struct images *images, const char *path)
+{
+	struct image *image;
+	size_t cursor = 0;
+
+	images->offered = path;
+	while ((image = table_next(&images->table, &cursor))) {
+		if (!image->problem || image->path[0] != '/')
+			continue;
+		free(image->problem);
+		image->problem = NULL;
+		image->tried = false;
+	}
+}
+
+/* Open a file that the user named. On failure the cause has been printed. */
+Elf *image_open_named(const char *path)
+{
+	const struct build_id any = {};
+	const char *why;
+	Elf *elf = open_elf(format("%s", path), &any, &why);
+
+	if (!elf)
+		complain("%s: %.*s", path, (int)strcspn(why, ";"), why);
+	return elf;
 }
 
 /*

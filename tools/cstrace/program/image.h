@@ -25,6 +25,7 @@ struct image {
 	bool tried;
 	char *problem;		/* why there are no bytes, with the name in front */
 	Elf *elf;
+	Elf *debug;		/* its separate debug file, or NULL */
 	const u8 *bytes;
 	size_t size;
 	u64 entry, init;	/* offsets of e_entry and DT_INIT, or NO_OFFSET */
@@ -33,6 +34,7 @@ struct image {
 
 struct images {
 	const char *symfs, *buildid_dir;
+	const char *offered;	/* see images_offer() */
 	char *release;		/* of the kernel that was recorded on */
 	struct table table;
 	pthread_mutex_t lock;	/* covers loading */
@@ -43,5 +45,7 @@ void images_free(struct images *images);
 struct image *images_get(struct images *images, const char *path, const struct build_id *id);
 struct image *images_get_kernel(struct images *images, const char *directory);
 bool image_load(struct images *images, struct image *image);
+void images_offer(struct images *images, const char *path);
+Elf *image_open_named(const char *path);
 
 #endif
