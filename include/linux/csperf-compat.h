@@ -7,8 +7,11 @@
 #define _LINUX_CSPERF_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <linux/interrupt.h>
+#include <linux/irq.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
+#include <linux/platform_device.h>
 #include <linux/slab.h>
 #include <linux/version.h>
 
@@ -36,6 +39,28 @@ static inline void csperf_hrtimer_setup(struct hrtimer *timer,
 #define CSPERF_IMPORT()		MODULE_IMPORT_NS("CSPERF")
 #endif
 
+/* A device's first interrupt and, if that is a per-CPU one, the CPUs that have it. */
+#if CSPERF_LINUX < 619
+static inline int csperf_get_irq_cpus(struct platform_device *pdev, struct cpumask *cpus)
+{
+	int irq = platform_get_irq(pdev, 0);
+
+	return irq < 0 ? irq : irq_get_percpu_devid_partition(irq, cpus) ?: irq;
+}
+
+#define request_percpu_irq_affinity(irq, handler, name, cpus, data) \
+	request_percpu_irq(irq, handler, name, data)
+#else
+static inline int csperf_get_irq_cpus(struct platform_device *pdev, struct cpumask *cpus)
+{
+	const struct cpumask *affinity = NULL;
+	int irq = platform_get_irq_affinity(pdev, 0, &affinity);
+
+	cpumask_copy(cpus, affinity ?: cpu_possible_mask);
+	return irq;
+}
+#endif
+
 /* The rest reached 6.12.y as backports, so the version does not tell. */
 
 /* Kernels without the flag always try for large chunks. */
@@ -51,6 +76,22 @@ static inline void csperf_hrtimer_setup(struct hrtimer *timer,
 #define PERF_EF_RESUME			0
 #define csperf_aux_paused(event)	((void)(event), false)
 #endif
+
+static inline int csperf_call_bare(int (*allow)(void), struct perf_event_attr *attr)
+{
+	return allow();
+}
+
+static inline int csperf_call_with_attr(int (*allow)(struct perf_event_attr *),
+					struct perf_event_attr *attr)
+{
+	return allow(attr);
+}
+
+/* perf_allow_kernel() used to take the attribute. */
+#define csperf_allow_kernel(attr)					\
+	_Generic(&perf_allow_kernel, int (*)(void) : csperf_call_bare,	\
+		 default : csperf_call_with_attr)(perf_allow_kernel, attr)
 
 #ifndef kzalloc_obj
 #define kzalloc_obj(obj)		kzalloc(sizeof(obj), GFP_KERNEL)
