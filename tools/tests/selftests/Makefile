@@ -35,7 +35,7 @@ $(helpers): $(out)/%: helpers/%.c lib/cs_event.c lib/cs_event.h | $(out)
 	$(compile) -Ilib
 
 install: all
-	install -D -m 644 -t $(dest)/lib lib/*.sh
+	install -D -m 644 -t $(dest)/lib lib/*.sh lib/*.txt
 	install -m 755 $(programs) $(dest)
 	install -m 644 $(out)/libspin.so $(dest)
 	for script in $(scripts); do \
