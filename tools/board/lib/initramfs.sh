@@ -6,9 +6,9 @@
 
 # Of the kernel's own modules the guest gets these, and what they need.
 boot_modules=(virtio_blk ext4 9pnet_virtio 9p)
-mainline_drivers=(coresight coresight-{funnel,replicator,tmc,etm4x,tpiu})
+mainline_drivers=(coresight coresight-{funnel,replicator,tmc,etm4x,tpiu,trbe,catu} arm_{spe,dsu}_pmu)
 spare_modules=(loop)
-own_drivers=(coresight-etm-perf csperf-{link,tmc,etm4})
+own_drivers=(coresight-etm-perf csperf-{link,tmc,etm4,trbe,catu,spe})
 
 # Quote words for a POSIX shell.
 quote()
@@ -65,18 +65,16 @@ add_perf()
 	ln -s "/opt/perf/$perf/usr/lib/perf-core" "$1/usr/lib"
 }
 
+# settings TREE: not every kernel has every driver, so name those that TREE has.
 settings()
 {
-	local modules=()
+	local wanted=() modules=() name
 
-	case $drivers in
-	own) modules=("${own_drivers[@]}") ;;
-	mainline)
-		modules=("${mainline_drivers[@]}")
-		# The debug kernel is built without the TPIU's.
-		[[ $kernel != debug ]] || unset 'modules[-1]'
-		;;
-	esac
+	[[ $drivers != own ]] || wanted=("${own_drivers[@]}")
+	[[ $drivers != mainline ]] || wanted=("${mainline_drivers[@]}")
+	for name in "${wanted[@]}"; do
+		! grep -q "/$name\.ko:" "$1/add/usr/lib/modules/$release/modules.dep" || modules+=("$name")
+	done
 	echo "mode=$mode share=${share:+yes} online='${online[*]}' drivers='${modules[*]}'"
 	echo "coverage=${CSBOARD_COVERAGE:+yes}"
 	echo "set -- $(quote "${command[@]}")"
@@ -92,8 +90,8 @@ make_initramfs()
 	cp -a "$build/guest/usr" "$tree/add"
 	cp "$guest_dir/root/usr/bin/busybox" "$top/tools/board/guest/init" "$tree"
 	cp "$top/tools/board/guest/main" "$tree/add/etc/csboard-main"
-	settings >"$tree/add/etc/csboard-settings"
 	add_modules "$tree"
+	settings "$tree" >"$tree/add/etc/csboard-settings"
 	add_perf "$tree/add"
 	pack "$tree" "$1"
 }

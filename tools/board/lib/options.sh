@@ -15,8 +15,8 @@ usage()
 		Boot an Arm guest with CoreSight and run COMMAND, or a shell, in it as root.
 		Whatever is missing or stale is set up and built first.
 
-		  --board BOARD      duo (default), clusters:NxM, mixed, juno, juno-r1, juno-r2
-		                     or FILE.dtb; plain has no CoreSight
+		  --board BOARD      duo (default), clusters:NxM, mixed, v9:N, juno, juno-r1,
+		                     juno-r2 or FILE.dtb; plain has no CoreSight
 		  --kernel KERNEL    lts (default), latest or debug
 		  --perf PERF        lts (default) or latest; perf-lts and perf-latest are there too
 		  --drivers DRIVERS  those loaded at boot: own (default), mainline or none

@@ -27,6 +27,7 @@ static enum trait find_trait(const char *name)
 		[ONE_SINK] = "onesink", [NO_SINK] = "nosink", [NO_TRACER] = "notracer",
 		[SOC600] = "soc600", [NO_SG] = "nosg", [NONCOHERENT] = "noncoherent", [A53] = "a53",
 		[BASIC] = "basic", [IDLE] = "idle", [LOSES_CONTEXT] = "losescontext", [VHE] = "vhe",
+		[SYSREG] = "sysreg", [ETE] = "ete", [V2] = "v2",
 	};
 	const char *known = "";
 
@@ -50,10 +51,10 @@ static void apply_modifier(struct board *board, char *modifier)
 	enum trait trait = find_trait(name);
 	unsigned int first = 0, last = MAX_CPUS - 1;
 
-	if (trait <= NO_SINK && !board->clusters)
+	if (trait <= NO_SINK && (!board->clusters || board->no_bus))
 		die("+%s applies only to duo, clusters:NxM and mixed", name);
-	if (trait == VHE && number)
-		die("+vhe applies to all CPUs or none");
+	if (trait >= VHE && number)
+		die("+%s applies to all CPUs or none", name);
 	if (number) {
 		if (!parse_number(&number, '\0', &first) || first == MAX_CPUS)
 			die("+%s=%s: expected a CPU's number", name, modifier);
@@ -71,6 +72,16 @@ static void apply_modifier(struct board *board, char *modifier)
 static bool parse_shape(struct board *board, const char *base)
 {
 	const char *text = "2x2";
+
+	if (starts_with(base, "v9:")) {
+		text = strchr(base, ':') + 1;
+		if (!parse_number(&text, '\0', &board->cluster_size) || !board->cluster_size)
+			die("%s: expected v9:N, with 1 to %d CPUs", base, MAX_CPUS);
+		board->clusters = 1;
+		board->no_bus = true;
+		apply_modifier(board, format("ete"));
+		return true;
+	}
 
 	board->mixed = !strcmp(base, "mixed");
 	if (starts_with(base, "clusters:"))
@@ -93,7 +104,7 @@ static const char *find_dtb(const char *base, const char *dtbs)
 		base = format("arm/%s.dtb", base);
 	else if (!strstr(base, ".dtb"))
 		die("unknown board '%s'; there are duo, clusters:NxM, mixed, %s", base,
-		    "juno, juno-r1, juno-r2 and FILE.dtb");
+		    "v9:N, juno, juno-r1, juno-r2 and FILE.dtb");
 	else if (!access(base, F_OK))
 		return base;
 
@@ -138,6 +149,7 @@ void board_open(struct board *board, const char *spec, const char *dtbs)
 		die("%s has no CPU under /cpus", base);
 	if (board->last_named_cpu >= board->cpu_count)
 		die("%s has no CPU %u", base, board->last_named_cpu);
+	convert_tracers(board);
 }
 
 bool board_powers_down(const struct board *board)

@@ -16,13 +16,16 @@ enum trait {
 	/* These change the graph's shape, so only a generated board can have them. */
 	ETB, ETF, TPIU, STATIC_LINKS, ONE_SINK, NO_SINK,
 	/* These suit any board. */
-	NO_TRACER, SOC600, NO_SG, NONCOHERENT, A53, BASIC, IDLE, LOSES_CONTEXT, VHE,
+	NO_TRACER, SOC600, NO_SG, NONCOHERENT, A53, BASIC, IDLE, LOSES_CONTEXT,
+	/* And these are for all CPUs or none. */
+	VHE, SYSREG, ETE, V2,
 	TRAITS
 };
 
 struct board {
 	unsigned int clusters, cluster_size;	/* 0 unless generated */
 	bool mixed;
+	bool no_bus;				/* no links, and no shared sinks */
 	/* A bit for each trait, by CPU. A cluster's links and sink follow its first CPU. */
 	unsigned int traits[MAX_CPUS];
 
@@ -44,5 +47,14 @@ struct node *generate(const struct board *board);
 struct node *graft(const struct board *board, struct node *virt, unsigned int ram_mib);
 void identify(const struct board *board, const struct node *source, struct node *device);
 void print_graph(struct node *bus);
+
+/* sysreg.c */
+struct core {
+	const char *name, *in_qemu;
+};
+
+const struct core *board_core(const struct board *board);
+void convert_tracers(const struct board *board);
+void add_units(const struct board *board, struct node *bus);
 
 #endif

@@ -95,7 +95,7 @@ static struct node *add_cluster(struct generator *g)
 		if (!has_trait(g->board, number, NO_SINK))
 			tracers[i] = tracer;
 	}
-	return join(g, tracers, g->board->cluster_size);
+	return g->board->no_bus ? NULL : join(g, tracers, g->board->cluster_size);
 }
 
 static void add_sink(struct generator *g, struct node *from)
@@ -128,7 +128,9 @@ struct node *generate(const struct board *board)
 	node_add(g.root, "cpus");
 	for (unsigned int i = 0; i < board->clusters; i++) {
 		g.first_cpu = i * board->cluster_size;
-		if (wants(&g, ONE_SINK))
+		if (board->no_bus)
+			add_cluster(&g);
+		else if (wants(&g, ONE_SINK))
 			clusters[sharing++] = add_cluster(&g);
 		else
 			add_sink(&g, add_cluster(&g));

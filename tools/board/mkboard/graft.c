@@ -109,7 +109,8 @@ static void graft_device(struct grafter *g, const struct node *source)
 static void graft_devices(struct grafter *g, const struct node *parent)
 {
 	for (const struct node *node = parent->children; node; node = node->next) {
-		if (prop_mentions(node, "compatible", ",coresight-"))
+		if (prop_mentions(node, "compatible", ",coresight-") ||
+		    node_is(node, "arm,embedded-trace-extension"))
 			graft_device(g, node);
 		else
 			graft_devices(g, node);
@@ -161,5 +162,6 @@ struct node *graft(const struct board *board, struct node *virt, unsigned int ra
 	prop_set_u64(g.bus, "csmodel,ram", RAM_BASE);
 	prop_set_u64(g.bus, "csmodel,window", g.next_frame);
 	graft_devices(&g, board->source);
+	add_units(board, g.bus);
 	return g.bus;
 }

@@ -91,7 +91,7 @@ static void identify_tracer(const struct board *board, struct node *device)
 		core = "a53";
 	else if (node_is(cpu, "arm,cortex-a72"))
 		core = "a72";
-	if (modified(board, device, VHE))
+	if (modified(board, device, VHE) && !board_core(board))
 		prop_set_string(device, "csmodel,core", "a55");
 	else if (!prop_find(device, "csmodel,core"))
 		prop_set_string(device, "csmodel,core", core);

@@ -18,6 +18,7 @@ static const char usage[] =
 
 static void plan(const struct board *board, unsigned int ram_mib)
 {
+	const struct core *core = board_core(board);
 	bool vhe = has_trait(board, 0, VHE);
 
 	printf("cpus=%u\n", board->cpu_count);
@@ -27,9 +28,11 @@ static void plan(const struct board *board, unsigned int ram_mib)
 	 */
 	printf("machine='virt,gic-version=3%s%s'\n", board_powers_down(board) ? ",secure=on" : "",
 	       vhe ? ",virtualization=on" : "");
-	printf("cpu='cortex-%s'\n", vhe ? "a55" : "a57");
+	printf("cpu='%s'\n", core ? core->in_qemu : vhe ? "cortex-a55" : "cortex-a57");
 	printf("ram_mib=%u\n", ram_mib);
-	printf("append='mem=%uM'\n", ram_mib - WINDOW_MIB);
+	/* These features are slow to emulate. */
+	printf("append='mem=%uM%s'\n", ram_mib - WINDOW_MIB,
+	       core ? " arm64.nopauth arm64.nosve" : "");
 }
 
 /* As much of QEMU's tree as graft() needs. */

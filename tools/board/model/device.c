@@ -104,7 +104,7 @@ void device_refresh(struct device *dev)
 void device_reset(struct device *dev)
 {
 	memset(dev->shadow, 0, sizeof(dev->shadow));
-	dev->locked = true;
+	dev->locked = dev->frame;
 	dev->claim = 0;
 	dev->enabled = false;
 	dev->ops->reset(dev);

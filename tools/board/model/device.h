@@ -9,7 +9,7 @@
 #ifndef CSMODEL_DEVICE_H
 #define CSMODEL_DEVICE_H
 
-#include "util.h"
+#include "cpu/a64.h"
 
 #define FRAME_SIZE	4096
 #define MAX_OUTPUTS	2
@@ -39,20 +39,22 @@ enum device_kind {
 	DEV_ETB,
 	DEV_ETF,
 	DEV_ETR,
+	DEV_TRBE,
 	DEV_OTHER,	/* has ID registers and does nothing */
 	DEV_KINDS,
 };
 
-/* The kernel of an A55 runs at EL2, and that of the others at EL1. */
-enum core { CORE_A57, CORE_A53, CORE_A72, CORE_A55 };
+/* The Neoverse cores have their tracers behind system registers: V1 an ETMv4, the others an ETE. */
+enum core { CORE_A57, CORE_A53, CORE_A72, CORE_A55, CORE_V1, CORE_N2, CORE_V2 };
 
 /* What was fixed when the chip was made. */
 struct device_config {
 	enum device_kind kind;
-	uint64_t base;		/* 0: a static link, which has no registers */
+	uint64_t base;		/* 0: a static link, or a unit of a CPU */
+	unsigned int irq;	/* a unit's, as the GIC numbers them; 0: none */
 	bool soc600;
 	bool no_sg;
-	int cpu;		/* the rest is for tracers; -1: wired to no CPU */
+	int cpu;		/* the rest is for tracers and units; -1: wired to no CPU */
 	enum core core;
 	bool basic;		/* no cycle counts, return stack or branch broadcast */
 	bool loses_context;	/* powers down with its CPU whatever TRCPDCR asks */
@@ -74,6 +76,7 @@ enum rule {
 };
 
 struct device;
+struct pe;
 
 struct device_ops {
 	size_t size;		/* of the structure that starts with the device */
@@ -88,6 +91,13 @@ struct device_ops {
 	unsigned int (*route)(struct device *dev, unsigned int port, uint8_t id);
 	void (*take)(struct device *dev, uint8_t id, const uint8_t *data, size_t len);
 	void (*drain)(struct device *dev, bool flush);
+	/* A unit of a CPU; see pe.h. sysreg() returns false if the register is not its own. */
+	uint64_t debug_features;	/* to add to ID_AA64DFR0_EL1 */
+	bool (*sysreg)(struct device *dev, struct pe *pe, unsigned int reg, bool write,
+		       uint64_t *value);
+	void (*barrier)(struct device *dev, struct pe *pe, enum barrier barrier); /* no ISB or DSB */
+	/* @index: which instruction it fell on, in the block that starts at the CPU's PC. */
+	void (*alarm)(struct device *dev, struct pe *pe, unsigned int index);
 };
 
 /* One trace bus, from an output of one device to an input of another. */
@@ -118,6 +128,7 @@ struct device {
 	unsigned int faults;	/* active now, a bit for each enum fault_kind */
 	uint64_t enables;
 	bool enabled;
+	bool irq_level;
 	unsigned int objected;	/* a bit for each rule already reported */
 };
 
@@ -143,5 +154,6 @@ void device_no_register(struct device *dev, unsigned int offset);
 PRINTF_LIKE(3, 4) void device_object(struct device *dev, enum rule rule, const char *fmt, ...);
 
 extern const struct device_ops etm_ops, funnel_ops, replicator_ops, tpiu_ops, tmc_ops, other_ops;
+extern const struct device_ops trbe_ops;
 
 #endif

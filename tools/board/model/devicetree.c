@@ -42,15 +42,48 @@ static int choice(const void *fdt, int node, const char *name, const char * cons
 	return -1;
 }
 
+/* A node with a PPI stands for a unit in each of its CPUs, and one with an SPI for one they share. */
+static void add_units(struct builder *b, int node, struct device_config *config)
+{
+	uint64_t interrupt = number(b->fdt, node, "interrupts", 2);
+	struct device *dev = NULL;
+	int len;
+	const fdt32_t *cpus = fdt_getprop(b->fdt, node, "csmodel,cpus", &len);
+
+	config->irq = (uint32_t)interrupt + (interrupt >> 32 ? FIRST_PPI : FIRST_SPI);
+	for (int i = 0; i < len / 4; i++) {
+		config->cpu = (int)(fdt32_ld(&cpus[i]) % MAX_CPUS);
+		if (!dev || config->irq < FIRST_SPI)
+			dev = machine_add(b->machine, config);
+		if (dev && dev->ops->sysreg)
+			pe_attach(&b->machine->cpus[config->cpu], dev);
+	}
+}
+
+static void find_gic(const void *fdt, struct gic *gic)
+{
+	int node = fdt_node_offset_by_compatible(fdt, -1, "arm,gic-v3"), len;
+	const fdt64_t *reg = fdt_getprop(fdt, node, "reg", &len);
+
+	if (!reg || len < 4 * (int)sizeof(*reg))
+		return;
+	gic->distributor = fdt64_ld(&reg[0]);
+	gic->redistributors[0] = fdt64_ld(&reg[2]);
+	gic->in_first_region = fdt64_ld(&reg[3]) / GICR_SIZE;
+	if (len >= 6 * (int)sizeof(*reg))
+		gic->redistributors[1] = fdt64_ld(&reg[4]);
+}
+
 static bool add_device(struct builder *b, int node)
 {
 	static const char * const parts[DEV_KINDS] = {
 		[DEV_ETM] = "etm", [DEV_FUNNEL] = "funnel", [DEV_REPLICATOR] = "replicator",
 		[DEV_TPIU] = "tpiu", [DEV_ETB] = "etb", [DEV_ETF] = "etf", [DEV_ETR] = "etr",
-		[DEV_OTHER] = "other",
+		[DEV_TRBE] = "trbe", [DEV_OTHER] = "other",
 	};
 	static const char * const cores[] = {
 		[CORE_A57] = "a57", [CORE_A53] = "a53", [CORE_A72] = "a72", [CORE_A55] = "a55",
+		[CORE_V1] = "v1", [CORE_N2] = "n2", [CORE_V2] = "v2",
 	};
 	const void *fdt = b->fdt;
 	int kind = choice(fdt, node, "csmodel,part", parts, ARRAY_SIZE(parts));
@@ -70,6 +103,10 @@ static bool add_device(struct builder *b, int node)
 
 	if (!has(fdt, node, "csmodel,part"))
 		return true;
+	if (has(fdt, node, "csmodel,cpus")) {
+		add_units(b, node, &config);
+		return true;
+	}
 	b->devices[node / 4] = machine_add(b->machine, &config);
 	return b->devices[node / 4];
 }
@@ -116,6 +153,8 @@ struct machine *machine_from_fdt(const void *fdt, void *ram, uint64_t ram_size, 
 	}
 
 	b.machine = machine_create(ram, base, window, base + ram_size, report);
+	b.machine->kernel_el = has(fdt, bus, "csmodel,vhe") ? 2 : 1;
+	find_gic(fdt, &b.machine->gic);
 	b.devices = must(calloc(fdt_totalsize(fdt) / 4, sizeof(struct device *)));
 	fdt_for_each_subnode(node, fdt, bus)
 		if (!add_device(&b, node))

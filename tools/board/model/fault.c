@@ -28,12 +28,13 @@ static const struct {
 	[FAULT_NEVER_IDLE] = { "never-idle", BIT(DEV_ETM), false },
 	[FAULT_OVERFLOW] = { "overflow", BIT(DEV_ETM), false },
 	[FAULT_FLUSH_HANG] = { "flush-hang", ANY_TMC, false },
-	[FAULT_MEM_ERROR] = { "mem-error", BIT(DEV_ETR), false },
+	[FAULT_MEM_ERROR] = { "mem-error", BIT(DEV_ETR) | BIT(DEV_TRBE), false },
 	[FAULT_BAD_RWP] = { "bad-rwp", ANY_TMC, false },
 	[FAULT_ZEROS] = { "zeros", ANY_DEVICE, false },
 	[FAULT_ONES] = { "ones", ANY_DEVICE, false },
 	[FAULT_FUSED] = { "fused", BIT(DEV_ETM) | BIT(DEV_ETR), true },
 	[FAULT_CLAIMED] = { "claimed", ANY_DEVICE, true },
+	[FAULT_LATE_IRQ] = { "late-irq", BIT(DEV_TRBE), false },
 };
 
 static bool is_due(const struct fault *fault)
@@ -105,6 +106,15 @@ static const char *parse_option(struct fault *fault, const char *option, const c
 	return len >= (int)sizeof(fault->file) ? "the file's name is too long" : NULL;
 }
 
+static bool can_have(const struct device *dev, enum fault_kind kind)
+{
+	if (!(kinds[kind].devices & BIT(dev->config.kind)))
+		return false;
+	/* Without a frame there is no bus to fail, and only a tracer has claim tags. */
+	return dev->frame || kinds[kind].devices != ANY_DEVICE ||
+	       (kind == FAULT_CLAIMED && dev->config.kind == DEV_ETM);
+}
+
 static const char *parse(struct machine *m, struct fault *fault, char *spec, const char *dir)
 {
 	const char *kind = strsep(&spec, ":");
@@ -119,7 +129,7 @@ static const char *parse(struct machine *m, struct fault *fault, char *spec, con
 	fault->dev = machine_find(m, device);
 	if (!fault->dev)
 		return "the board has no such device";
-	if (!fault->dev->frame || !(kinds[fault->kind].devices & BIT(fault->dev->config.kind)))
+	if (!can_have(fault->dev, fault->kind))
 		return "this kind of device cannot have this fault";
 	while (spec && !error)
 		error = parse_option(fault, strsep(&spec, ":"), dir);

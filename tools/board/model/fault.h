@@ -15,6 +15,7 @@ enum fault_kind {
 	FAULT_ONES,
 	FAULT_FUSED,
 	FAULT_CLAIMED,
+	FAULT_LATE_IRQ,
 	FAULT_KINDS,
 };
 

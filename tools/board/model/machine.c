@@ -24,6 +24,7 @@ static const struct {
 	[DEV_ETB] = { "tmc_etb", &tmc_ops },
 	[DEV_ETF] = { "tmc_etf", &tmc_ops },
 	[DEV_ETR] = { "tmc_etr", &tmc_ops },
+	[DEV_TRBE] = { "trbe", &trbe_ops },
 	[DEV_OTHER] = { "other", &other_ops },
 };
 
@@ -42,6 +43,9 @@ struct machine *machine_create(void *ram, uint64_t ram_base, uint64_t window, ui
 
 	pthread_mutex_init(&m->lock, NULL);
 	m->report = report;
+	m->kernel_el = 1;
+	for (unsigned int cpu = 0; cpu < MAX_CPUS; cpu++)
+		m->cpus[cpu] = (struct pe){ .machine = m, .number = cpu };
 	m->ram = ram;
 	m->ram_base = ram_base;
 	m->window = window;
@@ -94,10 +98,17 @@ struct device *machine_add(struct machine *m, const struct device_config *config
 	}
 	if (config->kind == DEV_ETM) {
 		number = config->cpu < 0 ? MAX_CPUS + number : (unsigned int)config->cpu;
-		if (number < MAX_CPUS && !m->tracers[number])
+		if (number < MAX_CPUS && !m->tracers[number]) {
 			m->tracers[number] = to_etm(dev);
+			if (!frame)
+				pe_attach(&m->cpus[number], dev);
+		}
+	} else if (ops->sysreg && config->irq < FIRST_SPI) {
+		number = config->cpu;
+		pe_attach(&m->cpus[number], dev);
 	}
-	snprintf(dev->name, sizeof(dev->name), "%s%u", kinds[config->kind].name, number);
+	snprintf(dev->name, sizeof(dev->name), "%s%u",
+		 etm_is_ete(dev) ? "ete" : kinds[config->kind].name, number);
 	dev->next = m->devices;
 	m->devices = dev;
 	device_reset(dev);
@@ -176,17 +187,19 @@ void machine_idle(struct machine *m, unsigned int cpu)
 /* A call to the firmware, which may take the power from the calling CPU. */
 void machine_psci(struct machine *m, unsigned int cpu, uint32_t function, uint64_t argument)
 {
+	bool suspends = (function & ~PSCI_64BIT) == PSCI_CPU_SUSPEND;
 	struct etm *etm = m->tracers[cpu];
 
-	if (!etm)
+	if (suspends)
+		pe_barrier(&m->cpus[cpu], BARRIER_WAIT);
+	if (function != PSCI_CPU_OFF && !(suspends && (argument & PSCI_STATE_POWER_DOWN)))
 		return;
 
 	pthread_mutex_lock(&m->lock);
-	if (function == PSCI_CPU_OFF ||
-	    ((function & ~PSCI_64BIT) == PSCI_CPU_SUSPEND && (argument & PSCI_STATE_POWER_DOWN) &&
-	     !etm_stays_powered(etm)))
+	if (etm && (!suspends || !etm_stays_powered(etm)))
 		etm_power_down(etm);
 	pthread_mutex_unlock(&m->lock);
+	pe_power_down(&m->cpus[cpu]);
 }
 
 void machine_print_stats(struct machine *m, FILE *out)

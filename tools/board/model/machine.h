@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "cpu/pe.h"
 #include "device.h"
 
 #define MAX_CPUS	512
@@ -31,6 +32,12 @@ struct machine {
 	struct fault *faults;
 	unsigned int stalled;	/* devices with the flag of that name */
 	uint64_t audits;
+
+	struct pe cpus[MAX_CPUS];
+	struct gic gic;
+	unsigned int kernel_el;
+	uint64_t debug_features;	/* that the units add to ID_AA64DFR0_EL1 */
+	uint32_t midr;			/* 0: the emulator's */
 
 	uint64_t (*clock)(void);	/* the timestamp source */
 	uint64_t reads, writes, dropped_bytes;

@@ -75,7 +75,7 @@ static uint64_t address_of(unsigned int at)
 
 static unsigned int level(void)
 {
-	return cpu.el ? to_etm(etm0)->flow.kernel_el : 0;
+	return cpu.el ? machine->kernel_el : 0;
 }
 
 static uint64_t read_register(void *unused, enum cpu_register reg)
@@ -173,7 +173,7 @@ void cpu_run(struct history *history)
 	};
 	history->count = 0;
 	history->exceptions = 0;
-	to_etm(etm0)->flow.read = read_register;
+	machine->cpus[0].read = read_register;
 
 	while (history->count < MAX_STEPS - 2048 || cpu.at < VECTOR_WORDS)
 		run_block();

@@ -20,7 +20,7 @@ static ocsd_datapath_resp_t on_element(const void *unused, ocsd_trc_index_t inde
 	switch (element->elem_type) {
 	case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
 		seen.context.el = element->context.exception_level;
-		seen.context.id = element->context.vmid_valid && to_etm(etm0)->flow.kernel_el == 2 ?
+		seen.context.id = element->context.vmid_valid && machine->kernel_el == 2 ?
 				  element->context.vmid : element->context.context_id;
 		break;
 	case OCSD_GEN_TRC_ELEM_INSTR_RANGE:
@@ -129,6 +129,7 @@ static void all_options(void)
 
 static void kernel_at_el2(void)
 {
+	machine->kernel_el = 2;
 	prepare_stopped();
 	exact_with(CONFIGR_CONTEXT_ID | CONFIGR_VMID | CONFIGR_VMID_FROM_EL2);
 	EXPECT(seen.context.el == 1, false);

@@ -136,12 +136,15 @@ static bool reaches_sink(const struct wire *wire, struct device *source, uint8_t
 	return found;
 }
 
-/* Checks that each enabled tracer reaches a sink, under an ID of its own there. */
+/*
+ * Checks that each enabled tracer reaches a sink, under an ID of its own there.
+ * One that was enabled into its TRBE may go on while that is between buffers.
+ */
 void atb_audit(struct machine *m)
 {
 	m->audits++;
 	for (struct device *dev = m->devices; dev; dev = dev->next)
-		if (dev->config.kind == DEV_ETM && dev->enabled &&
+		if (dev->config.kind == DEV_ETM && dev->enabled && !to_etm(dev)->into_trbe &&
 		    !reaches_sink(dev->outputs, dev, to_etm(dev)->id))
 			device_object(dev, RULE_ORDER, "enabled with no path to an enabled sink");
 }

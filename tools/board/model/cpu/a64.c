@@ -35,7 +35,29 @@ struct insn a64_classify(uint32_t opcode)
 		return (struct insn){ .kind = INSN_ISB };
 	if ((opcode & 0xffe0001e) == 0xd4000002)
 		return (struct insn){ .kind = INSN_FIRMWARE };
+	if ((opcode & 0xffffffdf) == 0xd503205f)
+		return (struct insn){ .kind = INSN_WAIT };
 	return (struct insn){ .kind = INSN_PLAIN };
+}
+
+enum barrier a64_barrier(uint32_t opcode)
+{
+	/* A DSB that waits for loads alone, or an SSBB, says nothing of a unit's stores. */
+	if ((opcode & 0xfffff2ff) == 0xd503329f)
+		return BARRIER_DSB;
+	if ((opcode & 0xfffff0ff) == 0xd50330df || (opcode & 0xfffff000) == 0xd69f0000)
+		return BARRIER_ISB;
+
+	switch (opcode) {
+	case 0xd503225f:
+		return BARRIER_TSB;
+	case 0xd503223f:
+		return BARRIER_PSB;
+	case 0xd503207f:	/* WFI */
+		return BARRIER_WAIT;
+	default:
+		return BARRIERS;
+	}
 }
 
 /*

@@ -11,9 +11,19 @@ enum insn_kind {
 	INSN_PLAIN,
 	INSN_DIRECT,
 	INSN_ISB,
+	INSN_WAIT,	/* WFI or WFE, which only newer tracers take for waypoints */
 	INSN_INDIRECT,
 	INSN_ERET,
 	INSN_FIRMWARE,	/* HVC or SMC, which the emulator answers out of sight */
+};
+
+enum barrier {
+	BARRIER_ISB,	/* or any other context synchronisation */
+	BARRIER_DSB,
+	BARRIER_TSB,
+	BARRIER_PSB,
+	BARRIER_WAIT,	/* the CPU is about to sleep */
+	BARRIERS,
 };
 
 struct insn {
@@ -24,5 +34,12 @@ struct insn {
 
 struct insn a64_classify(uint32_t opcode);
 bool a64_may_access_device(uint32_t opcode);
+/* Returns BARRIERS if it is none. */
+enum barrier a64_barrier(uint32_t opcode);
+
+static inline bool a64_is_sysreg_access(uint32_t opcode)
+{
+	return (opcode & 0xffd00000) == 0xd5100000;
+}
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cpu/flow.h"
+#include "machine.h"
 
 #define PAGE_OFFSET_MASK	0xfff
 #define VECTOR_SIZE		0x80
@@ -18,7 +19,7 @@ struct block flow_describe(uint64_t address, unsigned int count, uint32_t last_o
 
 static uint64_t read_cpu(const struct flow *flow, enum cpu_register reg)
 {
-	return flow->read(flow->cpu, reg);
+	return flow->pe->read(flow->pe->cpu, reg);
 }
 
 static uint64_t last_address(const struct flow *flow)
@@ -26,13 +27,17 @@ static uint64_t last_address(const struct flow *flow)
 	return flow->pc + (flow->block->count - 1ULL) * INSN_SIZE;
 }
 
+/* A context synchronisation. What was written to TRFCR counts only from here. */
 static void set_context(struct flow *flow, unsigned int el)
 {
+	const struct context_layout *layout = &flow->trace->config.layout;
+	uint32_t trfcr = flow->filtered ? flow->pe->trfcr : ~0U;
 	struct trace_context context = { .el = el };
 
-	if (flow->trace->config.layout.in_id || flow->trace->config.layout.in_vmid)
+	if (layout->in_id || (layout->in_vmid && (trfcr & TRFCR_CONTEXT)))
 		context.id = read_cpu(flow, CPU_CONTEXTIDR);
 	trace_set_context(flow->trace, context);
+	trace_prohibit(flow->trace, !(trfcr & (el ? TRFCR_KERNEL : TRFCR_USER)));
 }
 
 static unsigned int current_el(struct flow *flow)
@@ -50,7 +55,8 @@ static inline void complete(struct flow *flow, uint64_t next)
 	if (insn->kind == INSN_FIRMWARE) {
 		trace_exception(flow->trace, EXCEPTION_CALL, last + INSN_SIZE);
 		trace_break(flow->trace);
-	} else if (insn->kind != INSN_PLAIN) {
+	} else if (insn->kind != INSN_PLAIN &&
+		   (insn->kind != INSN_WAIT || flow->waits_are_waypoints)) {
 		trace_waypoint(flow->trace, insn, last,
 			       !insn->conditional || next != last + INSN_SIZE);
 	}
@@ -97,6 +103,7 @@ static void take_exception(struct flow *flow, unsigned int vector, bool reached_
 		[1] = EXCEPTION_IRQ, EXCEPTION_FIQ, EXCEPTION_SERROR
 	};
 	unsigned int slot = vector / VECTOR_SIZE % ARRAY_SIZE(asynchronous);
+	unsigned int kernel_el = flow->pe->machine->kernel_el;
 	uint64_t elr = read_cpu(flow, CPU_ELR);
 	enum insn_kind kind = flow->block->last.kind;
 
@@ -105,13 +112,13 @@ static void take_exception(struct flow *flow, unsigned int vector, bool reached_
 	} else {
 		complete(flow, elr);
 		if (kind == INSN_ERET || kind == INSN_ISB)
-			set_context(flow, vector < VECTORS_FROM_EL0 ? flow->kernel_el : 0);
+			set_context(flow, vector < VECTORS_FROM_EL0 ? kernel_el : 0);
 		if (kind != INSN_PLAIN)
 			trace_run(flow->trace, elr, 0);
 	}
 	trace_exception(flow->trace,
 			slot ? asynchronous[slot] : synchronous_type(read_cpu(flow, CPU_ESR)), elr);
-	set_context(flow, flow->kernel_el);
+	set_context(flow, kernel_el);
 }
 
 static uint64_t enter_anywhere(struct flow *flow, const struct block *block, bool reached_last)

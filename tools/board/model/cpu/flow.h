@@ -9,6 +9,7 @@
 #ifndef CSMODEL_FLOW_H
 #define CSMODEL_FLOW_H
 
+#include "cpu/pe.h"
 #include "source/trace.h"
 
 struct block {
@@ -18,25 +19,13 @@ struct block {
 	bool may_be_vector;
 };
 
-enum cpu_register {
-	CPU_PC,
-	CPU_PSTATE,
-	CPU_X0,
-	CPU_X1,
-	CPU_ELR,
-	CPU_ESR,
-	CPU_VBAR,
-	CPU_CONTEXTIDR,
-	CPU_REGISTERS,
-};
-
 struct flow {
 	struct trace *trace;
 	const struct block *block;	/* NULL when tracing has just begun */
 	uint64_t pc;			/* of @block */
-	unsigned int kernel_el;		/* whose registers @read must give */
-	uint64_t (*read)(void *cpu, enum cpu_register reg);
-	void *cpu;
+	struct pe *pe;
+	bool filtered;			/* by TRFCR */
+	bool waits_are_waypoints;
 };
 
 struct block flow_describe(uint64_t address, unsigned int count, uint32_t last_opcode);

@@ -1,24 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Attaches the model to QEMU as a TCG plugin. No other file knows of QEMU.
+ * Attaches the model to QEMU as a TCG plugin. Only this folder knows of QEMU.
  *
  * While a CPU's tracer is off, a block costs an inline test and an inline
  * store. Kernel loads and stores that could reach a device cost a call.
  */
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
-#include <qemu-plugin.h>
-
-#include "qemu/setup.h"
+#include "qemu/vcpu.h"
 #include "source/etm.h"
-
-#if QEMU_PLUGIN_VERSION < 7
-#error "the model needs version 7 of the plugin interface, which came with QEMU 11.1"
-#elif QEMU_PLUGIN_VERSION > 7
-#warning "the model was written for version 7 of QEMU's plugin interface"
-#endif
 
 /* Below this lie user space and the kernel's linear map, but no ioremap(). */
 #define LOWEST_DEVICE_MAPPING	0xffff800000000000ULL
@@ -28,90 +19,26 @@
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
-/* The words that translated code reads and writes by itself. */
-struct inline_state {
-	uint64_t tracing;
-	uint64_t reached_last;
-	uint64_t kernel_instructions;
-	uint64_t padding[13];	/* keeps the CPUs out of each other's cache lines */
-};
-
-struct vcpu {
-	struct inline_state *state;	/* valid while tracing */
-	struct flow *flow;
-	struct qemu_plugin_register *registers[CPU_REGISTERS];
-	GByteArray *buffer;
-};
-
-static struct setup setup;
-static struct vcpu vcpus[MAX_CPUS];
-static struct qemu_plugin_scoreboard *scoreboard;
-static qemu_plugin_u64 tracing, reached_last, kernel_instructions;
+struct setup setup;
+struct qemu_plugin_scoreboard *scoreboard;
+static qemu_plugin_u64 watched, reached_last, kernel_instructions;
 
 /* Blocks that look alike share a description, so retranslation leaks nothing. */
 static GHashTable *blocks;
 static GMutex blocks_lock;
 
-static uint64_t read_register(void *cpu, enum cpu_register reg)
-{
-	const struct vcpu *vcpu = cpu;
-	uint64_t value = 0;
-
-	vcpu->buffer->len = 0;
-	qemu_plugin_read_register(vcpu->registers[reg], vcpu->buffer);
-	memcpy(&value, vcpu->buffer->data,
-	       vcpu->buffer->len == sizeof(value) ? sizeof(value) : sizeof(uint32_t));
-	return value;
-}
-
-static void on_vcpu_init(unsigned int cpu, void *unused)
-{
-	static const char * const by_level[2][CPU_REGISTERS] = {
-		{ "pc", "cpsr", "x0", "x1", "ELR_EL1", "ESR_EL1", "VBAR_EL1", "CONTEXTIDR_EL1" },
-		{ "pc", "cpsr", "x0", "x1", "ELR_EL2", "ESR_EL2", "VBAR_EL2", "CONTEXTIDR_EL2" },
-	};
-	GArray *list = qemu_plugin_get_registers();
-	const qemu_plugin_reg_descriptor *all = (void *)list->data;
-	struct etm *etm = setup.machine->tracers[cpu];
-	const char * const *names = by_level[etm && etm->flow.kernel_el == 2];
-	struct vcpu *vcpu = &vcpus[cpu];
-
-	for (unsigned int reg = 0; reg < CPU_REGISTERS; reg++) {
-		unsigned int i = 0;
-
-		while (i < list->len && strcmp(all[i].name, names[reg]) != 0)
-			i++;
-		if (i == list->len) {
-			fprintf(stderr, "csmodel: QEMU hides the register %s\n", names[reg]);
-			_exit(EXIT_FAILURE);
-		}
-		vcpu->registers[reg] = all[i].handle;
-	}
-	g_array_free(list, true);
-	vcpu->buffer = g_byte_array_sized_new(sizeof(uint64_t));
-	if (etm) {
-		vcpu->flow = &etm->flow;
-		vcpu->flow->read = read_register;
-		vcpu->flow->cpu = vcpu;
-	}
-}
-
-/* Only a CPU's own thread can start or stop its tracer. */
-static void follow_tracer(unsigned int cpu)
-{
-	const struct etm *etm = setup.machine->tracers[cpu];
-
-	vcpus[cpu].state = qemu_plugin_scoreboard_find(scoreboard, cpu);
-	vcpus[cpu].state->tracing = etm && etm->generating;
-}
-
-static void on_block(unsigned int cpu, void *block)
+static void on_block(unsigned int cpu, void *data)
 {
 	const struct vcpu *vcpu = &vcpus[cpu];
+	const struct block *block = data;
 	bool reached = vcpu->state->reached_last;
 
 	vcpu->state->reached_last = false;
-	flow_enter(vcpu->flow, block, reached);
+	if (vcpu->flow)
+		flow_enter(vcpu->flow, block, reached);
+	else if (!vcpu->pe->next_alarm)
+		vcpu->state->watched = false;
+	pe_execute(vcpu->pe, block->count);
 }
 
 static uint64_t value_moved(qemu_plugin_meminfo_t info)
@@ -141,14 +68,14 @@ static void on_access(unsigned int cpu, qemu_plugin_meminfo_t info, uint64_t vad
 
 	machine_access(setup.machine, cpu, address, BIT(qemu_plugin_mem_size_shift(info)),
 		       qemu_plugin_mem_is_store(info), value_moved(info));
-	follow_tracer(cpu);
+	vcpu_follow(cpu);
 }
 
 static void on_firmware_call(unsigned int cpu, void *unused)
 {
-	machine_psci(setup.machine, cpu, read_register(&vcpus[cpu], CPU_X0),
-		     read_register(&vcpus[cpu], CPU_X1));
-	follow_tracer(cpu);
+	machine_psci(setup.machine, cpu, vcpu_read(&vcpus[cpu], CPU_X0),
+		     vcpu_read(&vcpus[cpu], CPU_X1));
+	vcpu_follow(cpu);
 }
 
 static uint32_t opcode_of(const struct qemu_plugin_insn *insn)
@@ -191,6 +118,7 @@ static void watch_insn(struct qemu_plugin_insn *insn, bool kernel)
 {
 	uint32_t opcode = opcode_of(insn);
 
+	sysreg_watch(insn, opcode);
 	if (opcode == OPCODE_MARK && setup.stats)
 		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_mark, QEMU_PLUGIN_CB_NO_REGS, NULL);
 	else if (kernel && a64_may_access_device(opcode))
@@ -210,7 +138,7 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 	bool kernel = is_kernel_address(address);
 
 	qemu_plugin_register_vcpu_tb_exec_cond_cb(tb, on_block, QEMU_PLUGIN_CB_R_REGS,
-						  QEMU_PLUGIN_COND_NE, tracing, 0, block);
+						  QEMU_PLUGIN_COND_NE, watched, 0, block);
 	qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(last, QEMU_PLUGIN_INLINE_STORE_U64,
 							    reached_last, true);
 	if (kernel && setup.stats)
@@ -253,13 +181,14 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_
 
 	blocks = g_hash_table_new(g_int64_hash, g_int64_equal);
 	scoreboard = qemu_plugin_scoreboard_new(sizeof(struct inline_state));
-	tracing = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state, tracing);
+	watched = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state, watched);
 	reached_last = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state,
 							    reached_last);
 	kernel_instructions = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state,
 								   kernel_instructions);
 
-	qemu_plugin_register_vcpu_init_cb(id, on_vcpu_init, NULL);
+	sysreg_install(id);
+	qemu_plugin_register_vcpu_init_cb(id, vcpu_init, NULL);
 	qemu_plugin_register_vcpu_idle_cb(id, on_idle, NULL);
 	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate, NULL);
 	qemu_plugin_register_atexit_cb(id, on_qemu_exit, NULL);

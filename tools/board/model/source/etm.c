@@ -5,13 +5,19 @@
 #include "bus/atb.h"
 #include "fault.h"
 #include "machine.h"
+#include "sink/trbe.h"
 #include "source/etm.h"
 
 #define ETM_DEVARCH		0x47704a13
 #define ETM_IDR0		0x28000ea1
+#define ETE_DEVARCH		0x47705a13
+#define ETE_IDR0		0x28000aa1
+#define ETE_IDR1		0x4100fff0
+#define IDR2_WAITS_TRACED	BIT(31)
 #define IDR0_OPTIONAL		(BIT(5) | BIT(7) | BIT(9))
 #define IDR3_STALLCTL		BIT(26)
 #define OSLSR_PRESENT		BIT(3)
+#define OSLSR_OF_CPU		BIT(4)
 #define OSLSR_LOCKED		BIT(1)
 #define AUTH_TRACE_ENABLED	0xcc
 #define AUTH_TRACE_DISABLED	0x88
@@ -23,6 +29,9 @@ static const struct {
 	[CORE_A55] = { 0xd05, 2, 0x20001088, 0x0d7b0004, 0x28c7081e },
 	[CORE_A57] = { 0x95e, 0, 0x00000488, 0x017b0004, 0x2847086e },
 	[CORE_A72] = { 0x95a, 0, 0x00000488, 0x017b0004, 0x2847086e },
+	[CORE_V1] = { 0xd40, 5, 0xa0001088, 0x017b0004, 0x284708d6 },
+	[CORE_N2] = { 0xd49, 0, 0xd0001088, 0x017b0004, 0x284709ff },
+	[CORE_V2] = { 0xd4f, 0, 0xd0001088, 0x017b0004, 0x284709ff },
 };
 
 /* The registers that hold a tracer's programming; both ends are inclusive. */
@@ -35,7 +44,7 @@ static const struct {
 	{ TRCSTALLCTLR, TRCTRACEIDR },
 	{ TRCVICTLR, TRCVISSCTLR },
 	{ TRCSEQEVR(0), TRCSEQEVR(2) },
-	{ TRCSEQRSTEVR, TRCEXTINSELR },
+	{ TRCSEQRSTEVR, TRCEXTINSELR(0) },
 	{ TRCCNTRLDVR(0), TRCCNTRLDVR(ETM_COUNTERS - 1) },
 	{ TRCCNTCTLR(0), TRCCNTCTLR(ETM_COUNTERS - 1) },
 	{ TRCCNTVR(0), TRCCNTVR(ETM_COUNTERS - 1) },
@@ -54,6 +63,8 @@ static bool is_programming(const struct device *dev, unsigned int offset)
 {
 	if (offset == TRCSTALLCTLR)
 		return reg_get(dev, TRCIDR(3)) & IDR3_STALLCTL;
+	if (offset == TRCRSR || (offset >= TRCEXTINSELR(1) && offset <= TRCEXTINSELR(3)))
+		return etm_is_ete(dev);
 	for (size_t i = 0; i < ARRAY_SIZE(programming); i++)
 		if (offset >= programming[i].first && offset <= programming[i].last)
 			return true;
@@ -64,23 +75,32 @@ static void etm_reset(struct device *dev)
 {
 	struct etm *etm = to_etm(dev);
 	enum core core = dev->config.core;
+	/* A tracer that is wired to no CPU is never enabled. */
+	struct pe *pe = &dev->machine->cpus[dev->config.cpu < 0 ? 0 : dev->config.cpu];
 
 	device_identify(dev, cores[core].part, 0x13);
 	reg_set(dev, CS_DEVARCH, ETM_DEVARCH | cores[core].minor << 16);
 	reg_set(dev, TRCIDR(0), dev->config.basic ? ETM_IDR0 & ~IDR0_OPTIONAL : ETM_IDR0);
 	reg_set(dev, TRCIDR(1), 0x4100f400 | cores[core].minor << 4);
+	if (etm_is_ete(dev)) {
+		reg_set(dev, CS_DEVARCH, ETE_DEVARCH);
+		reg_set(dev, TRCIDR(0), ETE_IDR0);
+		reg_set(dev, TRCIDR(1), ETE_IDR1);
+	}
 	reg_set(dev, TRCIDR(2), cores[core].idr2);
 	reg_set(dev, TRCIDR(3), cores[core].idr3);
 	reg_set(dev, TRCIDR(4), 0x11170004);
 	reg_set(dev, TRCIDR(5), cores[core].idr5);
 	reg_set(dev, TRCCONFIGR, CONFIGR_RES1);
 	memset(etm->written, 0, sizeof(etm->written));
-	etm->os_locked = true;
+	etm->os_locked = !etm_is_ete(dev) || !pe->os_unlocked;
 	etm->state_lost = true;
 	etm->generating = false;
 	etm->stuck = false;
 	etm->flow.trace = &etm->trace;
-	etm->flow.kernel_el = core == CORE_A55 ? 2 : 1;
+	etm->flow.pe = pe;
+	etm->flow.filtered = !dev->frame;
+	etm->flow.waits_are_waypoints = cores[core].idr2 & IDR2_WAITS_TRACED;
 }
 
 static bool is_idle(const struct etm *etm)
@@ -95,16 +115,25 @@ static void etm_refresh(struct device *dev)
 	etm->stuck &= fault_active(dev, FAULT_NEVER_IDLE);
 	reg_set(dev, CS_AUTHSTATUS,
 		fault_active(dev, FAULT_FUSED) ? AUTH_TRACE_DISABLED : AUTH_TRACE_ENABLED);
-	reg_set(dev, TRCOSLSR, OSLSR_PRESENT | (etm->os_locked ? OSLSR_LOCKED : 0));
+	reg_set(dev, TRCOSLSR, (etm_is_ete(dev) ? OSLSR_OF_CPU : OSLSR_PRESENT) |
+			       (etm->os_locked ? OSLSR_LOCKED : 0));
 	reg_set(dev, TRCPDSR, PDSR_POWERED | (etm->state_lost ? PDSR_STATE_LOST : 0) |
 			      (etm->os_locked ? PDSR_OS_LOCKED : 0));
 	reg_set(dev, TRCSTATR, (is_idle(etm) ? STATR_IDLE : 0) |
 			       (dev->enabled || etm->stuck ? 0 : STATR_PMSTABLE));
 }
 
-static void etm_drain(struct device *dev, bool flush)
+/* An enabled TRBE takes the trace away from the bus. */
+static struct device *enabled_trbe(const struct etm *etm)
 {
-	struct etm *etm = to_etm(dev);
+	struct device *trbe = pe_unit(etm->flow.pe, DEV_TRBE);
+
+	return trbe && trbe->enabled ? trbe : NULL;
+}
+
+static void send(struct etm *etm)
+{
+	struct device *dev = &etm->dev, *trbe = enabled_trbe(etm);
 	struct encoder *out = &etm->trace.out;
 	uint64_t left = fifo_level(out);
 
@@ -114,7 +143,11 @@ static void etm_drain(struct device *dev, bool flush)
 
 		if (len > left)
 			len = left;
-		if (!atb_send(dev, etm->id, &out->fifo[at], len))
+		if (trbe)
+			trbe_take(trbe, &out->fifo[at], len);
+		else if (etm->into_trbe)
+			dev->machine->dropped_bytes += len;
+		else if (!atb_send(dev, etm->id, &out->fifo[at], len))
 			break;
 		fifo_consume(out, len);
 		left -= len;
@@ -125,12 +158,19 @@ static void etm_drain(struct device *dev, bool flush)
 	}
 }
 
+/* Any thread may ask, but only the CPU's own can write to its TRBE. */
+static void etm_drain(struct device *dev, bool flush)
+{
+	if (!enabled_trbe(to_etm(dev)))
+		send(to_etm(dev));
+}
+
 static void drain_unlocked(void *owner)
 {
 	struct device *dev = owner;
 
 	pthread_mutex_lock(&dev->machine->lock);
-	etm_drain(dev, false);
+	send(to_etm(dev));
 	pthread_mutex_unlock(&dev->machine->lock);
 }
 
@@ -146,8 +186,10 @@ static void discard_fifo(struct etm *etm)
 
 static void enable(struct etm *etm)
 {
-	struct device *dev = &etm->dev;
+	struct device *dev = &etm->dev, *trbe = enabled_trbe(etm);
 	struct trace_config config = {
+		.ete = etm_is_ete(dev),
+		.sends_last_target = etm->flow.filtered,
 		.clock = dev->machine->clock,
 		.drain = drain_unlocked,
 		.owner = dev,
@@ -157,6 +199,9 @@ static void enable(struct etm *etm)
 		device_object(dev, RULE_STATE, "enabled again before it was idle");
 		discard_fifo(etm);
 	}
+	if (trbe && !trbe_ready(trbe))
+		device_object(dev, RULE_ORDER, "enabled with no ISB after its TRBE was");
+	etm->into_trbe = trbe;
 	device_set_enabled(dev, true);
 	etm_read_config(etm, &config);
 	atb_audit(dev->machine);
@@ -175,7 +220,7 @@ static void disable(struct etm *etm)
 
 	if (etm->generating) {
 		trace_stop(&etm->trace);
-		etm_drain(dev, true);
+		send(etm);
 		if (etm->trace.config.view.started)
 			victlr |= VICTLR_STARTED;
 		reg_set(dev, TRCVICTLR, victlr);
@@ -193,6 +238,13 @@ static void update_enable(struct etm *etm)
 		enable(etm);
 	else if (!wanted && etm->dev.enabled)
 		disable(etm);
+}
+
+void etm_set_os_lock(struct etm *etm, bool locked)
+{
+	etm->os_locked = locked;
+	update_enable(etm);
+	etm_refresh(&etm->dev);
 }
 
 static void program(struct etm *etm, unsigned int offset, uint32_t value)
@@ -226,8 +278,10 @@ static void etm_write(struct device *dev, unsigned int offset, uint32_t value)
 		update_enable(etm);
 		break;
 	case TRCOSLAR:
-		etm->os_locked = value & 1;
-		update_enable(etm);
+		if (etm_is_ete(dev))
+			device_no_register(dev, offset);
+		else
+			etm_set_os_lock(etm, value & 1);
 		break;
 	case TRCPDCR:
 		reg_set(dev, offset, value & PDCR_POWER_UP);
@@ -259,10 +313,23 @@ static void etm_read(struct device *dev, unsigned int offset, uint32_t seen)
 
 void etm_idle(struct etm *etm)
 {
+	if (!enabled_trbe(etm))
+		etm_flush(etm);
+}
+
+void etm_flush(struct etm *etm)
+{
 	if (!etm->generating)
 		return;
 	packet_flush_atoms(&etm->trace.out);
-	etm_drain(&etm->dev, false);
+	send(etm);
+}
+
+bool etm_holds_trace(const struct etm *etm)
+{
+	const struct trace *t = &etm->trace;
+
+	return etm->generating && (t->on || t->out.atom_count || fifo_level(&t->out));
 }
 
 bool etm_stays_powered(const struct etm *etm)
@@ -285,4 +352,7 @@ const struct device_ops etm_ops = {
 	.read = etm_read,
 	.refresh = etm_refresh,
 	.drain = etm_drain,
+	.debug_features = DFR0_TRACE_UNIT | DFR0_TRACE_FILTER,
+	.sysreg = etm_sysreg,
+	.barrier = etm_barrier,
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The ETMv4 of a Cortex-A53, A55, A57 or A72. */
+/* The ETMv4 of a Cortex-A53, A55, A57 or A72 or a Neoverse V1, and the ETE of an N2 or V2. */
 #ifndef CSMODEL_ETM_H
 #define CSMODEL_ETM_H
 
@@ -12,6 +12,7 @@
 #define TRCAUXCTLR	0x018
 #define TRCEVENTCTL0R	0x020
 #define TRCEVENTCTL1R	0x024
+#define TRCRSR		0x028
 #define TRCSTALLCTLR	0x02c
 #define TRCTSCTLR	0x030
 #define TRCSYNCPR	0x034
@@ -23,7 +24,7 @@
 #define TRCVISSCTLR	0x088
 #define TRCSEQEVR(n)	(0x100 + 4 * (n))
 #define TRCSEQRSTEVR	0x118
-#define TRCEXTINSELR	0x120
+#define TRCEXTINSELR(n)	(0x120 + 4 * (n))
 #define TRCCNTRLDVR(n)	(0x140 + 4 * (n))
 #define TRCCNTCTLR(n)	(0x150 + 4 * (n))
 #define TRCCNTVR(n)	(0x160 + 4 * (n))
@@ -68,6 +69,8 @@ struct etm {
 	bool os_locked, state_lost;
 	bool stuck;		/* the never-idle fault has struck */
 	bool generating;	/* enabled, and allowed to trace */
+	bool into_trbe;		/* which was on when the tracer was enabled */
+	uint64_t programmed_at, switched_at;	/* in the steps of its CPU */
 	bool written[FRAME_SIZE / 4];	/* since power came on */
 	struct flow flow;
 	struct trace trace;
@@ -78,10 +81,22 @@ static inline struct etm *to_etm(struct device *dev)
 	return (struct etm *)dev;
 }
 
+static inline bool etm_is_ete(const struct device *dev)
+{
+	return dev->config.kind == DEV_ETM && dev->config.core >= CORE_N2;
+}
+
 /* The caller holds the machine's lock and is the thread of the tracer's CPU. */
 void etm_idle(struct etm *etm);
+void etm_flush(struct etm *etm);
+bool etm_holds_trace(const struct etm *etm);
+void etm_set_os_lock(struct etm *etm, bool locked);
 bool etm_stays_powered(const struct etm *etm);
 void etm_power_down(struct etm *etm);
+
+/* etm_sysreg.c */
+bool etm_sysreg(struct device *dev, struct pe *pe, unsigned int reg, bool write, uint64_t *value);
+void etm_barrier(struct device *dev, struct pe *pe, enum barrier barrier);
 
 /* etm_config.c: reads the programming, and objects to what is wrong in it. */
 void etm_read_config(struct etm *etm, struct trace_config *config);

@@ -122,7 +122,7 @@ static uint32_t read_configr(struct etm *etm)
 
 	if (!etm->dev.config.basic)
 		present |= CONFIGR_BROADCAST | CONFIGR_CYCLES | CONFIGR_RETURN_STACK;
-	if (etm->flow.kernel_el == 2)
+	if (bits(reg_get(&etm->dev, TRCIDR(2)), 30, 29))
 		present |= CONFIGR_VMID_FROM_EL2;
 	if (asked & ~present)
 		device_object(&etm->dev, RULE_CONFIG, "TRCCONFIGR asks for absent options %#x",
@@ -139,8 +139,9 @@ static struct context_layout context_layout(struct etm *etm, uint32_t asked)
 		.id_bytes = asked & CONFIGR_CONTEXT_ID ? 4 : 0,
 	};
 
-	layout.in_vmid = layout.vmid_bytes && (asked & CONFIGR_VMID_FROM_EL2);
-	layout.in_id = layout.id_bytes && etm->flow.kernel_el == 1;
+	layout.in_vmid = layout.vmid_bytes && etm->dev.machine->kernel_el == 2 &&
+			 ((asked & CONFIGR_VMID_FROM_EL2) || etm_is_ete(&etm->dev));
+	layout.in_id = layout.id_bytes && etm->dev.machine->kernel_el == 1;
 	return layout;
 }
 
@@ -149,7 +150,7 @@ void etm_read_config(struct etm *etm, struct trace_config *config)
 	uint32_t asked = read_configr(etm);
 
 	etm->id = bits(programmed(etm, TRCTRACEIDR), 6, 0);
-	if (!etm->id || etm->id > LAST_TRACE_ID)
+	if (!etm->into_trbe && (!etm->id || etm->id > LAST_TRACE_ID))
 		device_object(&etm->dev, RULE_TRACE_ID, "ID %#x is reserved", etm->id);
 	if (programmed(etm, TRCEVENTCTL1R) & (BIT(11) | 0xf))
 		device_object(&etm->dev, RULE_UNMODELLED, "event packets or triggers");

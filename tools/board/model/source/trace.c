@@ -41,6 +41,7 @@ void trace_start(struct trace *t, const struct trace_config *config)
 	t->attention = true;
 	t->on = false;
 	t->overflowed = false;
+	t->prohibited = false;
 	t->owed = 0;
 	t->boundaries = 0;
 	t->counted_at = t->cycles;
@@ -115,13 +116,13 @@ static void count_cycles(struct trace *t)
 void trace_waypoint_slow(struct trace *t, const struct insn *insn, uint64_t address, bool taken)
 {
 	count_cycles(t);
-	if (!taken || insn->kind == INSN_ISB)
+	if (!taken || insn->kind == INSN_ISB || insn->kind == INSN_WAIT)
 		return;
 
 	if (insn->link && t->config.return_stack)
 		push_return(t, address + INSN_SIZE);
 	if (insn->kind == INSN_ERET)
-		t->owed |= OWE_ADDRESS | OWE_ERET | OWE_TIMESTAMP;
+		t->owed |= OWE_ADDRESS | OWE_TIMESTAMP | (t->config.ete ? 0 : OWE_ERET);
 	else if (broadcasts(t, address))
 		t->owed |= OWE_ADDRESS;
 	else if (insn->kind == INSN_INDIRECT)
@@ -182,20 +183,25 @@ static void enter(struct trace *t, uint64_t address)
 	t->on = true;
 }
 
-static void follow(struct trace *t, uint64_t address, unsigned int count)
+static void send_target(struct trace *t, uint64_t address, bool may_predict)
 {
-	bool sync = sync_due(t);
-
 	if (t->owed & OWE_CONTEXT) {
 		if (t->owed & OWE_ADDRESS)
 			packet_address_context(&t->out, address, t->context);
 		else
 			packet_context(&t->out, t->context);
 	} else if (t->owed & OWE_ADDRESS) {
-		/* A decoder consults its return stack only when an atom comes next. */
-		if (!(t->owed & OWE_PREDICTABLE) || sync || !count || !pop_return(t, address))
+		if (!(t->owed & OWE_PREDICTABLE) || !may_predict || !pop_return(t, address))
 			packet_address(&t->out, address);
 	}
+}
+
+static void follow(struct trace *t, uint64_t address, unsigned int count)
+{
+	bool sync = sync_due(t);
+
+	/* A decoder consults its return stack only when an atom comes next. */
+	send_target(t, address, !sync && count);
 	if (t->owed & OWE_ERET)
 		packet_exception_return(&t->out);
 	if (sync) {
@@ -206,12 +212,16 @@ static void follow(struct trace *t, uint64_t address, unsigned int count)
 
 void trace_run_slow(struct trace *t, uint64_t address, unsigned int count)
 {
-	int first = viewinst_first(&t->config.view, address, count, t->context.el);
+	int first = t->prohibited ? -1 :
+		    viewinst_first(&t->config.view, address, count, t->context.el);
 
 	if (t->on && t->past_boundary) {
 		t->instructions += count;
 		return;
 	}
+	/* Only TRFCR keeps the address of an excluded level out of the trace. */
+	if (first < 0 && t->on && t->config.sends_last_target && !t->prohibited)
+		send_target(t, address, false);
 	if (first < 0 || (!t->on && !count) || !has_room(t)) {
 		trace_break(t);
 		return;

@@ -39,6 +39,8 @@ struct trace_config {
 	unsigned int sync_period;
 	unsigned int timestamp_period;
 	bool force_overflow;
+	bool ete;		/* which has no packet for an exception return */
+	bool sends_last_target;	/* even if ViewInst excludes it */
 	uint64_t (*clock)(void);
 	/* Asks for the FIFO to be emptied, as far as the bus allows. */
 	void (*drain)(void *owner);
@@ -57,6 +59,7 @@ struct trace {
 	bool on;		/* the decoder is following the CPU */
 	bool past_boundary;
 	bool overflowed;
+	bool prohibited;	/* TRFCR hides the CPU from the tracer */
 	bool plain_atoms;	/* a direct branch needs an atom and nothing else */
 	unsigned int owed;
 	uint64_t cycles, instructions;
@@ -77,6 +80,12 @@ void trace_waypoint_slow(struct trace *t, const struct insn *insn, uint64_t addr
 void trace_exception(struct trace *t, enum exception type, uint64_t return_address);
 void trace_set_context(struct trace *t, struct trace_context context);
 void trace_break(struct trace *t);
+
+static inline void trace_prohibit(struct trace *t, bool prohibited)
+{
+	t->prohibited = prohibited;
+	t->attention |= prohibited;
+}
 
 /* A count of 0 says that the CPU got as far as @address, and no further. */
 static inline void trace_run(struct trace *t, uint64_t address, unsigned int count)
