@@ -83,7 +83,7 @@ static int spe_cpu_online(unsigned int cpu, struct hlist_node *node)
 	if (!cpumask_test_cpu(cpu, &spe->cpus))
 		return 0;
 
-	/* A thread that is being profiled can get here first. */
+	/* perf lets an event start here before this runs. */
 	scoped_guard(irqsave) {
 		struct spe_cpu *state = this_cpu_ptr(spe->percpu);
 
@@ -162,7 +162,7 @@ static void spe_unregister(void *pmu)
 	perf_pmu_unregister(pmu);
 }
 
-static int __init spe_probe(struct platform_device *pdev)
+static int spe_probe(struct platform_device *pdev)
 {
 	struct device *dev = &pdev->dev;
 	struct spe *spe = devm_kzalloc(dev, sizeof(*spe), GFP_KERNEL);
@@ -202,10 +202,12 @@ static const struct platform_device_id spe_ids[] = {
 
 /* It cannot be unbound, and each event pins the module, so no event outlives its PMU. */
 static struct platform_driver spe_driver = {
+	.probe = spe_probe,
 	.id_table = spe_ids,
 	.driver = {
 		.name = "csperf-spe",
 		.of_match_table = spe_of_ids,
+		.suppress_bind_attrs = true,
 	},
 };
 
@@ -213,15 +215,18 @@ static int __init spe_init(void)
 {
 	int ret;
 
+	if (driver_find("arm_spe_pmu", &platform_bus_type)) {
+		pr_err("the in-tree driver is loaded; first run: modprobe -r arm_spe_pmu\n");
+		return -EBUSY;
+	}
+
 	ret = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "perf/csperf-spe:online",
 				      spe_cpu_online, spe_cpu_offline);
 	if (ret < 0)
 		return ret;
 	hotplug_state = ret;
 
-	ret = platform_driver_probe(&spe_driver, spe_probe);
-	if (ret == -ENODEV)
-		pr_err("found no SPE to drive; if arm_spe_pmu has it, unload that first\n");
+	ret = platform_driver_register(&spe_driver);
 	if (ret)
 		cpuhp_remove_multi_state(hotplug_state);
 
