@@ -17,6 +17,8 @@ record()
 }
 
 taskset -pc 0 $$ >/dev/null
+# perf may drop the end of a record, so let no preemption end one within a loop.
+chrt -f -p 1 $$
 record moves cs_etm//u 'loop=1000 on=1 loop=1000 sleep=100 loop=1000' --per-thread
 record options cs_etm/cycacc,retstack,timestamp=1,contextid/u 'calls=2000 loop=1000' -C 0
 record broadcast cs_etm/branch_broadcast/u loop=20000 --per-thread

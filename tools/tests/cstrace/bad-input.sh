@@ -2,20 +2,6 @@
 # shellcheck shell=bash disable=SC2154 # lib.sh sets the variables
 # Files that are damaged, foreign or tell of lost trace, and bad command lines.
 
-# altered NAME OFFSET: copy NAME.data to altered.data, with standard input at OFFSET.
-altered()
-{
-	cp "$1.data" altered.data
-	dd of=altered.data bs=1 seek="$2" conv=notrunc status=none
-}
-
-# offsets NAME TYPE: where the records of a type are, according to perf.
-offsets()
-{
-	host_perf lts report -D -i "$1.data" --itrace=e 2>/dev/null |
-		sed -n "s/.*\\(0x[0-9a-f]*\\) \\[0x[0-9a-f]*\\]: PERF_RECORD_$2\\b.*/\\1/p"
-}
-
 : >empty.data
 gzip -c own-thread.data >gzip.data
 mkfifo fifo.data
@@ -47,22 +33,6 @@ gives "half a file is read, and the rest reported" 1 \
 head -c 8 /dev/zero | altered own-thread 48
 gives "the file of a perf that was killed is reported" 1 'the file ends early' cstrace check altered
 tap_is "and is read" "$(counts altered spin)" 6312/6
-
-# Frames full of a reserved packet header, early in the trace.
-first=$(offsets mainline-thread AUXTRACE | head -n 1)
-printf '\x08%.0s' {1..48} | altered mainline-thread $((first + 48 + 64))
-gives "damaged trace is reported" 1 ': (decode error|no sync): ' cstrace check altered
-tap_is "and decoding goes on after it" "$(counts altered spin)" 6312/6
-
-# After the first ID byte: A-Sync, Trace Info, the flags of that frame, and Discard.
-printf '\0\0\0\0\0\0\0\0\0\0\0\x80\x01\0\0\0\x03' | altered mainline-thread $((first + 48 + 1))
-tap_is "a Discard is no gap from a tracer that does not speculate" \
-	"$(cstrace check altered 2>&1 | grep -c ': unsupported: ')" 0
-# TRCIDR8 is the eighth word after the magic number of each tracer.
-while IFS=: read -r magic _; do
-	printf '\x20' | dd of=altered.data bs=1 seek=$((magic + 64)) conv=notrunc status=none
-done < <(grep -obUa @@@@@@@@ mainline-thread.data)
-gives "from one that does, it is" 1 ': unsupported: speculative' cstrace check altered
 
 # The flags of an AUX record follow its header, offset and size.
 flags=$(($(offsets own-thread AUX | tail -n 1) + 24))

@@ -2,27 +2,10 @@
 # shellcheck shell=bash disable=SC2154 # lib.sh sets the variables
 # Counts that follow from the workloads' code, and agreement with perf.
 
-# turns NAME SYMBOL COLUMN: each run of a counted loop's turns, as "column:turns".
-turns()
-{
-	cstrace branches "$1" 2>/dev/null | awk -v at="$2+0x8" -v column="$3" '$5 == at { print $column }' |
-		uniq -c | awk '{ print $2 ":" $1 }' | xargs
-}
-
 is_whole()
 {
 	tap_like "$1: check finds no gap" "$(cstrace check "$@" 2>&1; echo "status $?")" \
 		$'\nwhole: [1-9][0-9]* bytes, [1-9][0-9]* instructions\nstatus 0$'
-}
-
-# agrees NAME PERF. Where perf decodes in order of time, it drops the last branch of a fragment.
-agrees()
-{
-	tap_is "$1: branches agrees with perf $2" "$(awk -f "$tests/agree.awk" \
-		<(cstrace branches "$1" | awk '{ print $1, $2, substr($4, 3), substr($7, 3) }') \
-		<(host_perf "$2" script -i "$1.data" --symfs symfs --itrace=bZ \
-			-F tid,cpu,ip,addr 2>/dev/null |
-			tr -d '[]' | awk '{ print $1, $2 + 0, $3, $5 }'))" same
 }
 
 tour='0:100 2:200 1:300 3:400 0:500 2:600'
@@ -33,7 +16,7 @@ for name in {own,mainline}-thread latest retstack broadcast; do
 		'4006/1 5000/1000 4000/2000 2102/1 153/1 6312/6'
 	tap_is "$name: each turn is on its CPU" "$(turns "$name" spin 2)" "$tour"
 done
-for name in own-cpus mainline-thread broadcast subject; do
+for name in own-cpus own-thread broadcast subject; do
 	agrees "$name" lts
 done
 agrees latest latest

@@ -63,6 +63,37 @@ host_perf()
 	"$("$toolchain" path "perf-$1")" "${@:2}"
 }
 
+# altered NAME OFFSET: copy NAME.data to altered.data, with standard input at OFFSET.
+altered()
+{
+	cp "$1.data" altered.data
+	dd of=altered.data bs=1 seek="$2" conv=notrunc status=none
+}
+
+# offsets NAME TYPE: where the records of a type are, according to perf.
+offsets()
+{
+	host_perf lts report -D -i "$1.data" --itrace=e 2>/dev/null |
+		sed -n "s/.*\\(0x[0-9a-f]*\\) \\[0x[0-9a-f]*\\]: PERF_RECORD_$2\\b.*/\\1/p"
+}
+
+# turns NAME SYMBOL COLUMN: each run of a counted loop's turns, as "column:turns".
+turns()
+{
+	cstrace branches "$1" 2>/dev/null | awk -v at="$2+0x8" -v column="$3" '$5 == at { print $column }' |
+		uniq -c | awk '{ print $2 ":" $1 }' | xargs
+}
+
+# agrees NAME PERF. Where perf decodes in order of time, it drops the last branch of a fragment.
+agrees()
+{
+	tap_is "$1: branches agrees with perf $2" "$(awk -f "$tests/agree.awk" \
+		<(cstrace branches "$1" | awk '{ print $1, $2, substr($4, 3), substr($7, 3) }') \
+		<(host_perf "$2" script -i "$1.data" --symfs symfs --itrace=bZ \
+			-F tid,cpu,ip,addr 2>/dev/null |
+			tr -d '[]' | awk '{ print $1, $2 + 0, $3, $5 }'))" same
+}
+
 # fuzz OPTION...: run libFuzzer, under ASan and UBSan, from the seed recordings.
 fuzz()
 {

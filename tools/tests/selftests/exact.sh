@@ -16,6 +16,10 @@
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
 
+# perf can drop the last branches of a record that does not end in an empty frame,
+# and the in-tree drivers' do not. So let no preemption end one within a loop.
+[[ ! -d /sys/module/coresight ]] || chrt -f -p 1 $$
+
 # exact_tour NAME PROGRAM OPTION...: one thread visits every CPU.
 exact_tour()
 {

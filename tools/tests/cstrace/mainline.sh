@@ -1,0 +1,40 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Tests that need to know where the records of mainline's drivers end, which in a
+# fresh recording depends on the scheduler. mainline.data was made once, with
+# "cs_etm//u --per-thread" on duo, of the subject in ../release/874ea89. It has
+# three records, from CPUs 0, 2 and 0, with 100 calls of middle() in each.
+#
+# test:
+set -uo pipefail
+
+# shellcheck source=tools/tests/cstrace/lib.sh
+. "$(dirname "$(realpath "$0")")/lib.sh"
+restart_inside "$@"
+
+set_up mainline
+cp "$tests/mainline.data" .
+ln -s "$tests/../release/874ea89/symfs/share" symfs
+
+tap_is "each call is on its CPU" "$(turns mainline middle 2)" '0:100 2:100 0:100'
+# perf drops the end of a record if its queue of 1,024 packets fills in the last
+# frame. Our drivers end each record with an empty frame, but mainline's do not.
+agrees mainline lts
+agrees mainline latest
+
+# Frames full of a reserved packet header, early in the first record.
+trace=$(($(offsets mainline AUXTRACE) + 48))
+printf '\x08%.0s' {1..48} | altered mainline $((trace + 64))
+gives "damaged trace is reported" 1 ': (decode error|no sync): ' cstrace check altered
+tap_like "and decoding goes on after it" "$(turns altered middle 2)" '^0:[0-9] 2:100 0:100$'
+
+# After the first ID byte: A-Sync, Trace Info, the flags of that frame, and Discard.
+printf '\0\0\0\0\0\0\0\0\0\0\0\x80\x01\0\0\0\x03' | altered mainline $((trace + 1))
+tap_is "a Discard is no gap from a tracer that does not speculate" \
+	"$(cstrace check altered 2>&1 | grep -c ': unsupported: ')" 0
+# TRCIDR8 is the eighth word after the magic number of each tracer.
+while IFS=: read -r magic _; do
+	printf '\x20' | dd of=altered.data bs=1 seek=$((magic + 64)) conv=notrunc status=none
+done < <(grep -obUa @@@@@@@@ mainline.data)
+gives "from one that does, it is" 1 ': unsupported: speculative' cstrace check altered
+tap_done
