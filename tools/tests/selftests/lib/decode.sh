@@ -11,6 +11,10 @@ expect()
 	local answer
 
 	answer=$("${@:4}")
+	if [[ -e $5.failed ]]; then
+		tap_fail "$1" "$(<"$5.failed")"
+		return
+	fi
 	case $2 in
 	=) tap_is "$1" "$answer" "$3" ;;
 	=~) tap_like "$1" "$answer" "$3" ;;
@@ -27,10 +31,16 @@ once()
 	cat "$kept"
 }
 
+# decoding FILE COMMAND...: a pipeline would drop COMMAND's status, so a failure
+# is noted beside FILE, where it fails whatever is expected of FILE.
+decoding()
+{
+	"${@:2}" 2>"$1.errors" || { echo "status $? from: ${*:2}" && cat "$1.errors"; } >>"$1.failed"
+}
+
 perf_script()
 {
-	"${PERF:-perf}" script -f -i "$1" ${SYMFS:+--symfs "$SYMFS"} "${@:2}" 2>"$1.errors" ||
-		sed 's/^/# perf script: /' "$1.errors" >&2
+	decoding "$1" "${PERF:-perf}" script -f -i "$1" ${SYMFS:+--symfs "$SYMFS"} "${@:2}"
 }
 
 run_cstrace()
@@ -118,7 +128,7 @@ hw_ids()
 
 profile()
 {
-	once "$1" profile run_cstrace "$1" profile --csv
+	once "$1" profile decoding "$1" run_cstrace "$1" profile --csv
 }
 
 # profiled FILE instructions|calls FUNCTION...: cstrace's count for each.
@@ -210,6 +220,6 @@ ids_present()
 # turns_by, for threads, as cstrace sees it.
 cstrace_turns_by_thread()
 {
-	run_cstrace "$1" branches | awk -v from="$2+0x8" '$5 == from { n[$1]++ }
+	decoding "$1" run_cstrace "$1" branches | awk -v from="$2+0x8" '$5 == from { n[$1]++ }
 		END { for (k in n) print k ":" n[k] }' | sort -n | paste -sd' '
 }
