@@ -86,7 +86,7 @@ void command_crowd(char **args)
 		reap(workers[i], 0);
 
 	check_pools_empty();
-	printf("%u recordings checked, %u exact and the rest with a gap; %u kills ended %u more\n",
+	printf("%u recordings checked, %u of them without loss; %u kills ended %u more\n",
 	       tally->finished, tally->exact, kills, tally->started - tally->finished);
 	if (tally->exact < tally->finished / 2)
 		errx(1, "too few are exact");

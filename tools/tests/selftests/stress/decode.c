@@ -22,10 +22,14 @@ static void found_range(uint64_t start, uint64_t end)
 {
 	unsigned int loop = (start - LOOPS_BASE) / LOOP_SIZE;
 
-	if (loop / LOOPS_PER_OWNER != found->owner)
+	if (loop / LOOPS_PER_OWNER != found->owner) {
 		found->foreign++;
-	else if (end % LOOP_SIZE == LOOP_TURN_END)
+	} else if (end % LOOP_SIZE == LOOP_TURN_END) {
 		found->turns[loop % LOOPS_PER_OWNER]++;
+		story_add_turns(&found->story, loop % LOOPS_PER_OWNER, 1);
+	} else if (end % LOOP_SIZE == 0) {
+		story_add_return(&found->story);
+	}
 }
 
 static ocsd_datapath_resp_t found_element(const void *context, const ocsd_trc_index_t index,
@@ -44,7 +48,10 @@ static ocsd_datapath_resp_t found_element(const void *context, const ocsd_trc_in
 		found->context_ids += element->context.ctxt_id_valid || element->context.vmid_valid;
 		break;
 	case OCSD_GEN_TRC_ELEM_TRACE_ON:
-		found->overflows += element->trace_on_reason == TRACE_ON_OVERFLOW;
+		if (element->trace_on_reason == TRACE_ON_OVERFLOW) {
+			found->overflows++;
+			story_add_gap(&found->story);
+		}
 		break;
 	case OCSD_GEN_TRC_ELEM_NO_SYNC:
 		found->bad_packets += element->unsync_eot_info == UNSYNC_BAD_PACKET;

@@ -7,12 +7,14 @@
 
 #include "cs_event.h"
 #include "loops.h"
+#include "story.h"
 
 /* What has been found in one owner's trace. */
 struct findings {
 	unsigned int owner;
 	bool wants_context;
 	unsigned long turns[LOOPS_PER_OWNER];
+	struct story story;
 	unsigned long foreign;		/* pieces of other owners' loops */
 	unsigned long kernel;		/* kernel addresses */
 	unsigned long context_ids;

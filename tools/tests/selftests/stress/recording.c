@@ -97,6 +97,8 @@ void recording_loop(struct recording *recording, unsigned int loop)
 	pid_t child = inherits(recording->mode) ? spawn() : 0;
 
 	recording->turns[loop] += turns;
+	story_add_turns(&recording->ran, loop, turns);
+	story_add_return(&recording->ran);
 	if (child) {
 		reap(child, 0);
 		return;
@@ -131,14 +133,36 @@ static size_t take_trace(struct recording *recording, size_t seen, uint64_t offs
 	return offset + size;
 }
 
-static size_t take_snapshot(struct recording *recording)
+static uint64_t aux_head(const struct cs_event *event)
 {
-	uint64_t head = __atomic_load_n(&recording->event.page->aux_head, __ATOMIC_ACQUIRE);
+	return __atomic_load_n(&event->page->aux_head, __ATOMIC_ACQUIRE);
+}
 
-	if (head <= recording->event.aux_size)
-		return take_trace(recording, 0, 0, head);
-	recording->gaps |= 1 << GAP_WRAPPED;
-	return take_trace(recording, 0, 0, recording->event.aux_size);
+static void take_gap(struct recording *recording, unsigned int cause)
+{
+	recording->gaps |= 1 << cause;
+	story_add_gap(&recording->found.story);
+}
+
+/* Decodes what has not been overwritten between @seen and @end. Returns where that ends. */
+static size_t take_snapshot(struct recording *recording, size_t seen, size_t end)
+{
+	size_t size = recording->event.aux_size, head = aux_head(&recording->event);
+	uint8_t *twice;
+
+	if (head > seen + size) {
+		take_gap(recording, GAP_WRAPPED);
+		seen = head - size;
+	}
+	if (end <= seen)
+		return seen;
+	twice = malloc(2 * size);
+	if (!twice)
+		err(1, "a copy of the snapshot");
+	memcpy(mempcpy(twice, recording->event.aux, size), recording->event.aux, size);
+	decode(twice + seen % size, end - seen, &recording->found);
+	free(twice);
+	return end;
 }
 
 static void take_records(struct recording *recording, bool announced[CS_NR_IDS])
@@ -148,18 +172,22 @@ static void take_records(struct recording *recording, bool announced[CS_NR_IDS])
 	size_t seen = 0;
 
 	while (cs_event_next(&recording->event, &record)) {
+		bool gap = record.aux_flags & (PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_TRUNCATED);
+
 		if (record.type == PERF_RECORD_AUX_OUTPUT_HW_ID)
 			announced[record.trace_id % CS_NR_IDS] = true;
-		if (record.type != PERF_RECORD_AUX)
-			continue;
-		if (record.aux_flags & (PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_TRUNCATED))
-			recording->gaps |= 1 << ((record.aux_flags & CSPERF_AUX_GAP_MASK) >>
-						 CSPERF_AUX_GAP_SHIFT);
-		if (record.aux_size && !snapshot)
+		if (record.type == PERF_RECORD_LOST)
+			take_gap(recording, GAP_RECORDS_LOST);
+		if (snapshot && gap)
+			seen = take_snapshot(recording, seen, record.aux_offset + record.aux_size);
+		else if (!snapshot && record.aux_size)
 			seen = take_trace(recording, seen, record.aux_offset, record.aux_size);
+		if (gap)
+			take_gap(recording,
+				 (record.aux_flags & CSPERF_AUX_GAP_MASK) >> CSPERF_AUX_GAP_SHIFT);
 	}
 	if (snapshot)
-		seen = take_snapshot(recording);
+		seen = take_snapshot(recording, seen, aux_head(&recording->event));
 	recording->stray |= !is_blank(&recording->event, seen, recording->event.aux_size);
 }
 
@@ -171,7 +199,7 @@ void recording_finish(struct recording *recording)
 	must(cs_event_disable(&recording->event), "disable");
 	take_records(recording, announced);
 	if (read(recording->event.fd, &count, sizeof(count)) > 0 && count.lost)
-		recording->gaps |= 1 << GAP_RECORDS_LOST;
+		take_gap(recording, GAP_RECORDS_LOST);
 	if (recording->found.overflows)
 		recording->gaps |= 1 << GAP_OVERFLOW;
 
@@ -186,6 +214,11 @@ void recording_finish(struct recording *recording)
 bool recording_is_exact(const struct recording *recording)
 {
 	return !memcmp(recording->turns, recording->found.turns, sizeof(recording->turns));
+}
+
+static bool lost_outside_gaps(const struct recording *recording)
+{
+	return !story_accounts_for(&recording->found.story, &recording->ran);
 }
 
 void recording_print(const struct recording *recording, FILE *to)
@@ -205,6 +238,8 @@ void recording_print(const struct recording *recording, FILE *to)
 	for (int gap = 0; gap < NR_GAPS; gap++)
 		if (recording->gaps & 1 << gap)
 			fprintf(to, " gap:%s", gap_names[gap] ? gap_names[gap] : "unknown");
+	if (recording->gaps && lost_outside_gaps(recording))
+		fputs(" +silent-loss", to);
 	fprintf(to, "%s%s%s%s%s\n", found->foreign ? " +foreign" : "",
 		found->kernel ? " +kernel" : "", found->context_ids ? " +context" : "",
 		found->bad_packets ? " +damage" : "", recording->stray ? " +stray" : "");
@@ -227,14 +262,16 @@ static const char *complaint(const struct recording *recording, bool excuse)
 		return "holds context IDs";
 	if (found->bad_packets && !recording->gaps)
 		return "is damaged";
-	if (!recording_is_exact(recording) && !recording->gaps && !excuse)
-		return "lost trace in silence";
+	if (lost_outside_gaps(recording) && !excuse)
+		return "lost trace where it has no gap";
 	return NULL;
 }
 
 static void reject(const struct recording *recording, const char *why)
 {
 	recording_print(recording, stderr);
+	story_print(&recording->ran, "ran", stderr);
+	story_print(&recording->found.story, "found", stderr);
 	errx(1, "a recording in mode %s (CPU %d, %zu pages) %s", mode_names[recording->mode],
 	     recording->cpu, recording->aux_pages, why);
 }

@@ -29,6 +29,7 @@ struct recording {
 
 	struct cs_event event;
 	unsigned long turns[LOOPS_PER_OWNER];
+	struct story ran;
 	struct findings found;
 	unsigned int gaps;	/* a bit for each cause */
 	bool stray;		/* bytes that no AUX or HW_ID record accounts for */
@@ -51,7 +52,7 @@ void recording_finish(struct recording *recording);
 bool recording_is_exact(const struct recording *recording);
 /* Prints, in one line, what became of each loop that ran, and whatever else was found. */
 void recording_print(const struct recording *recording, FILE *to);
-/* Fails if it has trace that it should not have, or lacks some with no gap and no @excuse. */
+/* Fails if it has trace that it should not have or, with no @excuse, lacks some outside a gap. */
 void recording_check(const struct recording *recording, bool excuse);
 /* Fails unless a new recording of a visit to every online CPU is exact. */
 void check_exact_tour(void);
