@@ -69,6 +69,7 @@ add_model()
 	plugin=$(escape "$build/host/model/libcsmodel.so"),ram=$ram
 	plugin+=,dtb=$(escape "$run/board.dtb"),report=$(escape "$run/rules")
 	plugin+=${stats:+,stats=$(escape "$stats")}${share:+,share=$(escape "$share")}
+	[[ $mode == shell ]] || plugin+=,idle=fast
 	for fault in "${faults[@]}"; do
 		plugin+=,fault=$(escape "$fault")
 	done
@@ -88,7 +89,7 @@ make_qemu_command()
 	qemu+=(-kernel "$kernel_dir/Image" -initrd "$run/initramfs"
 		-append "$(kernel_arguments | paste -sd' ')"
 		-drive "if=none,id=root,format=raw,snapshot=on,file=$(escape "$guest_dir/root.img")")
-	add_virtio virtio-blk-pci,drive=root
+	add_virtio virtio-blk-pci,drive=root,num-queues=1
 	add_directory csboard "$run/guest"
 	[[ -z $share ]] || add_directory share "$share"
 

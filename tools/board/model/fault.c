@@ -27,6 +27,7 @@ static const struct {
 } kinds[FAULT_KINDS] = {
 	[FAULT_NEVER_IDLE] = { "never-idle", BIT(DEV_ETM), false },
 	[FAULT_OVERFLOW] = { "overflow", BIT(DEV_ETM), false },
+	[FAULT_LATE_CPU] = { "late-cpu", BIT(DEV_ETM), false },
 	[FAULT_FLUSH_HANG] = { "flush-hang", ANY_TMC, false },
 	[FAULT_MEM_ERROR] = { "mem-error", BIT(DEV_ETR) | BIT(DEV_TRBE), false },
 	[FAULT_BAD_RWP] = { "bad-rwp", ANY_TMC, false },

@@ -2,7 +2,6 @@
 /* The set of devices, and the events that reach them from the CPUs. */
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
 #include "fault.h"
 #include "machine.h"
@@ -28,14 +27,6 @@ static const struct {
 	[DEV_OTHER] = { "other", &other_ops },
 };
 
-static uint64_t host_nanoseconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
 struct machine *machine_create(void *ram, uint64_t ram_base, uint64_t window, uint64_t ram_end,
 			       FILE *report)
 {
@@ -51,7 +42,6 @@ struct machine *machine_create(void *ram, uint64_t ram_base, uint64_t window, ui
 	m->window = window;
 	m->ram_end = ram_end;
 	m->frames = must(calloc((ram_end - window) / FRAME_SIZE, sizeof(struct device *)));
-	m->clock = host_nanoseconds;
 	return m;
 }
 

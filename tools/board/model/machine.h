@@ -39,7 +39,8 @@ struct machine {
 	uint64_t debug_features;	/* that the units add to ID_AA64DFR0_EL1 */
 	uint32_t midr;			/* 0: the emulator's */
 
-	uint64_t (*clock)(void);	/* the timestamp source */
+	uint64_t (*clock)(void);	/* the timestamp source, in nanoseconds */
+	uint64_t (*counter)(void);	/* the same, as the CPUs' system counter shows it */
 	uint64_t reads, writes, dropped_bytes;
 };
 

@@ -33,6 +33,7 @@ void rig_build(const struct device_config *hardware, FILE *report)
 	machine = machine_create(must(calloc(1, RAM_END - RAM_BASE)), RAM_BASE, WINDOW, RAM_END,
 				 report);
 	machine->clock = erratic_clock;
+	machine->counter = erratic_clock;
 	etm0 = add(*hardware, DEV_ETM, 0);
 	etm1 = add(*hardware, DEV_ETM, 1);
 	funnel = add(*hardware, DEV_FUNNEL, 0);

@@ -53,6 +53,7 @@ enum cpu_register {
 	CPU_TTBR1,
 	CPU_TCR,
 	CPU_DFR0,
+	CPU_CNTFRQ,
 	CPU_REGISTERS,
 };
 

@@ -2,12 +2,13 @@
 /*
  * Attaches the model to QEMU as a TCG plugin. Only this folder knows of QEMU.
  *
- * While a CPU's tracer is off, a block costs an inline test and an inline
- * store. Kernel loads and stores that could reach a device cost a call.
+ * While a CPU's tracer is off, a block costs two inline tests and two inline
+ * stores. Kernel loads and stores that could reach a device cost a call.
  */
 #include <inttypes.h>
 #include <string.h>
 
+#include "qemu/time.h"
 #include "qemu/vcpu.h"
 #include "source/etm.h"
 
@@ -26,6 +27,12 @@ static qemu_plugin_u64 watched, reached_last, kernel_instructions;
 /* Blocks that look alike share a description, so retranslation leaks nothing. */
 static GHashTable *blocks;
 static GMutex blocks_lock;
+
+static void on_vcpu_init(unsigned int cpu, void *unused)
+{
+	vcpu_init(cpu, NULL);
+	time_init_vcpu(cpu);
+}
 
 static void on_block(unsigned int cpu, void *data)
 {
@@ -62,6 +69,8 @@ static void on_access(unsigned int cpu, qemu_plugin_meminfo_t info, uint64_t vad
 	if (qemu_plugin_mem_size_shift(info) == 1)
 		return;
 	hwaddr = qemu_plugin_get_hwaddr(info, vaddr);
+	if (hwaddr && qemu_plugin_mem_is_store(info) && qemu_plugin_hwaddr_is_io(hwaddr))
+		time_device_store(hwaddr, value_moved(info));
 	address = hwaddr ? qemu_plugin_hwaddr_phys_addr(hwaddr) : 0;
 	if (address < setup.machine->window || address >= setup.machine->ram_end)
 		return;
@@ -146,11 +155,13 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 								  kernel_instructions, count);
 	for (size_t i = 0; i < count; i++)
 		watch_insn(qemu_plugin_tb_get_insn(tb, i), kernel);
+	time_watch(tb);
 }
 
 static void on_idle(unsigned int cpu, void *unused)
 {
 	machine_idle(setup.machine, cpu);
+	time_halted(cpu);
 }
 
 static void on_qemu_exit(void *unused)
@@ -188,7 +199,8 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_
 								   kernel_instructions);
 
 	sysreg_install(id);
-	qemu_plugin_register_vcpu_init_cb(id, vcpu_init, NULL);
+	time_install(info->system.max_vcpus);
+	qemu_plugin_register_vcpu_init_cb(id, on_vcpu_init, NULL);
 	qemu_plugin_register_vcpu_idle_cb(id, on_idle, NULL);
 	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate, NULL);
 	qemu_plugin_register_atexit_cb(id, on_qemu_exit, NULL);

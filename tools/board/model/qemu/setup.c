@@ -9,10 +9,12 @@
 #include "fault.h"
 #include "qemu/setup.h"
 
-enum { ARG_RAM, ARG_DTB, ARG_REPORT, ARG_STATS, ARG_SHARE, ARG_FAULT, ARGS };
+#define FAST_IDLE	20
+
+enum { ARG_RAM, ARG_DTB, ARG_REPORT, ARG_STATS, ARG_SHARE, ARG_FAULT, ARG_IDLE, ARGS };
 
 static const char * const keys[ARGS] = {
-	"ram=", "dtb=", "report=", "stats=", "share=", "fault=",
+	"ram=", "dtb=", "report=", "stats=", "share=", "fault=", "idle=",
 };
 
 static bool fail(const char *subject, const char *cause)
@@ -78,6 +80,7 @@ bool setup_from_arguments(struct setup *setup, int argc, char **argv)
 	}
 	if (!values[ARG_RAM] || !values[ARG_DTB])
 		return fail("arguments", "ram= and dtb= are required");
+	setup->haste = values[ARG_IDLE] && !strcmp(values[ARG_IDLE], "fast") ? FAST_IDLE : 1;
 	if (!build_machine(setup, values))
 		return false;
 

@@ -8,6 +8,7 @@
 struct setup {
 	struct machine *machine;
 	FILE *stats;	/* may be NULL */
+	unsigned int haste;	/* see struct clock_config */
 };
 
 /* Says why on standard error if it returns false. */

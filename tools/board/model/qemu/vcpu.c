@@ -41,7 +41,7 @@ static struct qemu_plugin_register *find_register(const GArray *list, enum cpu_r
 		[CPU_ELR] = { "ELR", true }, [CPU_ESR] = { "ESR", true },
 		[CPU_VBAR] = { "VBAR", true }, [CPU_CONTEXTIDR] = { "CONTEXTIDR", true },
 		[CPU_TTBR1] = { "TTBR1", true }, [CPU_TCR] = { "TCR", true },
-		[CPU_DFR0] = { "ID_AA64DFR0_EL1" },
+		[CPU_DFR0] = { "ID_AA64DFR0_EL1" }, [CPU_CNTFRQ] = { "CNTFRQ_EL0" },
 	};
 	const qemu_plugin_reg_descriptor *all = (void *)list->data;
 	char name[32];
@@ -100,18 +100,31 @@ uint64_t vcpu_read_xt(unsigned int cpu, const void *data)
 	return xt == REG_ZERO ? 0 : vcpu_read(&vcpus[cpu], CPU_X0 + xt);
 }
 
+void vcpu_write(unsigned int cpu, enum cpu_register reg, uint64_t value)
+{
+	qemu_plugin_write_register(vcpus[cpu].registers[reg],
+				   &(GByteArray){ (void *)&value, sizeof(value) });
+}
+
 void vcpu_write_xt(unsigned int cpu, const void *data, uint64_t value)
 {
 	unsigned int xt = bits(vcpu_opcode(data), 4, 0);
 
 	if (xt != REG_ZERO)
-		qemu_plugin_write_register(vcpus[cpu].registers[CPU_X0 + xt],
-					   &(GByteArray){ (void *)&value, sizeof(value) });
+		vcpu_write(cpu, CPU_X0 + xt, value);
+}
+
+static uint64_t insn_address(unsigned int cpu, const void *data)
+{
+	return (vcpu_read(&vcpus[cpu], CPU_PC) & ~PAGE_OFFSET_MASK) + ((uintptr_t)data >> 32);
 }
 
 void vcpu_skip(unsigned int cpu, const void *data)
 {
-	uint64_t page = vcpu_read(&vcpus[cpu], CPU_PC) & ~PAGE_OFFSET_MASK;
+	qemu_plugin_set_pc(insn_address(cpu, data) + INSN_SIZE);
+}
 
-	qemu_plugin_set_pc(page + ((uintptr_t)data >> 32) + INSN_SIZE);
+void vcpu_repeat(unsigned int cpu, const void *data)
+{
+	qemu_plugin_set_pc(insn_address(cpu, data));
 }

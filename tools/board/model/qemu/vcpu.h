@@ -18,7 +18,8 @@ struct inline_state {
 	uint64_t watched;	/* each block is to call the model */
 	uint64_t reached_last;
 	uint64_t kernel_instructions;
-	uint64_t padding[13];	/* keeps the CPUs out of each other's cache lines */
+	uint64_t step_count;
+	uint64_t padding[12];	/* keeps the CPUs out of each other's cache lines */
 };
 
 struct vcpu {
@@ -35,6 +36,7 @@ extern struct qemu_plugin_scoreboard *scoreboard;
 
 void vcpu_init(unsigned int cpu, void *unused);
 uint64_t vcpu_read(void *vcpu, enum cpu_register reg);
+void vcpu_write(unsigned int cpu, enum cpu_register reg, uint64_t value);
 unsigned int vcpu_level(unsigned int cpu);
 void vcpu_follow(unsigned int cpu);
 
@@ -54,6 +56,8 @@ uint64_t vcpu_read_xt(unsigned int cpu, const void *data);
 void vcpu_write_xt(unsigned int cpu, const void *data, uint64_t value);
 /* Goes on to the next instruction, by a long jump: hold no lock. Later callbacks do not run. */
 _Noreturn void vcpu_skip(unsigned int cpu, const void *data);
+/* The same, but back to this instruction, which then starts a block. */
+_Noreturn void vcpu_repeat(unsigned int cpu, const void *data);
 
 /* In sysreg.c. */
 void sysreg_install(qemu_plugin_id_t id);

@@ -190,7 +190,7 @@ static void enable(struct etm *etm)
 	struct trace_config config = {
 		.ete = etm_is_ete(dev),
 		.sends_last_target = etm->flow.filtered,
-		.clock = dev->machine->clock,
+		.clock = etm->flow.filtered ? dev->machine->counter : dev->machine->clock,
 		.drain = drain_unlocked,
 		.owner = dev,
 	};
