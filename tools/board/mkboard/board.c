@@ -27,7 +27,7 @@ static enum trait find_trait(const char *name)
 		[ONE_SINK] = "onesink", [NO_SINK] = "nosink", [NO_TRACER] = "notracer",
 		[SOC600] = "soc600", [NO_SG] = "nosg", [NONCOHERENT] = "noncoherent", [A53] = "a53",
 		[BASIC] = "basic", [IDLE] = "idle", [LOSES_CONTEXT] = "losescontext", [VHE] = "vhe",
-		[SYSREG] = "sysreg", [ETE] = "ete", [V2] = "v2",
+		[COUNTERS] = "counters", [SYSREG] = "sysreg", [ETE] = "ete", [V2] = "v2",
 	};
 	const char *known = "";
 

@@ -16,7 +16,7 @@ enum trait {
 	/* These change the graph's shape, so only a generated board can have them. */
 	ETB, ETF, TPIU, STATIC_LINKS, ONE_SINK, NO_SINK,
 	/* These suit any board. */
-	NO_TRACER, SOC600, NO_SG, NONCOHERENT, A53, BASIC, IDLE, LOSES_CONTEXT,
+	NO_TRACER, SOC600, NO_SG, NONCOHERENT, A53, BASIC, COUNTERS, IDLE, LOSES_CONTEXT,
 	/* And these are for all CPUs or none. */
 	VHE, SYSREG, ETE, V2,
 	TRAITS

@@ -97,6 +97,8 @@ static void identify_tracer(const struct board *board, struct node *device)
 		prop_set_string(device, "csmodel,core", core);
 	if (modified(board, device, BASIC))
 		prop_set_flag(device, "csmodel,basic");
+	if (modified(board, device, COUNTERS))
+		prop_set_flag(device, "csmodel,four-counters");
 	if (modified(board, device, LOSES_CONTEXT))
 		prop_set_flag(device, "arm,coresight-loses-context-with-cpu");
 	if (modified(board, device, NO_TRACER))

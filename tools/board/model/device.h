@@ -57,6 +57,7 @@ struct device_config {
 	int cpu;		/* the rest is for tracers and units; -1: wired to no CPU */
 	enum core core;
 	bool basic;		/* no cycle counts, return stack or branch broadcast */
+	bool four_counters;	/* which the architecture allows, though Arm's cores have two */
 	bool loses_context;	/* powers down with its CPU whatever TRCPDCR asks */
 	bool always_on;		/* stays up in idle without being asked */
 };

@@ -97,6 +97,7 @@ static bool add_device(struct builder *b, int node)
 		.cpu = has(fdt, node, "csmodel,cpu") && cpu < MAX_CPUS ? (int)cpu : -1,
 		.core = core < 0 ? CORE_A57 : core,
 		.basic = has(fdt, node, "csmodel,basic"),
+		.four_counters = has(fdt, node, "csmodel,four-counters"),
 		.loses_context = has(fdt, node, "arm,coresight-loses-context-with-cpu"),
 		.always_on = has(fdt, node, "qcom,skip-power-up"),
 	};

@@ -36,7 +36,9 @@ struct machine *machine_create(void *ram, uint64_t ram_base, uint64_t window, ui
 	m->report = report;
 	m->kernel_el = 1;
 	for (unsigned int cpu = 0; cpu < MAX_CPUS; cpu++)
-		m->cpus[cpu] = (struct pe){ .machine = m, .number = cpu };
+		m->cpus[cpu] = (struct pe){
+			.machine = m, .number = cpu, .step = 1, .barriers[BARRIER_ISB] = 1
+		};
 	m->ram = ram;
 	m->ram_base = ram_base;
 	m->window = window;

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cpu.h"
+#include "units.h"
 
 #define VECTOR_WORDS	0x200
 #define CALL_DEPTH	32
 
-enum { OP_NOP, OP_B, OP_BL, OP_B_NE, OP_CBZ, OP_TBZ, OP_RET, OP_BLR, OP_ISB, OP_SVC, OP_ERET };
+enum {
+	OP_NOP, OP_B, OP_BL, OP_B_NE, OP_CBZ, OP_TBZ, OP_RET, OP_BLR, OP_ISB, OP_WFI, OP_SVC, OP_ERET
+};
 
 static uint32_t code[2][CODE_WORDS];
 static struct {
@@ -41,7 +44,7 @@ static void assemble(unsigned int el, unsigned int at, unsigned int op, unsigned
 		[OP_BL] = { 0x94000000, 0x3ffffff }, [OP_B_NE] = { 0x54000001, 0x7ffff, 5 },
 		[OP_CBZ] = { 0xb4000000, 0x7ffff, 5 }, [OP_TBZ] = { 0x36000000, 0x3fff, 5 },
 		[OP_RET] = { 0xd65f03c0 }, [OP_BLR] = { 0xd63f0000 }, [OP_ISB] = { 0xd5033fdf },
-		[OP_SVC] = { 0xd4000001 }, [OP_ERET] = { 0xd69f03e0 },
+		[OP_WFI] = { 0xd503207f }, [OP_SVC] = { 0xd4000001 }, [OP_ERET] = { 0xd69f03e0 },
 	};
 
 	program[el][at].op = op;
@@ -82,6 +85,8 @@ static uint64_t read_register(void *unused, enum cpu_register reg)
 {
 	if (reg == CPU_PC)
 		return address_of(cpu.at);
+	if (reg == CPU_TTBR1 || reg == CPU_TCR)
+		return units_register(reg);
 	return reg == CPU_PSTATE ? level() << 2 : cpu.registers[reg];
 }
 

@@ -2,6 +2,7 @@
 /* What OpenCSD makes of the model's trace is what the CPU executed. */
 #include "cpu.h"
 #include "fault.h"
+#include "units.h"
 
 #define ALL_ELS		7
 #define VICTLR_NO_EL0	BIT(20)
@@ -12,7 +13,10 @@ static struct history executed, decoded;
 static struct seen {
 	struct trace_context context;
 	uint64_t timestamps, time, cycles, entries, overflows;
+	unsigned int els;
 } seen;
+
+static uint32_t trfcr;
 
 static ocsd_datapath_resp_t on_element(const void *unused, ocsd_trc_index_t index, uint8_t id,
 				       const ocsd_generic_trace_elem *element)
@@ -20,6 +24,7 @@ static ocsd_datapath_resp_t on_element(const void *unused, ocsd_trc_index_t inde
 	switch (element->elem_type) {
 	case OCSD_GEN_TRC_ELEM_PE_CONTEXT:
 		seen.context.el = element->context.exception_level;
+		seen.els |= BIT(seen.context.el);
 		seen.context.id = element->context.vmid_valid && machine->kernel_el == 2 ?
 				  element->context.vmid : element->context.context_id;
 		break;
@@ -53,9 +58,18 @@ static ocsd_datapath_resp_t on_element(const void *unused, ocsd_trc_index_t inde
 
 static void run_and_decode(void)
 {
-	wr(etm0, TRCPRGCTLR, 1);
-	cpu_run(&executed);
-	finish();
+	if (etm0->frame) {
+		wr(etm0, TRCPRGCTLR, 1);
+		cpu_run(&executed);
+	} else {
+		start_ete(trfcr);
+		cpu_run(&executed);
+		stop_ete();
+	}
+	if (etm_is_ete(etm0))
+		stop_trbe();
+	else
+		finish();
 	seen = (struct seen){ };
 	decoded.count = 0;
 	decoded.exceptions = 0;
@@ -233,6 +247,99 @@ static void forced_overflow(void)
 	       executed.steps[executed.count - 1].address);
 }
 
+static void prepare_neoverse(uint32_t options, uint32_t excluded, uint32_t filter)
+{
+	if (etm_is_ete(etm0)) {
+		program_trbe(BUFFER_SIZE);
+		start_trbe(BUFFER_SIZE, LIMITR_TRIGGER_IGNORED);
+		program_etm(etm0);
+	} else {
+		prepare();
+	}
+	wr(etm0, TRCCONFIGR, options);
+	wr(etm0, TRCVICTLR, excluded | VICTLR_STARTED | 1);
+	trfcr = filter;
+}
+
+static void neoverse(void)
+{
+	prepare_neoverse(CONFIGR_CONTEXT_ID | CONFIGR_TIMESTAMPS | CONFIGR_CYCLES |
+			 CONFIGR_RETURN_STACK, 0, TRFCR_USER | TRFCR_KERNEL);
+	expect_exact(ALL_ELS);
+}
+
+static void excluded_level_shows(void)
+{
+	prepare_neoverse(0, VICTLR_NO_EL1, TRFCR_USER | TRFCR_KERNEL);
+	expect_exact(BIT(0));
+	EXPECT(seen.els, BIT(0) | BIT(1));
+}
+
+static void prohibited_level_hides(void)
+{
+	prepare_neoverse(0, 0, TRFCR_USER);
+	expect_exact(BIT(0));
+	EXPECT(seen.els, BIT(0));
+}
+
+static void el2_context_hides(void)
+{
+	machine->kernel_el = 2;
+	prepare_neoverse(CONFIGR_VMID | CONFIGR_VMID_FROM_EL2, 0, TRFCR_USER | TRFCR_KERNEL);
+	run_and_decode();
+	EXPECT(executed.steps[executed.count - 1].context.id != 0, true);
+	EXPECT(seen.context.id, 0);
+}
+
+/* As Linux programs it: 100 cycles in every 1000, and a timestamp at the end of each. */
+static void program_strobe(void)
+{
+	static const uint32_t writes[][2] = {
+		{ TRCRSCTLR(2), 0x20001 }, { TRCRSCTLR(3), 0x20002 },
+		{ TRCCNTRLDVR(0), 99 }, { TRCCNTCTLR(0), 0x10001 }, { TRCCNTVR(0), 99 },
+		{ TRCCNTRLDVR(1), 9 }, { TRCCNTCTLR(1), 0x8102 }, { TRCCNTVR(1), 0 },
+		{ TRCVICTLR, VICTLR_STARTED | 3 }, { TRCTSCTLR, 0x81 },
+	};
+
+	prepare();
+	for (size_t i = 0; i < ARRAY_SIZE(writes); i++)
+		wr(etm0, writes[i][0], writes[i][1]);
+}
+
+static void strobe_counts(void)
+{
+	static const uint32_t branch_to_self = 0x14000000;
+
+	program_strobe();
+	wr(etm0, TRCCONFIGR, CONFIGR_TIMESTAMPS);
+	wr(etm0, TRCSYNCPR, 0);
+	wr(etm0, TRCPRGCTLR, 1);
+	spin(etm0, 20330);
+	finish();
+	EXPECT(rd(etm0, TRCCNTVR(0)), 69);
+	EXPECT(rd(etm0, TRCCNTVR(1)), 7);
+	seen = (struct seen){ };
+	decoded.count = 0;
+	decode(&(struct image){ 0x400000, &branch_to_self, INSN_SIZE }, 1, on_element);
+	EXPECT(decoded.count, 21ULL * 100);
+	EXPECT(seen.entries, 21);
+	EXPECT(seen.timestamps, 2ULL * 21);
+}
+
+static void strobe_windows(void)
+{
+	size_t at = 0;
+
+	program_strobe();
+	run_and_decode();
+	EXPECT(seen.entries, (executed.count + 999) / 1000);
+	EXPECT(decoded.count > executed.count * 9 / 100 && decoded.count < executed.count * 11 / 100,
+	       true);
+	for (size_t i = 0; i < executed.count && at < decoded.count; i++)
+		at += executed.steps[i].address == decoded.steps[at].address;
+	EXPECT(at, decoded.count);
+}
+
 const struct test decode_tests[] = {
 	{ "exact trace; the return stack shrinks it and broadcast grows it", sizes },
 	{ "exact trace, context IDs and cycles with all options on", all_options },
@@ -243,6 +350,14 @@ const struct test decode_tests[] = {
 	{ "exact trace outside a range", exclude_range },
 	{ "start and stop points, whose state outlives a disable", start_stop },
 	{ "a counter spaces the timestamps", periodic_timestamps },
+	{ "two counters strobe, and can be read back", strobe_counts },
+	{ "each window is what the CPU ran", strobe_windows },
+	{ "exact trace from an ETE in its TRBE", neoverse, NULL, { .core = CORE_N2 } },
+	{ "exact trace from an ETMv4 behind system registers", neoverse, NULL, { .core = CORE_V1 } },
+	{ "ViewInst lets out where an excluded level is entered", excluded_level_shows, NULL,
+	  { .core = CORE_N2 } },
+	{ "TRFCR does not", prohibited_level_hides, NULL, { .core = CORE_N2 } },
+	{ "TRFCR hides the context ID of EL2", el2_context_hides, NULL, { .core = CORE_N2 } },
 	{ "fault: an overflow loses a stretch, and says so", forced_overflow },
 	{ }
 };

@@ -50,7 +50,9 @@ static bool passes(const struct test *test)
 
 int main(void)
 {
-	const struct test *lists[] = { rule_tests, device_tests, fault_tests, decode_tests };
+	const struct test *lists[] = {
+		rule_tests, device_tests, fault_tests, trbe_tests, decode_tests
+	};
 	unsigned int count = 0, failures = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {

@@ -23,7 +23,7 @@ struct image {
 /* The bytes of the whole packets that @frames hold under @id. */
 const struct stream *deframe(const void *frames, size_t len, uint8_t id);
 
-/* Decodes etm0's trace in the stopped ETR's usual buffer. */
+/* Decodes etm0's trace in the usual buffer of the stopped ETR, or of an ETE's TRBE. */
 void decode(const struct image *images, size_t count, FnTraceElemIn element);
 
 #endif

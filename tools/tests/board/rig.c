@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "bus/atb.h"
-#include "rig.h"
+#include "units.h"
 
 #define RAM_END		(WINDOW + 0x10000)
 
@@ -24,7 +24,9 @@ static struct device *add(struct device_config config, enum device_kind kind, in
 	config.cpu = cpu;
 	if (cpu)
 		config.core = CORE_A53;
-	config.base = machine->devices ? machine->devices->config.base + FRAME_SIZE : WINDOW;
+	if (kind != DEV_ETM || config.core < CORE_V1)
+		config.base = machine->devices && machine->devices->config.base ?
+			      machine->devices->config.base + FRAME_SIZE : WINDOW;
 	return machine_add(machine, &config);
 }
 
@@ -41,6 +43,8 @@ void rig_build(const struct device_config *hardware, FILE *report)
 	replicator = add(*hardware, DEV_REPLICATOR, 0);
 	tpiu = add(*hardware, DEV_TPIU, 0);
 	etr = add(*hardware, DEV_ETR, 0);
+	if (!etm0->frame)
+		units_build(hardware->core);
 	atb_connect(etm0, 0, funnel, 0);
 	atb_connect(etm1, 0, funnel, 1);
 	atb_connect(funnel, 0, etf, 0);
@@ -63,14 +67,21 @@ void *ram(uint64_t address)
 /* As in QEMU, an access goes to memory first, and the model hears of it afterwards. */
 uint32_t rd(struct device *dev, unsigned int offset)
 {
-	uint32_t value = dev->frame[offset / 4];
+	uint32_t value;
 
+	if (!dev->frame)
+		return mrs(tracer_sysreg(offset));
+	value = dev->frame[offset / 4];
 	machine_access(machine, dev->config.cpu, dev->config.base + offset, 4, false, value);
 	return value;
 }
 
 void wr(struct device *dev, unsigned int offset, uint32_t value)
 {
+	if (!dev->frame) {
+		msr(tracer_sysreg(offset), value);
+		return;
+	}
 	dev->frame[offset / 4] = value;
 	machine_access(machine, dev->config.cpu, dev->config.base + offset, 4, true, value);
 }
@@ -88,7 +99,8 @@ void wr_pair(struct device *dev, unsigned int lo, unsigned int hi, uint64_t valu
 
 void take(struct device *dev)
 {
-	wr(dev, CS_LAR, CS_UNLOCK_KEY);
+	if (dev->frame)
+		wr(dev, CS_LAR, CS_UNLOCK_KEY);
 	wr(dev, CS_CLAIMSET, CLAIM_SELF);
 }
 
@@ -139,10 +151,12 @@ void open_links(void)
 void program_etm(struct device *dev)
 {
 	static const unsigned int cleared[] = {
-		TRCOSLAR, TRCCONFIGR, TRCEVENTCTL1R, TRCTSCTLR, TRCBBCTLR, TRCVIIECTLR, TRCVISSCTLR,
+		TRCCONFIGR, TRCEVENTCTL1R, TRCTSCTLR, TRCBBCTLR, TRCVIIECTLR, TRCVISSCTLR,
 	};
 
 	take(dev);
+	if (!etm_is_ete(dev))
+		wr(dev, TRCOSLAR, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(cleared); i++)
 		wr(dev, cleared[i], 0);
 	wr(dev, TRCSYNCPR, 8);

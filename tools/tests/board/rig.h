@@ -6,6 +6,7 @@
  *               +- funnel0 - tmc_etf0 - replicator0
  *   etm1 (A53) -+                             +- 1: tmc_etr0
  *
+ * On a Neoverse core etm0 is behind system registers; see units.h.
  * RAM lies above 4 GiB, so that the high halves of pointers matter.
  */
 #ifndef TESTS_RIG_H
@@ -36,6 +37,7 @@ struct test {
 
 /* Each list ends with an empty entry. */
 extern const struct test rule_tests[], device_tests[], fault_tests[], decode_tests[];
+extern const struct test trbe_tests[];
 
 #define EXPECT(got, wanted)	expect(got, wanted, #got, __FILE__, __LINE__)
 void expect(uint64_t got, uint64_t wanted, const char *text, const char *file, int line);

@@ -76,7 +76,7 @@ ENABLE_WITH(use_short_sync_period, 0, TRCSYNCPR, 7)
 ENABLE_WITH(use_absent_option, CONFIGR_RETURN_STACK, TRCSYNCPR, 8)
 ENABLE_WITH(use_absent_range, 0, TRCVIIECTLR, BIT(4))
 ENABLE_WITH(use_unwritten_range, 0, TRCVIIECTLR, BIT(0))
-ENABLE_WITH(use_varying_event, 0, TRCVICTLR, 2)
+ENABLE_WITH(use_event_packets, 0, TRCEVENTCTL1R, 1)
 
 static void read_running_pointer(void)
 {
@@ -208,6 +208,6 @@ const struct test rule_tests[] = {
 	{ "an absent comparator", use_absent_range, "rule config: etm0: a comparator" },
 	{ "a comparator never written", use_unwritten_range, "rule config: etm0: enabled" },
 	{ "programming lost in a power-down", forget_power_down, "rule config: etm0: enabled" },
-	{ "what it does not model", use_varying_event, "rule unmodelled: etm0" },
+	{ "what it does not model", use_event_packets, "rule unmodelled: etm0" },
 	{ }
 };

@@ -45,9 +45,6 @@ static const struct {
 	{ TRCVICTLR, TRCVISSCTLR },
 	{ TRCSEQEVR(0), TRCSEQEVR(2) },
 	{ TRCSEQRSTEVR, TRCEXTINSELR(0) },
-	{ TRCCNTRLDVR(0), TRCCNTRLDVR(ETM_COUNTERS - 1) },
-	{ TRCCNTCTLR(0), TRCCNTCTLR(ETM_COUNTERS - 1) },
-	{ TRCCNTVR(0), TRCCNTVR(ETM_COUNTERS - 1) },
 	{ TRCRSCTLR(2), TRCRSCTLR(ETM_SELECTORS - 1) },
 	{ TRCSSCCR0, TRCSSCCR0 },
 	{ TRCSSCSR0, TRCSSCSR0 },
@@ -63,6 +60,8 @@ static bool is_programming(const struct device *dev, unsigned int offset)
 {
 	if (offset == TRCSTALLCTLR)
 		return reg_get(dev, TRCIDR(3)) & IDR3_STALLCTL;
+	if (offset >= TRCCNTRLDVR(0) && offset < TRCCNTVR(MAX_COUNTERS))
+		return offset / 4 % MAX_COUNTERS < etm_counters(dev);
 	if (offset == TRCRSR || (offset >= TRCEXTINSELR(1) && offset <= TRCEXTINSELR(3)))
 		return etm_is_ete(dev);
 	for (size_t i = 0; i < ARRAY_SIZE(programming); i++)
@@ -90,7 +89,7 @@ static void etm_reset(struct device *dev)
 	reg_set(dev, TRCIDR(2), cores[core].idr2);
 	reg_set(dev, TRCIDR(3), cores[core].idr3);
 	reg_set(dev, TRCIDR(4), 0x11170004);
-	reg_set(dev, TRCIDR(5), cores[core].idr5);
+	reg_set(dev, TRCIDR(5), cores[core].idr5 + (dev->config.four_counters ? 2 << 28 : 0));
 	reg_set(dev, TRCCONFIGR, CONFIGR_RES1);
 	memset(etm->written, 0, sizeof(etm->written));
 	etm->os_locked = !etm_is_ete(dev) || !pe->os_unlocked;
@@ -216,6 +215,7 @@ static void enable(struct etm *etm)
 static void disable(struct etm *etm)
 {
 	struct device *dev = &etm->dev;
+	const struct resources *resources = &etm->trace.config.resources;
 	uint32_t victlr = reg_get(dev, TRCVICTLR) & ~VICTLR_STARTED;
 
 	if (etm->generating) {
@@ -224,6 +224,8 @@ static void disable(struct etm *etm)
 		if (etm->trace.config.view.started)
 			victlr |= VICTLR_STARTED;
 		reg_set(dev, TRCVICTLR, victlr);
+		for (unsigned int n = 0; n < resources->counter_count; n++)
+			reg_set(dev, TRCCNTVR(n), resources->counters[n].value);
 	}
 	etm->generating = false;
 	etm->stuck = fault_active(dev, FAULT_NEVER_IDLE);

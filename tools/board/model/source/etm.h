@@ -60,9 +60,6 @@
 #define PDSR_STATE_LOST		BIT(1)
 #define PDSR_OS_LOCKED		BIT(5)
 
-#define ETM_COUNTERS	2
-#define ETM_SELECTORS	16
-
 struct etm {
 	struct device dev;
 	uint8_t id;
@@ -79,6 +76,11 @@ struct etm {
 static inline struct etm *to_etm(struct device *dev)
 {
 	return (struct etm *)dev;
+}
+
+static inline unsigned int etm_counters(const struct device *dev)
+{
+	return bits(reg_get(dev, TRCIDR(5)), 30, 28);
 }
 
 static inline bool etm_is_ete(const struct device *dev)

@@ -3,10 +3,11 @@
 #include "machine.h"
 #include "source/etm.h"
 
-#define EVENT_FALSE		0
-#define EVENT_TRUE		1
 #define GROUP_COUNTERS		2
 #define CNTCTLR_SELF_RELOAD	BIT(16)
+#define CNTCTLR_CHAINED		BIT(17)
+#define RSCTLR_INVERT		BIT(20)
+#define RSCTLR_INVERT_PAIR	BIT(21)
 #define BBCTLR_INCLUDE		BIT(8)
 #define LAST_TRACE_ID		0x6f
 
@@ -65,10 +66,7 @@ static void read_viewinst(struct etm *etm, struct viewinst *view)
 	uint32_t ranges = programmed(etm, TRCVIIECTLR);
 	uint32_t points = programmed(etm, TRCVISSCTLR);
 
-	if (bits(control, 7, 0) > EVENT_TRUE)
-		device_object(&etm->dev, RULE_UNMODELLED, "a ViewInst event that varies");
-	if (bits(control, 7, 0) != EVENT_FALSE)
-		view->els = traced_els(bits(control, 22, 20));
+	view->els = traced_els(bits(control, 22, 20));
 	view->started = control & VICTLR_STARTED;
 	view->include = selection(etm, bits(ranges, 7, 0), ADDRESS_PAIRS);
 	view->exclude = selection(etm, bits(ranges, 23, 16), ADDRESS_PAIRS);
@@ -76,21 +74,79 @@ static void read_viewinst(struct etm *etm, struct viewinst *view)
 	view->stop = selection(etm, bits(points, 31, 16), COMPARATORS);
 }
 
-/* The cycles between timestamp requests, or 0 if there are none. */
-static unsigned int timestamp_period(struct etm *etm)
+static void read_selector(struct etm *etm, struct resources *r, unsigned int n)
 {
-	unsigned int event = bits(programmed(etm, TRCTSCTLR), 7, 0);
+	uint32_t control = programmed(etm, TRCRSCTLR(n));
+	unsigned int select = bits(control, 15, 0);
 
+	if (select && (bits(control, 19, 16) != GROUP_COUNTERS || select >> MAX_COUNTERS))
+		device_object(&etm->dev, RULE_UNMODELLED, "a resource other than a counter");
+	else if (select >> etm_counters(&etm->dev))
+		device_object(&etm->dev, RULE_CONFIG, "a counter is selected but absent");
+	r->selectors[n] = (struct selector){
+		select, control & RSCTLR_INVERT, control & RSCTLR_INVERT_PAIR
+	};
+}
+
+/* Reads the selectors of an event, and returns the event. */
+static uint8_t read_event(struct etm *etm, struct resources *r, unsigned int event)
+{
+	bool pair = event & EVENT_PAIR;
+	unsigned int first = pair ? 2 * (event & ~EVENT_PAIR) : event;
+
+	if (first >= ETM_SELECTORS || (pair && !first)) {
+		device_object(&etm->dev, RULE_CONFIG, "event %#x has no selector", event);
+		return EVENT_FALSE;
+	}
+	for (unsigned int n = first; n > EVENT_TRUE && n <= first + pair; n++)
+		read_selector(etm, r, n);
+	return event;
+}
+
+static void read_counters(struct etm *etm, struct resources *r)
+{
+	r->counter_count = etm_counters(&etm->dev);
+	for (unsigned int n = 0; n < r->counter_count; n++) {
+		uint32_t control = programmed(etm, TRCCNTCTLR(n));
+
+		if (control & CNTCTLR_CHAINED)
+			device_object(&etm->dev, RULE_UNMODELLED, "a chained counter");
+		r->counters[n] = (struct counter){
+			.value = programmed(etm, TRCCNTVR(n)),
+			.reload = programmed(etm, TRCCNTRLDVR(n)),
+			.count_event = read_event(etm, r, bits(control, 7, 0)),
+			.reload_event = read_event(etm, r, bits(control, 15, 8)),
+			.self_reload = control & CNTCTLR_SELF_RELOAD,
+		};
+	}
+}
+
+/* The cycles from one @event to the next, if it is simply every so many. Else 0. */
+static unsigned int period_of(struct etm *etm, unsigned int event)
+{
 	if (event <= EVENT_TRUE)
 		return event;
-
-	for (unsigned int n = 0; n < ETM_COUNTERS && event < ETM_SELECTORS; n++)
+	for (unsigned int n = 0; n < etm_counters(&etm->dev) && event < ETM_SELECTORS; n++)
 		if (programmed(etm, TRCRSCTLR(event)) == (GROUP_COUNTERS << 16 | BIT(n)) &&
 		    programmed(etm, TRCCNTCTLR(n)) == (CNTCTLR_SELF_RELOAD | EVENT_TRUE))
 			return bits(programmed(etm, TRCCNTRLDVR(n)), 15, 0) + 1;
-
-	device_object(&etm->dev, RULE_UNMODELLED, "a timestamp event other than a cycle counter");
 	return 0;
+}
+
+/* Following the counters is slow if one is short, so one that only paces timestamps is not. */
+static void read_resources(struct etm *etm, struct trace_config *config)
+{
+	struct resources *r = &config->resources;
+
+	r->view_event = read_event(etm, r, bits(programmed(etm, TRCVICTLR), 7, 0));
+	if (config->timestamps)
+		r->timestamp_event = read_event(etm, r, bits(programmed(etm, TRCTSCTLR), 7, 0));
+	if (r->view_event <= EVENT_TRUE)
+		config->timestamp_period = period_of(etm, r->timestamp_event);
+	if (config->timestamp_period)
+		r->timestamp_event = EVENT_FALSE;
+	if (r->view_event > EVENT_TRUE || r->timestamp_event > EVENT_TRUE)
+		read_counters(etm, r);
 }
 
 static unsigned int cycle_threshold(struct etm *etm)
@@ -160,10 +216,8 @@ void etm_read_config(struct etm *etm, struct trace_config *config)
 	config->sync_period = sync_period(etm);
 	if (asked & CONFIGR_CYCLES)
 		config->cycle_threshold = cycle_threshold(etm);
-	if (asked & CONFIGR_TIMESTAMPS) {
-		config->timestamps = true;
-		config->timestamp_period = timestamp_period(etm);
-	}
+	config->timestamps = asked & CONFIGR_TIMESTAMPS;
+	read_resources(etm, config);
 	if (asked & CONFIGR_BROADCAST) {
 		uint32_t control = programmed(etm, TRCBBCTLR);
 

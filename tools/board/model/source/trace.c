@@ -24,12 +24,23 @@ static void send_timestamp(struct trace *t)
 {
 	unsigned int period = t->config.timestamp_period;
 
-	if (!t->config.timestamps || (!(t->owed & OWE_TIMESTAMP) && t->cycles < t->timestamp_due))
+	if (!t->config.timestamps ||
+	    (!(t->owed & OWE_TIMESTAMP) && (!period || t->cycles < t->due)))
 		return;
 	packet_timestamp(&t->out, t->config.clock(), t->cycles - t->counted_at);
 	if (period)
-		t->timestamp_due = t->cycles +
-				   (period < MIN_TIMESTAMP_CYCLES ? MIN_TIMESTAMP_CYCLES : period);
+		t->due = t->cycles + (period < MIN_TIMESTAMP_CYCLES ? MIN_TIMESTAMP_CYCLES : period);
+}
+
+static void advance_resources(struct trace *t, uint64_t now)
+{
+	struct resources *r = &t->config.resources;
+
+	t->due = now + resources_advance(r, now - t->advanced_to);
+	t->advanced_to = now;
+	if (r->timestamp_requested)
+		t->owed |= OWE_TIMESTAMP;
+	r->timestamp_requested = false;
 }
 
 void trace_start(struct trace *t, const struct trace_config *config)
@@ -45,7 +56,10 @@ void trace_start(struct trace *t, const struct trace_config *config)
 	t->owed = 0;
 	t->boundaries = 0;
 	t->counted_at = t->cycles;
-	t->timestamp_due = UINT64_MAX;
+	t->advanced_to = t->cycles;
+	advance_resources(t, t->cycles);
+	if (!config->resources.counter_count)
+		t->due = UINT64_MAX;
 	synchronise(t);
 }
 
@@ -64,6 +78,7 @@ void trace_break(struct trace *t)
 
 void trace_stop(struct trace *t)
 {
+	advance_resources(t, t->cycles);
 	t->owed |= OWE_TIMESTAMP;
 	trace_break(t);
 	packet_flush_atoms(&t->out);
@@ -219,6 +234,10 @@ void trace_run_slow(struct trace *t, uint64_t address, unsigned int count)
 		t->instructions += count;
 		return;
 	}
+	if (t->config.resources.counter_count && t->cycles - count >= t->due)
+		advance_resources(t, t->cycles - count);
+	if (!t->config.resources.viewing)
+		first = -1;
 	/* Only TRFCR keeps the address of an excluded level out of the trace. */
 	if (first < 0 && t->on && t->config.sends_last_target && !t->prohibited)
 		send_target(t, address, false);

@@ -12,6 +12,7 @@
 
 #include "cpu/a64.h"
 #include "source/packet.h"
+#include "source/resources.h"
 #include "source/viewinst.h"
 
 #define RETURN_STACK_DEPTH	8
@@ -31,6 +32,7 @@ enum exception {
 
 struct trace_config {
 	struct viewinst view;
+	struct resources resources;
 	struct context_layout layout;
 	bool timestamps, return_stack;
 	bool broadcast, broadcast_inside;
@@ -63,7 +65,8 @@ struct trace {
 	bool plain_atoms;	/* a direct branch needs an atom and nothing else */
 	unsigned int owed;
 	uint64_t cycles, instructions;
-	uint64_t counted_at, timestamp_due;	/* in cycles */
+	uint64_t counted_at, advanced_to;	/* in cycles */
+	uint64_t due;				/* the same: a timestamp, or a counter's end */
 	uint64_t synced_at;			/* in bytes */
 	uint64_t boundaries;
 	struct trace_context context;
@@ -104,7 +107,7 @@ static inline void trace_waypoint(struct trace *t, const struct insn *insn, uint
 	t->past_boundary = false;
 	if (!t->on)
 		return;
-	if (packet_atom(&t->out, taken) || t->cycles >= t->timestamp_due)
+	if (packet_atom(&t->out, taken) || t->cycles >= t->due)
 		t->attention = true;
 	if (!t->plain_atoms || insn->kind != INSN_DIRECT)
 		trace_waypoint_slow(t, insn, address, taken);
