@@ -28,6 +28,7 @@ static enum trait find_trait(const char *name)
 		[SOC600] = "soc600", [NO_SG] = "nosg", [NONCOHERENT] = "noncoherent", [A53] = "a53",
 		[BASIC] = "basic", [IDLE] = "idle", [LOSES_CONTEXT] = "losescontext", [VHE] = "vhe",
 		[COUNTERS] = "counters", [SYSREG] = "sysreg", [ETE] = "ete", [V2] = "v2",
+		[SPE] = "spe", [SPE_PACKED] = "spe-packed", [DSU] = "dsu",
 	};
 	const char *known = "";
 

@@ -12,13 +12,17 @@
 #define RAM_BASE	0x40000000ULL
 #define WINDOW_MIB	16
 
+#define GIC_SPI		0
+#define GIC_PPI		1
+#define GIC_LEVEL_HIGH	4
+
 enum trait {
 	/* These change the graph's shape, so only a generated board can have them. */
 	ETB, ETF, TPIU, STATIC_LINKS, ONE_SINK, NO_SINK,
 	/* These suit any board. */
 	NO_TRACER, SOC600, NO_SG, NONCOHERENT, A53, BASIC, COUNTERS, IDLE, LOSES_CONTEXT,
 	/* And these are for all CPUs or none. */
-	VHE, SYSREG, ETE, V2,
+	VHE, SYSREG, ETE, V2, SPE, SPE_PACKED, DSU,
 	TRAITS
 };
 
@@ -55,6 +59,11 @@ struct core {
 
 const struct core *board_core(const struct board *board);
 void convert_tracers(const struct board *board);
+struct node *add_unit(const struct board *board, struct node *bus, const char *part,
+		      const char *compatible, unsigned int ppi);
 void add_units(const struct board *board, struct node *bus);
+
+/* pmu.c */
+void add_pmus(const struct board *board, struct node *bus, struct node **cpus);
 
 #endif

@@ -163,5 +163,6 @@ struct node *graft(const struct board *board, struct node *virt, unsigned int ra
 	prop_set_u64(g.bus, "csmodel,window", g.next_frame);
 	graft_devices(&g, board->source);
 	add_units(board, g.bus);
+	add_pmus(board, g.bus, g.cpus);
 	return g.bus;
 }

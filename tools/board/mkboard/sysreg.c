@@ -4,8 +4,6 @@
 
 #include "board.h"
 
-#define GIC_PPI		1
-#define GIC_LEVEL_HIGH	4
 #define TRBE_PPI	6
 
 /* Returns the core that the modifiers call for, or NULL if they leave it open. */
@@ -46,8 +44,8 @@ void convert_tracers(const struct board *board)
 }
 
 /* With a PPI, the model makes one device for each of the node's "csmodel,cpus". */
-static struct node *add_unit(const struct board *board, struct node *bus, const char *part,
-			     const char *compatible, unsigned int ppi)
+struct node *add_unit(const struct board *board, struct node *bus, const char *part,
+		      const char *compatible, unsigned int ppi)
 {
 	const fdt32_t interrupt[] = {
 		cpu_to_fdt32(GIC_PPI), cpu_to_fdt32(ppi), cpu_to_fdt32(GIC_LEVEL_HIGH)

@@ -40,6 +40,8 @@ enum device_kind {
 	DEV_ETF,
 	DEV_ETR,
 	DEV_TRBE,
+	DEV_SPE,
+	DEV_DSU,
 	DEV_OTHER,	/* has ID registers and does nothing */
 	DEV_KINDS,
 };
@@ -54,6 +56,7 @@ struct device_config {
 	unsigned int irq;	/* a unit's, as the GIC numbers them; 0: none */
 	bool soc600;
 	bool no_sg;
+	bool packed;		/* SPE: its records are not padded to one size */
 	int cpu;		/* the rest is for tracers and units; -1: wired to no CPU */
 	enum core core;
 	bool basic;		/* no cycle counts, return stack or branch broadcast */
@@ -155,6 +158,6 @@ void device_no_register(struct device *dev, unsigned int offset);
 PRINTF_LIKE(3, 4) void device_object(struct device *dev, enum rule rule, const char *fmt, ...);
 
 extern const struct device_ops etm_ops, funnel_ops, replicator_ops, tpiu_ops, tmc_ops, other_ops;
-extern const struct device_ops trbe_ops;
+extern const struct device_ops trbe_ops, spe_ops, dsu_ops;
 
 #endif

@@ -79,7 +79,7 @@ static bool add_device(struct builder *b, int node)
 	static const char * const parts[DEV_KINDS] = {
 		[DEV_ETM] = "etm", [DEV_FUNNEL] = "funnel", [DEV_REPLICATOR] = "replicator",
 		[DEV_TPIU] = "tpiu", [DEV_ETB] = "etb", [DEV_ETF] = "etf", [DEV_ETR] = "etr",
-		[DEV_TRBE] = "trbe", [DEV_OTHER] = "other",
+		[DEV_TRBE] = "trbe", [DEV_SPE] = "spe", [DEV_DSU] = "dsu", [DEV_OTHER] = "other",
 	};
 	static const char * const cores[] = {
 		[CORE_A57] = "a57", [CORE_A53] = "a53", [CORE_A72] = "a72", [CORE_A55] = "a55",
@@ -94,6 +94,7 @@ static bool add_device(struct builder *b, int node)
 		.base = number(fdt, node, "reg", 2),
 		.soc600 = has(fdt, node, "csmodel,soc600"),
 		.no_sg = has(fdt, node, "csmodel,no-sg"),
+		.packed = has(fdt, node, "csmodel,packed"),
 		.cpu = has(fdt, node, "csmodel,cpu") && cpu < MAX_CPUS ? (int)cpu : -1,
 		.core = core < 0 ? CORE_A57 : core,
 		.basic = has(fdt, node, "csmodel,basic"),

@@ -24,6 +24,8 @@ static const struct {
 	[DEV_ETF] = { "tmc_etf", &tmc_ops },
 	[DEV_ETR] = { "tmc_etr", &tmc_ops },
 	[DEV_TRBE] = { "trbe", &trbe_ops },
+	[DEV_SPE] = { "spe", &spe_ops },
+	[DEV_DSU] = { "dsu", &dsu_ops },
 	[DEV_OTHER] = { "other", &other_ops },
 };
 

@@ -69,12 +69,12 @@ static void tell_gic(const struct pe *pe, const struct device *dev)
 	} while (level != __atomic_load_n(&dev->irq_level, __ATOMIC_RELAXED));
 }
 
-static void lock(struct pe *pe)
+void pe_lock(struct pe *pe)
 {
 	pthread_mutex_lock(&pe->machine->lock);
 }
 
-static void unlock(struct pe *pe)
+void pe_unlock(struct pe *pe)
 {
 	pthread_mutex_unlock(&pe->machine->lock);
 	for_each_unit(unit, pe) {
@@ -121,7 +121,7 @@ void pe_set_alarm(struct pe *pe, const struct device *dev, uint64_t instructions
 
 void pe_ring(struct pe *pe, unsigned int count)
 {
-	lock(pe);
+	pe_lock(pe);
 	for_each_unit(unit, pe) {
 		uint64_t alarm = unit->alarm;
 
@@ -131,7 +131,7 @@ void pe_ring(struct pe *pe, unsigned int count)
 		unit->dev->ops->alarm(unit->dev, pe, count - 1 - (pe->executed - alarm));
 	}
 	find_next_alarm(pe);
-	unlock(pe);
+	pe_unlock(pe);
 }
 
 void pe_barrier(struct pe *pe, enum barrier barrier)
@@ -144,11 +144,11 @@ void pe_barrier(struct pe *pe, enum barrier barrier)
 	if (barrier == BARRIER_ISB || barrier == BARRIER_DSB)
 		return;
 
-	lock(pe);
+	pe_lock(pe);
 	for_each_unit(unit, pe)
 		if (unit->dev->ops->barrier)
 			unit->dev->ops->barrier(unit->dev, pe, barrier);
-	unlock(pe);
+	pe_unlock(pe);
 }
 
 /* The emulator must ask about these registers, and need not about others. */
@@ -232,19 +232,19 @@ bool pe_access(struct pe *pe, unsigned int reg, bool write, uint64_t *value)
 		break;
 	}
 
-	lock(pe);
+	pe_lock(pe);
 	pe->step++;
 	done = access_unit(pe, reg, write, value);
 	m->writes += done && write;
 	m->reads += done && !write;
-	unlock(pe);
+	pe_unlock(pe);
 	return done;
 }
 
 /* The registers of the CPU's own units are lost. The tracer may have power of its own. */
 void pe_power_down(struct pe *pe)
 {
-	lock(pe);
+	pe_lock(pe);
 	pe->trfcr = 0;
 	pe->guest_trfcr = 0;
 	for_each_unit(unit, pe) {
@@ -254,5 +254,5 @@ void pe_power_down(struct pe *pe)
 		pe_set_irq(pe, unit->dev, false);
 		device_reset(unit->dev);
 	}
-	unlock(pe);
+	pe_unlock(pe);
 }

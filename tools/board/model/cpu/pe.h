@@ -118,6 +118,10 @@ bool pe_access(struct pe *pe, unsigned int reg, bool write, uint64_t *value);
 void pe_barrier(struct pe *pe, enum barrier barrier);
 void pe_ring(struct pe *pe, unsigned int count);
 void pe_power_down(struct pe *pe);
+
+/* Around a direct call into a unit. */
+void pe_lock(struct pe *pe);
+void pe_unlock(struct pe *pe);
 /* Any thread may call this, but not under the machine's lock. */
 void pe_set_pending(const struct pe *pe, unsigned int irq, bool pending);
 

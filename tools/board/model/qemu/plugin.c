@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "qemu/pmu.h"
 #include "qemu/time.h"
 #include "qemu/vcpu.h"
 #include "source/etm.h"
@@ -153,6 +154,7 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 	if (kernel && setup.stats)
 		qemu_plugin_register_vcpu_tb_exec_inline_per_vcpu(tb, QEMU_PLUGIN_INLINE_ADD_U64,
 								  kernel_instructions, count);
+	pmu_watch(tb);
 	for (size_t i = 0; i < count; i++)
 		watch_insn(qemu_plugin_tb_get_insn(tb, i), kernel);
 	time_watch(tb);
@@ -199,6 +201,7 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_
 								   kernel_instructions);
 
 	sysreg_install(id);
+	pmu_install();
 	time_install(info->system.max_vcpus);
 	qemu_plugin_register_vcpu_init_cb(id, on_vcpu_init, NULL);
 	qemu_plugin_register_vcpu_idle_cb(id, on_idle, NULL);

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "qemu/pmu.h"
 #include "qemu/vcpu.h"
 #include "source/etm.h"
 
@@ -84,6 +85,7 @@ void vcpu_follow(unsigned int cpu)
 	vcpu->flow = etm && etm->generating ? &etm->flow : NULL;
 	vcpu->state = qemu_plugin_scoreboard_find(scoreboard, cpu);
 	vcpu->state->watched = vcpu->flow || vcpu->pe->next_alarm;
+	pmu_follow(cpu);
 }
 
 /* In an instruction's callback the PC is stale, but for its page. */

@@ -4,6 +4,9 @@
 # Questions about a recording. Each takes its file first and prints the answer.
 # They need no trace hardware: SYMFS says where another machine's programs are.
 
+# shellcheck source=tools/tests/selftests/lib/samples.sh
+. "${BASH_SOURCE[0]%/*}/samples.sh"
+
 # expect NAME OPERATOR VALUE QUESTION FILE [ARG...]
 # OPERATOR is =, =~ or one of test's for numbers.
 expect()
