@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Needs the headers of OpenCSD, libelf and libdw.
+# Needs the headers of libelf, libdw, libzstd and liblzma.
 
 O ?= ../../build/cstrace
 PREFIX ?= /usr/local
@@ -7,7 +7,7 @@ CFLAGS ?= -O2 -g
 
 out := $(abspath $(O))
 flags := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -I. -I../../include/uapi
-libs := -lopencsd_c_api -ldw -lelf
+libs := -ldw -lelf -lzstd -llzma
 # Each part includes only from those before it.
 parts := perfdata trace program input flow report machine
 sources := $(filter-out main.c,$(wildcard *.c $(parts:=/*.c)))
@@ -26,6 +26,7 @@ $(out)/cstrace: $(out)/main.o $(objects)
 	$(link) $(libs)
 
 # Programs for the tests. "fuzz" needs clang, with -fsanitize=fuzzer-no-link in CFLAGS.
+$(out)/deframe $(out)/oracle: libs += -lopencsd_c_api
 $(out)/fuzz: LDFLAGS += -fsanitize=fuzzer
 $(out)/%: ../tests/cstrace/%.c $(objects)
 	$(link) $(libs)

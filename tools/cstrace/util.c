@@ -8,7 +8,7 @@
 
 #define FIRST_ROOM	16
 
-static void *checked(void *memory)
+void *checked(void *memory)
 {
 	if (!memory) {
 		fputs("cstrace: out of memory\n", stderr);
@@ -65,6 +65,27 @@ void sort(void *array, size_t nr, size_t size, int (*cmp)(const void *, const vo
 {
 	if (nr)
 		qsort(array, nr, size, cmp);
+}
+
+int by_u64(const void *left, const void *right)
+{
+	return compare(load64(left), load64(right));
+}
+
+/* How many of the @nr sorted @values are at most @limit. */
+size_t count_up_to(const u64 *values, size_t nr, u64 limit)
+{
+	size_t low = 0;
+
+	while (low < nr) {
+		size_t middle = low + (nr - low) / 2;
+
+		if (values[middle] <= limit)
+			low = middle + 1;
+		else
+			nr = middle;
+	}
+	return low;
 }
 
 /* Names come from files: none may break a line or steer a terminal. */

@@ -31,6 +31,7 @@ struct buf {
 };
 
 /* All of these end the program when memory runs out. */
+void *checked(void *memory);
 void *zalloc(size_t size);
 char *format(const char *fmt, ...) PRINTF(1, 2);
 void *grow(void *array, size_t used, size_t size);
@@ -38,6 +39,8 @@ u8 *buf_reserve(struct buf *buf, size_t len);
 void buf_add(struct buf *buf, const void *data, size_t len);
 
 void sort(void *array, size_t nr, size_t size, int (*cmp)(const void *, const void *));
+int by_u64(const void *left, const void *right);
+size_t count_up_to(const u64 *values, size_t nr, u64 limit);
 void make_printable(char *text);
 int complain(const char *fmt, ...) PRINTF(1, 2);
 

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "flow/bearings.h"
 #include "flow/decode.h"
 #include "input/split.h"
 
@@ -50,10 +51,12 @@ static void on_event(void *context, const struct follower *f, const struct event
 		worker->pool->listener->event(worker, f, event);
 }
 
-static void run_piece(struct worker *worker, const struct piece *piece)
+static void run_piece(struct worker *worker, struct piece *piece)
 {
 	struct follower *f = &worker->follower;
 
+	if (piece->type == PIECE_TRACE && piece->starts_blind)
+		piece->from = find_bearings(&worker->scout, f->locator.rec, piece);
 	follow_start(f, piece);
 	if (piece->type == PIECE_HW_ID) {
 		follow_tell(f, &(struct event){ .type = EVENT_HW_ID });
@@ -197,6 +200,7 @@ static void start_workers(struct pool *pool, struct recording *rec, void *shared
 		worker->reader.follower = &worker->follower;
 		worker->follower.locator.rec = rec;
 		worker->follower.wants_flow = pool->listener->wants_flow;
+		worker->follower.calls_only = pool->listener->calls_only;
 		worker->follower.listen = on_event;
 		worker->follower.listener = worker;
 	}
@@ -226,8 +230,10 @@ static u64 stop_workers(struct pool *pool)
 	for (unsigned int i = 0; i < pool->nr_workers; i++) {
 		struct worker *worker = &pool->workers[i];
 
+		memo_spill(&worker->follower);
 		pool->listener->finish(worker);
 		gaps += worker->gaps;
+		scout_free(worker->scout);
 		packets_free(&worker->reader);
 		follower_free(&worker->follower);
 		free(worker->state);

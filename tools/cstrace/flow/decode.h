@@ -10,13 +10,14 @@ struct worker;
 /**
  * struct listener - what a command does with the trace
  * @wants_flow: it needs each branch, which is slower
+ * @calls_only: but not the branches and jumps that stay within a function
  * @state_size: of the zeroed state that each worker has for it
  * @event: called on all workers at once
  * @flush: called when a worker ends a batch of pieces
  * @finish: called for one worker after another, when all is decoded
  */
 struct listener {
-	bool wants_flow;
+	bool wants_flow, calls_only;
 	size_t state_size;
 	void (*event)(struct worker *worker, const struct follower *f, const struct event *event);
 	void (*flush)(struct worker *worker);
@@ -29,6 +30,7 @@ struct worker {
 
 	struct pool *pool;
 	struct packet_reader reader;
+	struct scout *scout;
 	pthread_t thread;
 	u64 batch;		/* the number of the one in hand, or IDLE */
 	u64 gaps;

@@ -1,22 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "flow/follow.h"
 
+#define EXCEPTION_CALL	2
+
 void follow_tell(struct follower *f, const struct event *event)
 {
 	f->listen(f->listener, f, event);
-}
-
-static void tell_flow(struct follower *f, enum event_type type, u64 value)
-{
-	if (f->wants_flow)
-		follow_tell(f, &(struct event){ .type = type, .value = value });
 }
 
 static void forget_pc(struct follower *f)
 {
 	f->block = NULL;
 	f->has_pc = false;
+	f->strayed = false;
 	f->away = true;
+}
+
+static void set_pc(struct follower *f, u64 address)
+{
+	f->pc = address;
+	f->has_pc = true;
 }
 
 /* Tell of a gap, once, and wait for an address. */
@@ -25,6 +28,8 @@ void follow_gap(struct follower *f, struct gap gap)
 	if (gap.cause < GAP_FIRST_LASTING || gap.cause != f->told.cause ||
 	    gap.detail != f->told.detail)
 		follow_tell(f, &(struct event){ .type = EVENT_GAP, .gap = gap });
+	if (gap.cause < GAP_FIRST_LASTING)
+		locator_lose_sight(&f->locator);
 	forget_pc(f);
 	f->told = gap;
 	f->branch = NULL;
@@ -37,18 +42,27 @@ void follow_restart(struct follower *f)
 	forget_pc(f);
 	f->has_context = false;
 	f->broken = false;
+	f->excepted = false;
+	f->unseen = false;
 	f->branch = NULL;
 	f->depth = 0;
 }
 
 void follow_start(struct follower *f, const struct piece *piece)
 {
+	const struct tracer *tracer = piece->tracer;
+
 	f->piece = piece;
 	f->instructions = 0;
 	f->cycles = 0;
+	f->lost_bytes = 0;
 	f->told.cause = GAP_NONE;
-	f->mapping = NULL;
-	f->wfx = piece->tracer && (piece->tracer->idr2 & IDR2_WFX_IS_BRANCH);
+	f->view_flags = 0;
+	if (tracer && (tracer->idr2 & IDR2_WFX_IS_BRANCH))
+		f->view_flags |= VIEW_WFX;
+	if (tracer && (tracer->configr & CONFIGR_RETURN_STACK))
+		f->view_flags |= VIEW_RETURN_STACK;
+	f->branch_event.type = EVENT_BRANCH;
 	locator_start(&f->locator, piece);
 	follow_restart(f);
 }
@@ -56,6 +70,7 @@ void follow_start(struct follower *f, const struct piece *piece)
 void follower_free(struct follower *f)
 {
 	locator_free(&f->locator);
+	memo_free(&f->memo);
 	code_free(&f->code);
 }
 
@@ -71,62 +86,81 @@ static void mismatch(struct follower *f)
 		   "the trace does not fit the kernel's code, which may have been patched" });
 }
 
-static struct spot spot_at(const struct block *block, u64 pc, bool at_end)
+/* The instruction @skip bytes into the block at @pc, which is in @symbol. */
+static inline struct spot spot_in(const struct block *block, u64 pc, u64 skip,
+				  const struct symbol *symbol)
 {
-	struct spot spot = { .address = pc };
-	u64 skip;
-
-	if (!block)
-		return spot;
-	skip = at_end ? INSN_SIZE * (block->nr_insns - 1) : 0;
-	spot.address += skip;
-	spot.image = block->image;
-	spot.symbol = at_end ? block->last : block->first;
-	if (spot.symbol)
-		spot.into = block->offset + skip - spot.symbol->start;
-	return spot;
+	return (struct spot){
+		.address = pc + skip,
+		.image = block->image,
+		.symbol = symbol,
+		.offset = block->offset + skip,
+		.into = symbol ? block->offset + skip - symbol->start : 0,
+	};
 }
 
-static void tell_branch(struct follower *f, const struct block *from, u64 from_pc)
+static inline struct spot spot_at(const struct block *block, u64 pc)
 {
-	follow_tell(f, &(struct event){
-		.type = EVENT_BRANCH,
-		.kind = from->kind,
-		.from = spot_at(from, from_pc, true),
-		.to = spot_at(f->block, f->has_pc ? f->pc : 0, false),
-		.value = f->block && is_call(from, f->block),
-	});
+	return block ? spot_in(block, pc, 0, block->first) : (struct spot){ .address = pc };
 }
 
-/* The block at the present address, or NULL and the reason. */
-static struct block *look_up(struct follower *f, struct gap *gap)
+static inline void tell_branch(struct follower *f, const struct block *from, u64 from_pc)
 {
+	struct event *event = &f->branch_event;
+
+	if (!follower_tells(f, from, f->block))
+		return;
+	event->kind = from->kind;
+	event->from = spot_in(from, from_pc, INSN_SIZE * (from->nr_insns - 1), from->last);
+	event->to = spot_at(f->block, f->has_pc ? f->pc : 0);
+	event->value = f->block && is_call(from, f->block);
+	follow_tell(f, event);
+}
+
+static struct block *search(struct follower *f, u64 address, struct gap *gap)
+{
+	struct region *region = locator_find(&f->locator, address);
+
+	*gap = region->gap;
+	if (gap->cause)
+		return NULL;
+	if (!region->view || region->view->flags != f->view_flags)
+		region->view = code_view(&f->code, (struct view){
+			region->image, region->start - region->bias, region->end - region->bias,
+			f->view_flags });
+	*gap = (struct gap){ GAP_IMAGE, "code ran beyond the end of its file" };
+	return code_block(&f->code, region->view, address - region->bias);
+}
+
+/* The block at @address, or NULL and the reason. */
+struct block *follower_look_up(struct follower *f, u64 address, struct gap *gap)
+{
+	struct landmark *landmark = memo_landmark(&f->memo, address);
+	struct block *block = landmark->block;
+
 	if (!f->is_64bit) {
 		*gap = (struct gap){ GAP_UNSUPPORTED, "AArch32 code" };
 		return NULL;
 	}
-	if (!mapping_covers(f->mapping, f->pc) || f->mapping->contested) {
-		struct gap found = {};
+	if (block && landmark->address == address && landmark->scope == f->locator.scope &&
+	    block->view->flags == f->view_flags)
+		return block;
+	block = search(f, address, gap);
+	*landmark = (struct landmark){ address, f->locator.scope, block };
+	return block;
+}
 
-		f->mapping = locator_find(&f->locator, f->pc, &found);
-		if (!f->mapping) {
-			*gap = found;
-			return NULL;
-		}
-		if (found.cause)
-			follow_tell(f, &(struct event){ .type = EVENT_GAP, .gap = found });
-	}
-	*gap = (struct gap){ GAP_IMAGE, "code ran beyond the end of its file" };
-	return code_block(&f->code, f->mapping->image, f->pc - f->mapping->bias, f->wfx);
+static struct block *block_at_pc(struct follower *f)
+{
+	struct gap unused;
+
+	return follower_look_up(f, f->pc, &unused);
 }
 
 static void enter_user(struct follower *f)
 {
-	if (is_kernel_address(f->pc))
-		return;
-	f->mapping = NULL;
-	if (locator_enter_user(&f->locator, f->pc))
-		tell_flow(f, EVENT_EXEC, 0);
+	if (!is_kernel_address(f->pc) && locator_enter_user(&f->locator, f->pc) && f->wants_flow)
+		follow_tell(f, &(struct event){ .type = EVENT_EXEC });
 }
 
 static void push_return(struct follower *f, u64 address)
@@ -139,33 +173,37 @@ static void push_return(struct follower *f, u64 address)
 static void land(struct follower *f, u64 target)
 {
 	const struct block *from = f->branch;
-	struct gap gap;
 
 	f->branch = NULL;
-	f->pc = target;
-	f->has_pc = true;
+	set_pc(f, target);
 	if (from->kind == BRANCH_CALL)
 		push_return(f, f->branch_pc + from->step[0]);
 	else if (from->kind == BRANCH_ERET)
 		enter_user(f);
-	f->block = look_up(f, &gap);
-	if (f->block)
+	f->block = block_at_pc(f);
+	if (f->block) {
 		f->block->calls += from->kind == BRANCH_ERET ? f->block->is_entry :
 							       is_call(from, f->block);
-	if (f->wants_flow)
-		tell_branch(f, from, f->branch_pc);
+		f->away = false;
+	}
+	tell_branch(f, from, f->branch_pc);
 }
 
-/* No address came for the waiting branch. Returns whether the return stack has one. */
+/*
+ * No address came for the waiting branch. Returns whether the return stack has one.
+ *
+ * A tracer empties its return stack at each sync. Ours need not follow: the
+ * tracer predicts only what is on its own, which is the top of ours. So it does
+ * not matter where between the atoms the sync was sent.
+ */
 static bool land_unaided(struct follower *f)
 {
-	if ((f->piece->tracer->configr & CONFIGR_RETURN_STACK) && f->depth) {
+	if ((f->view_flags & VIEW_RETURN_STACK) && f->depth) {
 		f->depth--;
 		land(f, f->returns[f->top-- % RETURN_STACK_SIZE]);
 		return true;
 	}
-	if (f->wants_flow)
-		tell_branch(f, f->branch, f->branch_pc);
+	tell_branch(f, f->branch, f->branch_pc);
 	f->branch = NULL;
 	forget_pc(f);
 	return false;
@@ -190,70 +228,94 @@ static void resume(struct follower *f)
 	if (f->wants_flow)
 		follow_tell(f, &(struct event){
 			.type = EVENT_RESUME,
-			.to = spot_at(f->block, f->pc, false),
+			.to = spot_at(f->block, f->pc),
+			.value = f->unseen,
 		});
 	f->away = false;
+	f->excepted = false;
+	f->unseen = false;
 	f->told.cause = GAP_NONE;
 }
 
-/* Instructions have run: find the block that they start with, if that can be known. */
-static struct block *settle(struct follower *f)
+/* The trace goes on, so an address that was still awaited will not come. */
+static void give_up_waiting(struct follower *f)
 {
-	struct gap gap;
-
 	if (f->branch && !land_unaided(f)) {
 		/* After a gap the tracer's return stack holds more than ours. */
-		if (f->piece->tracer->configr & CONFIGR_RETURN_STACK)
+		if (f->view_flags & VIEW_RETURN_STACK)
 			follow_gap(f, (struct gap){ GAP_DECODE, "a return to an unknown caller" });
 		else
 			mismatch(f);
 	}
+	if (f->strayed) {
+		follow_gap(f, (struct gap){ GAP_DECODE,
+			   "the trace does not fit the code, which does not lead to its next address" });
+		f->has_pc = true;
+	}
+}
+
+/* Find the block at the present address, if that can be known. It is a gap only if it @ran. */
+static struct block *settle(struct follower *f, bool ran)
+{
+	struct gap gap;
+
 	if (f->block || !f->has_pc || !f->has_context)
 		return f->block;
 	if (f->away)
 		enter_user(f);
-	f->block = look_up(f, &gap);
-	if (!f->block)
+	f->block = follower_look_up(f, f->pc, &gap);
+	if (!f->block && ran)
 		follow_gap(f, gap);
-	else if (f->away)
+	else if (f->block && f->away)
 		resume(f);
 	return f->block;
 }
 
-/* Look up the block that a direct branch, or none, has led to, and remember the way. */
-static void link_next(struct follower *f, struct block *block, bool taken)
+static void run(struct follower *f, struct block *block)
 {
-	const struct mapping *mapping = f->mapping;
-	struct gap gap;
-
-	f->block = look_up(f, &gap);
-	if (!f->block)
-		return;
-	if (taken && block->kind != BRANCH_BARRIER)
-		block->calls_next = is_call(block, f->block);
-	if (f->mapping == mapping)
-		block->next[taken] = f->block;
+	block->runs++;
+	f->instructions += block->nr_insns;
 }
 
-static void take_atom(struct follower *f, bool taken)
+/* Run on into the next view, as no branch ends this one. */
+static struct block *run_through(struct follower *f, struct block *block)
 {
-	struct block *block = f->block ? f->block : settle(f);
-	u64 pc = f->pc;
+	run(f, block);
+	f->pc += block->step[0];
+	f->block = NULL;
+	return settle(f, true);
+}
 
-	if (!block) {
-		if (!f->told.cause)
-			follow_gap(f, (struct gap){ GAP_NO_SYNC, "trace came before its address" });
+/* The block that ends with the next branch. If there is none, a gap has been told. */
+static struct block *reach_branch(struct follower *f)
+{
+	struct block *block;
+
+	give_up_waiting(f);
+	block = settle(f, true);
+	while (block && block->kind == BRANCH_NONE)
+		block = run_through(f, block);
+	if (!block && !f->told.cause)
+		follow_gap(f, (struct gap){ GAP_NO_SYNC, "trace came before its address" });
+	return block;
+}
+
+static inline void take_atom(struct follower *f, bool taken)
+{
+	struct block *block = f->block, *next;
+	u64 pc;
+
+	if (!block || block->kind == BRANCH_NONE)
+		block = reach_branch(f);
+	if (!block)
 		return;
-	}
-	/* Some tracers take a branch to the next instruction for one that is not taken. */
-	if (block->kind == BRANCH_NONE ||
-	    (!taken && block->kind > BRANCH_COND &&
-	     (block->indirect || block->step[0] != block->step[1]))) {
+	if (!fits_atom(block, taken)) {
 		mismatch(f);
 		return;
 	}
-	block->runs++;
-	f->instructions += block->nr_insns;
+	run(f, block);
+	block->taken += taken;
+	pc = f->pc;
 	if (block->indirect) {
 		f->branch = block;
 		f->branch_pc = pc;
@@ -262,107 +324,138 @@ static void take_atom(struct follower *f, bool taken)
 		return;
 	}
 	f->pc += block->step[taken];
-	f->block = block->next[taken];
-	if (!f->block)
-		link_next(f, block, taken);
+	next = block->next[taken];
+	if (!next)
+		next = code_link(&f->code, block, taken);
+	if (!next)
+		next = block_at_pc(f);
+	f->block = next;
 	if (!taken || block->kind == BRANCH_BARRIER)
 		return;
-	if (f->block)
-		f->block->calls += block->calls_next;
+	if (next)
+		next->calls += is_call(block, next);
 	if (block->kind == BRANCH_CALL)
 		push_return(f, pc + block->step[0]);
-	if (f->wants_flow)
-		tell_branch(f, block, pc);
+	tell_branch(f, block, pc);
 }
 
-/* @atoms has the oldest in bit 0, and 1 for E. Most go a way that has been gone before. */
-void follow_atoms(struct follower *f, u32 atoms, unsigned int count)
+void follow_atoms(struct follower *f, struct atoms atoms)
 {
-	for (; count && !f->broken; count--, atoms >>= 1) {
-		struct block *block = f->block, *next;
-		bool taken = atoms & 1;
-
-		next = block && !f->wants_flow ? block->next[taken] : NULL;
-		if (!next) {
-			take_atom(f, taken);
-			continue;
-		}
-		block->runs++;
-		f->instructions += block->nr_insns;
-		if (taken && block->calls_next) {
-			next->calls++;
-			if (block->kind == BRANCH_CALL)
-				push_return(f, f->pc + block->step[0]);
-		}
-		f->pc += block->step[taken];
-		f->block = next;
-	}
+	for (; atoms.count && !f->broken; atoms.count--, atoms.taken >>= 1)
+		take_atom(f, atoms.taken & 1);
 }
 
+/* The branch at @address was taken, and none before it. */
+void follow_source(struct follower *f, u64 address)
+{
+	const struct block *block;
+
+	while (!f->broken && (block = reach_branch(f))) {
+		u64 last = f->pc + block->step[0] - INSN_SIZE;
+
+		if (last > address) {
+			mismatch(f);
+			break;
+		}
+		take_atom(f, last == address);
+		if (last == address)
+			return;
+	}
+	/* The way there is lost, but not the way on. */
+	if (f->broken || !f->has_context)
+		return;
+	set_pc(f, address);
+	take_atom(f, true);
+}
+
+/* A tracer repeats the address at a sync, and after a direct branch if it broadcasts. */
 void follow_address(struct follower *f, u64 address)
 {
 	if (f->branch) {
 		land(f, address);
 	} else if (!f->has_pc || address != f->pc) {
-		forget_pc(f);
-		f->pc = address;
-		f->has_pc = true;
+		bool strayed = f->strayed || (f->has_pc && !f->away);
+
+		suspend(f);
+		set_pc(f, address);
+		f->strayed = strayed;
 	}
 }
 
-/* The code ran up to @address, where the exception will return. */
-void follow_exception(struct follower *f, bool is_call, u64 address)
+/* Run up to @address, with no branch on the way. Returns the block of the last instructions. */
+static const struct block *run_to(struct follower *f, u64 address)
 {
-	struct block *block = settle(f);
-	int syscall = -1;
+	struct block *block = settle(f, address != f->pc);
 
-	if (block && address != f->pc) {
-		u64 count = (address - f->pc) / INSN_SIZE;
-
-		/* The branch at the block's end has not run, or it would have had an atom. */
-		if (!count || count > block->nr_insns - !!block->kind) {
-			mismatch(f);
-			return;
-		}
-		block = code_prefix(&f->code, block, count);
-		block->runs++;
-		f->instructions += count;
-		if (is_call)
-			syscall = code_syscall(block);
-	} else {
+	while (block && block->kind == BRANCH_NONE && address - f->pc > (u64)block->step[0])
+		block = run_through(f, block);
+	if (!block || address == f->pc) {
 		suspend(f);
+		return NULL;
 	}
+	/* The branch at the block's end has not run, or it would have had an atom. */
+	if (address - f->pc < INSN_SIZE ||
+	    (address - f->pc) / INSN_SIZE > block->nr_insns - !!block->kind) {
+		mismatch(f);
+		return NULL;
+	}
+	block = code_prefix(&f->code, block, (address - f->pc) / INSN_SIZE);
+	run(f, block);
+	return block;
+}
+
+static void tell_exception(struct follower *f, unsigned int type, u64 address)
+{
+	struct gap unused;
+	const struct block *block = f->has_context ? follower_look_up(f, address, &unused) : NULL;
+
+	follow_tell(f, &(struct event){
+		.type = EVENT_EXCEPTION,
+		.from = spot_at(block, address),
+		.value = address,
+		.exception = type,
+	});
+}
+
+/* The code ran up to @address, where the exception will return. */
+void follow_exception(struct follower *f, unsigned int type, u64 address)
+{
+	const struct block *last;
+
+	give_up_waiting(f);
+	last = run_to(f, address);
+	if (f->wants_flow && !f->broken)
+		tell_exception(f, type, address);
 	if (!is_kernel_address(address))
-		locator_leave_user(&f->locator, address, is_call, syscall);
-	tell_flow(f, EVENT_EXCEPTION, address);
+		locator_leave_user(&f->locator, address,
+				   type != EXCEPTION_CALL ? NO_SYSCALL :
+				   last ? code_syscall(last) : ANY_SYSCALL,
+				   last ? last->image : NULL);
 	forget_pc(f);
+	f->excepted = true;
 }
 
 /* A @tid below zero leaves the thread as it is. */
 void follow_context(struct follower *f, bool is_64bit, s32 tid)
 {
-	if (tid >= 0 && tid != follower_tid(f)) {
-		locator_switch(&f->locator, tid);
-		f->mapping = NULL;
+	if (is_64bit != f->is_64bit || (tid >= 0 && tid != follower_tid(f)))
 		suspend(f);
-	} else if (is_64bit != f->is_64bit) {
-		suspend(f);
-	}
+	if (tid >= 0)
+		locator_name(&f->locator, tid);
 	f->is_64bit = is_64bit;
 	f->has_context = true;
 }
 
-/* A Trace Info packet. The address that follows serves a branch that is waiting. */
-void follow_sync(struct follower *f)
+/* Trace was off for a while: by a filter, between windows, or as the tracer was stopped. */
+void follow_trace_off(struct follower *f)
 {
-	f->depth = 0;
-}
+	bool was_running = f->branch || !f->away || f->strayed;
 
-/* Trace was off for a while, by a filter or because the tracer was stopped. */
-void follow_trace_on(struct follower *f)
-{
 	if (f->branch)
 		land_unaided(f);
+	if (was_running && !is_kernel_address(f->pc))
+		locator_lose_sight(&f->locator);
+	f->unseen |= was_running || !f->excepted;
 	suspend(f);
 	forget_pc(f);
 	f->depth = 0;
@@ -370,6 +463,9 @@ void follow_trace_on(struct follower *f)
 
 void follow_stop(struct follower *f)
 {
+	/* The next piece finds no fault with the address that it starts from. */
+	if (f->piece->lookahead && f->strayed)
+		give_up_waiting(f);
 	if (f->branch)
 		land_unaided(f);
 	if (f->piece->lookahead)

@@ -5,6 +5,7 @@
  * may lie between them. So start with what was mapped at the first moment, and
  * move on when the trace itself shows the change: a new program starts at its
  * entry point after an execve, a new library at its DT_INIT after an mmap.
+ * Where code was replaced and the trace cannot show when, none of it is decoded.
  */
 #include <stdlib.h>
 
@@ -13,20 +14,28 @@
 /* arm64's numbers, whatever the host's are. */
 #define SYSCALL_EXECVE		221
 #define SYSCALL_MMAP		222
+#define SYSCALL_MPROTECT	226
 #define SYSCALL_EXECVEAT	281
+#define SYSCALL_PKEY_MPROTECT	288
 
-void locator_start(struct locator *locator, const struct piece *piece)
-{
-	locator->piece = piece;
-	locator->nr_visits = 0;
-	locator->mmaps = 0;
-	memset(locator->claims, 0, sizeof(locator->claims));
-	locator_switch(locator, piece->tid);
-}
+#define PASSING_SCOPE		BIT(63)
 
-void locator_free(struct locator *locator)
+/* To be called whenever an address may have got another answer. */
+static void update_scope(struct locator *locator)
 {
-	free(locator->visits);
+	const struct moments *contests = &locator->rec->tasks.contests;
+	const struct visit *visit = locator->visit;
+	u64 scope = visit->space ? (u64)visit->space->number << 32 : visit->tid < 0;
+
+	if (visit->space && visit->space->nr_edges) {
+		if (moments_between(contests, visit->from, locator->piece->to))
+			scope = PASSING_SCOPE | locator->nr_passing_scopes++;
+		else
+			scope |= moments_up_to(contests, visit->from);
+	}
+	if (scope != locator->scope)
+		memset(locator->recent, 0, sizeof(locator->recent));
+	locator->scope = scope;
 }
 
 static const struct space *next_space(const struct locator *locator, const struct space *space)
@@ -51,35 +60,95 @@ static void next_arrival(const struct locator *locator, struct visit *visit)
 		visit->space = visit->space->next;
 }
 
-void locator_switch(struct locator *locator, s32 tid)
+static struct visit *find_visit(struct locator *locator, s32 tid)
 {
-	const struct thread *thread;
-
-	for (size_t i = 0; i < locator->nr_visits; i++) {
-		locator->visit = &locator->visits[i];
-		if (locator->visit->tid == tid)
-			return;
-	}
-	thread = tasks_thread(&locator->rec->tasks, tid, locator->piece->to);
-	locator->visits = grow(locator->visits, locator->nr_visits, sizeof(*locator->visits));
-	locator->visit = &locator->visits[locator->nr_visits++];
-	*locator->visit = (struct visit){
-		.tid = tid,
-		.thread = thread,
-		.space = thread ? thread->space : NULL,
-		.from = locator->piece->from,
-	};
-	next_arrival(locator, locator->visit);
-	for (size_t i = locator->visit->next_arrival; i < locator->piece->nr_arrivals; i++)
-		locator->visit->comes_back |= locator->piece->arrivals[i].tid == tid;
+	for (size_t i = 0; i < locator->nr_visits; i++)
+		if (locator->visits[i].tid == tid)
+			return &locator->visits[i];
+	return NULL;
 }
 
-/* An exception will return to @address. A system call's @number is -1 if unknown. */
-void locator_leave_user(struct locator *locator, u64 address, bool is_syscall, int number)
+static void switch_to(struct locator *locator, s32 tid)
 {
+	const struct piece *piece = locator->piece;
+	struct visit *visit = find_visit(locator, tid);
+
+	if (!visit) {
+		const struct thread *thread = tasks_thread(&locator->rec->tasks, tid, piece->to);
+
+		locator->visits = grow(locator->visits, locator->nr_visits, sizeof(*visit));
+		visit = &locator->visits[locator->nr_visits++];
+		*visit = (struct visit){
+			.tid = tid,
+			.thread = thread,
+			.space = thread ? thread->space : piece->space,
+			.from = piece->from,
+		};
+		next_arrival(locator, visit);
+		for (size_t i = visit->next_arrival; i < piece->nr_arrivals; i++)
+			visit->comes_back |= piece->arrivals[i].tid == tid;
+	}
+	locator->visit = visit;
+	update_scope(locator);
+}
+
+void locator_start(struct locator *locator, const struct piece *piece)
+{
+	locator->piece = piece;
+	locator->nr_visits = 0;
+	locator->named = false;
+	locator->mmaps = 0;
+	locator->mapped_by_hand = false;
+	locator->blind = piece->starts_blind;
+	locator->nr_claims = 0;
+	switch_to(locator, piece->tid);
+}
+
+void locator_free(struct locator *locator)
+{
+	free(locator->visits);
+	free(locator->claims);
+}
+
+/* The trace says that it is in @tid. */
+void locator_name(struct locator *locator, s32 tid)
+{
+	locator->named = true;
+	if (tid != locator->visit->tid)
+		switch_to(locator, tid);
+}
+
+/* Code ran that was not followed, and may have mapped anything. */
+void locator_lose_sight(struct locator *locator)
+{
+	if (locator->blind)
+		return;
+	locator->blind = true;
+	update_scope(locator);
+}
+
+static bool is_loader(const struct image *image)
+{
+	const char *name = image ? basename(image->path) : "";
+
+	return !strncmp(name, "ld-", 3) || !strcmp(name, "linker64");
+}
+
+/* An exception will return to @address. If it is a system call, @caller may have made it. */
+void locator_leave_user(struct locator *locator, u64 address, int syscall,
+			const struct image *caller)
+{
+	bool maps = syscall == SYSCALL_MMAP || syscall == ANY_SYSCALL;
+
 	locator->visit->left_at = address;
-	locator->visit->in_exec = number == SYSCALL_EXECVE || number == SYSCALL_EXECVEAT;
-	locator->mmaps += is_syscall && (number == SYSCALL_MMAP || number < 0);
+	locator->visit->in_exec = syscall == SYSCALL_EXECVE || syscall == SYSCALL_EXECVEAT;
+	if (!maps && syscall != SYSCALL_MPROTECT && syscall != SYSCALL_PKEY_MPROTECT)
+		return;
+	locator->mmaps += maps;
+	/* Protection matters only if some program made its code writable. */
+	if (maps || locator->rec->tasks.rewritten)
+		locator->mapped_by_hand |= !is_loader(caller);
+	update_scope(locator);
 }
 
 static bool is_entry_point(struct locator *locator, const struct space *space, u64 address)
@@ -93,32 +162,96 @@ static bool is_entry_point(struct locator *locator, const struct space *space, u
 	return false;
 }
 
-/* The thread goes on at @address. Returns whether that is in a new program. */
+/* The first of @space and those after it that has code at @address, or NULL. */
+static const struct space *space_with(const struct locator *locator, const struct space *space,
+				      u64 address)
+{
+	while (space && !space_next_at(space, address, NULL))
+		space = next_space(locator, space);
+	return space;
+}
+
+/* A system call that is restarted goes back by one instruction. */
+static bool goes_on_at(const struct visit *visit, u64 address)
+{
+	return address == visit->left_at || address + INSN_SIZE == visit->left_at;
+}
+
+/* The first thread to arrive that has code at @address, and perhaps has not run yet. Or -1. */
+static s32 arrival_with(struct locator *locator, u64 address, bool new_only)
+{
+	const struct piece *piece = locator->piece;
+
+	for (size_t i = 0; i < piece->nr_arrivals; i++) {
+		s32 tid = piece->arrivals[i].tid;
+		const struct visit *visit = find_visit(locator, tid);
+		const struct thread *thread = tasks_thread(&locator->rec->tasks, tid, piece->to);
+
+		if (thread && !(new_only && visit && visit->left_at) &&
+		    space_with(locator, thread->space, address))
+			return tid;
+	}
+	return -1;
+}
+
+/*
+ * Without context IDs, perf's records tell which threads came to the CPU and in
+ * what order, but not where in the trace. A thread goes on where it left off.
+ */
+static s32 guess_thread(struct locator *locator, u64 address)
+{
+	const struct visit *visit = locator->visit;
+	s32 tid;
+
+	if (goes_on_at(visit, address))
+		return visit->tid;
+	for (size_t i = 0; i < locator->nr_visits; i++)
+		if (goes_on_at(&locator->visits[i], address))
+			return locator->visits[i].tid;
+	if (visit->in_exec && visit->space &&
+	    space_with(locator, next_space(locator, visit->space), address))
+		return visit->tid;
+	tid = arrival_with(locator, address, true);
+	if (tid < 0 && !space_with(locator, visit->space, address))
+		tid = arrival_with(locator, address, false);
+	return tid < 0 ? visit->tid : tid;
+}
+
+/* User space goes on at @address. Returns whether an exec has led there. */
 bool locator_enter_user(struct locator *locator, u64 address)
 {
-	struct visit *visit = locator->visit;
-	const struct space *before = visit->space, *next;
+	const struct space *before, *next;
+	struct visit *visit;
+	bool was_seen;
 
-	/* A system call that is restarted goes back by one instruction. */
-	if (!before || address == visit->left_at || address + 4 == visit->left_at)
+	if (!locator->named && locator->piece->nr_arrivals) {
+		s32 tid = guess_thread(locator, address);
+
+		if (tid != locator->visit->tid)
+			switch_to(locator, tid);
+	}
+	visit = locator->visit;
+	before = visit->space;
+	was_seen = visit->left_at;
+	if (!before || goes_on_at(visit, address))
 		return false;
 	/* If it went on from there, it did so on another CPU. */
-	if (visit->left_at)
+	if (was_seen)
 		next_arrival(locator, visit);
 
 	next = next_space(locator, visit->space);
 	if (next && ((visit->in_exec && visit->space == before) ||
 		     is_entry_point(locator, next, address)))
 		visit->space = next;
-	for (next = visit->space; next; next = next_space(locator, next)) {
-		if (space_next_at(next, address, NULL)) {
-			visit->space = next;
-			break;
-		}
-	}
+	next = space_with(locator, visit->space, address);
+	if (next)
+		visit->space = next;
 	visit->left_at = address;
 	visit->in_exec = false;
-	return visit->space != before;
+	update_scope(locator);
+	/* A piece that starts after an exec only has to catch up with it. */
+	return visit->space != before &&
+	       (was_seen || is_entry_point(locator, visit->space, address));
 }
 
 /* The mapping in force at @moment, or else the first one after it. */
@@ -134,88 +267,179 @@ static const struct mapping *mapping_at(const struct space *space, u64 address, 
 	return best;
 }
 
-/* The mapping that replaces @old now that the trace comes to @address, or @old. */
-static const struct mapping *successor(struct locator *locator, const struct mapping *old,
-				       u64 address, struct gap *gap)
+/* The newest mapping at @address that the trace has been in, unless it is older than @first. */
+static struct claim *find_claim(struct locator *locator, const struct mapping *first, u64 address)
 {
-	const struct mapping *best = old, *m = NULL;
+	struct claim *best = NULL;
 
-	while ((m = space_next_at(locator->visit->space, address, m))) {
-		if (m->moment <= old->moment || m->moment > locator->piece->to)
-			continue;
-		image_load(&locator->rec->images, m->image);
-		if (m->image->init == NO_OFFSET && m->image != old->image)
-			*gap = (struct gap){ GAP_AMBIGUOUS, NULL };
-		else if (address - m->bias == m->image->init &&
-			 (best == old || m->moment < best->moment))
-			best = m;
+	for (size_t i = 0; i < locator->nr_claims; i++) {
+		struct claim *claim = &locator->claims[i];
+
+		if (claim->space == locator->visit->space &&
+		    mapping_covers(claim->mapping, address) &&
+		    claim->mapping->moment >= (best ? best->mapping : first)->moment)
+			best = claim;
 	}
 	return best;
 }
 
-static const struct mapping *settle_contest(struct locator *locator, const struct mapping *first,
-					    u64 address, struct gap *gap)
+/* Walk the mappings at @address that were made after @old, while the piece was. */
+static const struct mapping *next_rival(struct locator *locator, const struct mapping *old,
+					u64 address, const struct mapping *m)
 {
-	struct claim claim = { locator->visit->space, first, 0 }, *claims = locator->claims;
-	size_t i;
-
-	for (i = 0; i < NR_RECENT - 1; i++) {
-		if (claims[i].space == claim.space && mapping_covers(claims[i].mapping, address) &&
-		    claims[i].mapping->moment >= first->moment) {
-			claim = claims[i];
+	while ((m = space_next_at(locator->visit->space, address, m))) {
+		if (m->moment > old->moment && m->moment <= locator->piece->to) {
+			image_load(&locator->rec->images, m->image);
 			break;
 		}
 	}
+	return m;
+}
+
+/* The library that starts at @address, in place of @old, or NULL. */
+static const struct mapping *successor(struct locator *locator, const struct mapping *old,
+				       u64 address)
+{
+	const struct mapping *best = NULL, *m = NULL;
+
+	while ((m = next_rival(locator, old, address, m)))
+		if (address - m->bias == m->image->init && (!best || m->moment < best->moment))
+			best = m;
+	return best;
+}
+
+/* Whether @rival may have come into force without the trace showing it. */
+static bool may_have_come(const struct locator *locator, const struct mapping *rival)
+{
+	if (locator->blind || rival->tid != locator->visit->tid)
+		return true;
+	if (image_is_anonymous(rival->image))
+		return locator->mapped_by_hand;
+	return rival->image->init == NO_OFFSET && locator->mmaps;
+}
+
+static bool is_in_doubt(struct locator *locator, const struct mapping *mapping, u64 address)
+{
+	const struct mapping *m = NULL;
+
+	while ((m = next_rival(locator, mapping, address, m)))
+		if (!mappings_agree(m, mapping) && may_have_come(locator, m))
+			return true;
+	return false;
+}
+
+/* The mapping that is in force, of @first and those that replace it. */
+static const struct mapping *settle_contest(struct locator *locator, const struct mapping *first,
+					    u64 address)
+{
+	struct claim *claim = find_claim(locator, first, address);
+	const struct mapping *mapping = claim ? claim->mapping : first, *next = NULL;
+
 	/* A mapping that was made during this piece is new itself when first met. */
-	if (locator->mmaps > claim.mmaps &&
-	    (i < NR_RECENT - 1 || first->moment <= locator->visit->from))
-		claim.mapping = successor(locator, claim.mapping, address, gap);
-	claim.mmaps = locator->mmaps;
-	memmove(claims + 1, claims, i * sizeof(claim));
-	claims[0] = claim;
-	return claim.mapping;
-}
-
-static const struct mapping *search(struct locator *locator, u64 address, struct gap *gap)
-{
-	struct recording *rec = locator->rec;
-	const struct visit *visit = locator->visit;
-	const struct mapping *mapping = NULL;
-	const char *problem = NULL;
-
-	if (is_kernel_address(address)) {
-		mapping = space_next_at(&rec->tasks.kernel, address, NULL);
-		problem = rec->tasks.kernel_image->problem;
-		if (!problem)
-			problem = "[kernel]: code ran that is not in kcore";
-	} else if (visit->space) {
-		mapping = mapping_at(visit->space, address, visit->from);
-		if (mapping && mapping->contested)
-			mapping = settle_contest(locator, mapping, address, gap);
-	} else if (visit->tid < 0) {
-		*gap = (struct gap){ GAP_UNKNOWN_THREAD, NULL };
-		return NULL;
-	}
-	if (mapping && image_load(&rec->images, mapping->image))
+	if (claim ? locator->mmaps > claim->mmaps :
+		    locator->mmaps && first->moment <= locator->visit->from)
+		next = successor(locator, mapping, address);
+	if (claim && !next) {
+		claim->mmaps = locator->mmaps;
 		return mapping;
-	*gap = (struct gap){ GAP_IMAGE, mapping ? mapping->image->problem : problem };
-	return NULL;
+	}
+	mapping = next ? next : first;
+	locator->claims = grow(locator->claims, locator->nr_claims, sizeof(*claim));
+	locator->claims[locator->nr_claims++] =
+		(struct claim){ locator->visit->space, mapping, locator->mmaps };
+	update_scope(locator);
+	return mapping;
 }
 
-/* The mapping at @address, its image loaded. If there is none, or a doubt, @gap says so. */
-const struct mapping *locator_find(struct locator *locator, u64 address, struct gap *gap)
+static struct region nothing_at(u64 address, enum gap_cause cause, const char *detail)
 {
-	const struct mapping *mapping;
+	return (struct region){ .start = address, .end = address, .gap = { cause, detail } };
+}
 
-	if (locator->recent_space != locator->visit->space) {
-		locator->recent_space = locator->visit->space;
-		memset((void *)locator->recent, 0, sizeof(locator->recent));
+static struct region region_of(struct locator *locator, const struct space *space,
+			       const struct mapping *mapping, u64 address)
+{
+	struct region region = {
+		.start = mapping->start,
+		.end = mapping->end,
+		.bias = mapping->bias,
+		.image = mapping->image,
+	};
+
+	space_narrow(space, address, &region.start, &region.end);
+	if (!image_load(&locator->rec->images, mapping->image))
+		region.gap = (struct gap){ GAP_IMAGE, mapping->image->problem };
+	return region;
+}
+
+/* In a space whose mappings have no times, any that disagree are in doubt for ever. */
+static struct region search_timeless(struct locator *locator, const struct space *space,
+				     u64 address, const char *problem)
+{
+	const struct mapping *first = space_next_at(space, address, NULL), *m = first;
+	struct region region;
+
+	if (!first)
+		return nothing_at(address, GAP_IMAGE, problem);
+	region = region_of(locator, space, first, address);
+	while ((m = space_next_at(space, address, m)))
+		if (!mappings_agree(m, first))
+			region.gap = (struct gap){ GAP_AMBIGUOUS, NULL };
+	return region;
+}
+
+static struct region search_process(struct locator *locator, u64 address)
+{
+	const struct space *space = locator->visit->space;
+	const struct mapping *mapping = mapping_at(space, address, locator->visit->from);
+	struct region region;
+
+	if (mapping && mapping->contested)
+		mapping = settle_contest(locator, mapping, address);
+	if (mapping && mapping->contested && is_in_doubt(locator, mapping, address)) {
+		region = region_of(locator, space, mapping, address);
+		region.gap = (struct gap){ GAP_AMBIGUOUS, NULL };
+		return region;
 	}
+	if (space->jit && (!mapping || image_is_anonymous(mapping->image))) {
+		const char *problem = space->jit->dump->problem;
+
+		region = search_timeless(locator, space->jit, address,
+					 problem ? problem : "code ran that is not in the jitdump");
+		space_narrow(space, address, &region.start, &region.end);
+		return region;
+	}
+	return mapping ? region_of(locator, space, mapping, address) :
+			 nothing_at(address, GAP_IMAGE, NULL);
+}
+
+static struct region search(struct locator *locator, u64 address)
+{
+	const struct tasks *tasks = &locator->rec->tasks;
+	const char *problem = tasks->kernel_image->problem;
+
+	if (locator->piece->space)
+		return search_timeless(locator, locator->piece->space, address,
+				       "code ran that is in no memory dump");
+	if (is_kernel_address(address))
+		return search_timeless(locator, &tasks->kernel, address,
+				       problem ? problem : "[kernel]: code ran that is not in kcore");
+	if (locator->visit->space)
+		return search_process(locator, address);
+	return nothing_at(address, locator->visit->tid < 0 ? GAP_UNKNOWN_THREAD : GAP_IMAGE, NULL);
+}
+
+/* What is at @address, with its image loaded. The answer lasts until the next call. */
+struct region *locator_find(struct locator *locator, u64 address)
+{
+	struct region *slot = &locator->scratch, found;
+
 	for (size_t i = 0; i < NR_RECENT; i++)
-		if (mapping_covers(locator->recent[i], address))
-			return locator->recent[i];
-	mapping = search(locator, address, gap);
-	if (mapping && !mapping->contested)
-		locator->recent[locator->next_recent++ % NR_RECENT] = mapping;
-	return mapping;
+		if (address >= locator->recent[i].start && address < locator->recent[i].end)
+			return &locator->recent[i];
+	found = search(locator, address);
+	if (found.start != found.end)
+		slot = &locator->recent[locator->next_recent++ % NR_RECENT];
+	*slot = found;
+	return slot;
 }

@@ -1,49 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <opencsd/c_api/opencsd_c_api.h>
-#include <stdlib.h>
-
 #include "flow/packets.h"
 
-#define EXCEPTION_CALL		2
-#define EXCEPTION_AT_TARGET	2	/* the address is also that of the last branch */
-#define MAX_PARSERS		16
-#define MAX_FEED		0x40000000
-
-struct parser {
-	struct tracer tracer;
-	dcd_tree_handle_t tree;
-	struct parser *next;
-};
-
-/* OpenCSD keeps its trees, and their last error, in globals. */
-static pthread_mutex_t library_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void take_context(struct follower *f, const etmv4_context_t *context)
-{
-	u32 configr = f->piece->tracer->configr;
-	s32 tid = -1;
-
-	if (!context->updated)
-		return;
-	if ((configr & CONFIGR_VMID) && (configr & CONFIGR_VMID_IS_PID)) {
-		if (context->updated_v)
-			tid = (s32)context->VMID;
-	} else if ((configr & CONFIGR_CONTEXT_ID) && context->updated_c) {
-		tid = (s32)context->ctxtID;
-	}
-	follow_context(f, context->SF, tid);
-}
-
-static void take_address(struct packet_reader *reader, u64 address)
-{
-	struct follower *f = reader->follower;
-
-	if (!reader->in_exception || reader->exception_at_target)
-		follow_address(f, address);
-	if (reader->in_exception)
-		follow_exception(f, reader->exception_is_call, address);
-	reader->in_exception = false;
-}
+#define MARKER_REACH	256	/* bytes in which a marker's timestamp is looked for */
 
 static void give_up(struct follower *f, enum gap_cause cause, const char *detail)
 {
@@ -51,250 +9,262 @@ static void give_up(struct follower *f, enum gap_cause cause, const char *detail
 	f->broken = true;
 }
 
-/* Packets that say nothing of the program's path. Returns whether @packet is one. */
-static bool take_aside(struct follower *f, const ocsd_etmv4_i_pkt *packet, bool counts)
+/* A kernel that does not write the ID register leaves it 0, which is no user's thread. */
+static void take_context(struct follower *f, const struct context *context)
 {
+	s32 tid = context_tid(f->piece->tracer, context);
+
+	follow_context(f, context->is_64bit, tid || context->level ? tid : -1);
+}
+
+/* What is known to have happened. */
+static void take_resolved(void *context, const struct packet *packet)
+{
+	struct follower *f = context;
+
+	if (f->broken)
+		return;
+	if (packet->has_context)
+		take_context(f, &packet->context);
 	switch (packet->type) {
-	case ETM4_PKT_I_TIMESTAMP:
-		/* Its cycle count is part of the next cycle count packet's. */
-		if (counts)
-			follow_tell(f, &(struct event){
-				.type = EVENT_TIME,
-				.value = packet->ts.timestamp,
-			});
-		return true;
-	case ETM4_PKT_I_CCNT_F1:
-	case ETM4_PKT_I_CCNT_F2:
-	case ETM4_PKT_I_CCNT_F3:
-		if (counts)
-			f->cycles += packet->cycle_count;
-		return true;
-	case ETM4_PKT_I_ASYNC:
-	case ETM4_PKT_I_EXCEPT_RTN:
-	case ETM4_PKT_I_EVENT:
-	case ETM4_PKT_I_IGNORE:
-		return true;
+	case PACKET_ATOMS:
+		follow_atoms(f, packet->atoms);
+		break;
+	case PACKET_ADDRESS:
+		follow_address(f, packet->value);
+		break;
+	case PACKET_SOURCE:
+		follow_source(f, packet->value);
+		break;
+	case PACKET_EXCEPTION:
+		if (packet->at_target)
+			follow_address(f, packet->value);
+		follow_exception(f, packet->exception, packet->value);
+		break;
+	case PACKET_Q:
+		follow_gap(f, (struct gap){ GAP_UNSUPPORTED, "a Q element hides the path" });
+		if (packet->has_address)
+			follow_address(f, packet->value);
+		break;
+	/* The instructions of a transaction that fails did run, and stay counted. */
+	case PACKET_TRANS_FAIL:
+	case PACKET_RESET:
+	case PACKET_TRACE_ON:
+		follow_trace_off(f);
+		break;
+	case PACKET_TIMESTAMP:
+		follow_tell(f, &(struct event){ .type = EVENT_TIME, .value = packet->value });
+		break;
+	case PACKET_CYCLES:
+		f->cycles += packet->value;
+		break;
 	default:
-		return false;
+		break;
 	}
 }
 
-static void take_rare(struct packet_reader *reader, const ocsd_etmv4_i_pkt *packet)
+static void pass_on(struct packet_reader *reader, const struct packet *packet)
 {
 	struct follower *f = reader->follower;
 
-	switch (packet->type) {
-	case ETM4_PKT_I_TRACE_INFO:
+	if (!f->piece->tracer->idr8 && packet->type != PACKET_RESOLVE)
+		take_resolved(f, packet);
+	else if (!speculation_add(&reader->speculation, packet) && !f->broken)
+		give_up(f, GAP_DECODE, "a commit or cancel does not fit; skipped to the next sync");
+}
+
+/* Pass on the next timestamp now, where it was taken. */
+static void take_marker(struct packet_reader *reader)
+{
+	const struct piece *piece = reader->follower->piece;
+	size_t at = reader->at, end = min_u64(at + MARKER_REACH, piece->len);
+	struct parser parser = reader->parser;
+	struct packet packet = { .type = PACKET_MARKER };
+
+	while (!reader->stamped && at < end && packet.type != PACKET_BAD) {
+		at += packet_parse(&parser, piece->bytes + at, end - at, &packet);
+		reader->stamped = packet.type == PACKET_TIMESTAMP;
+		if (reader->stamped)
+			pass_on(reader, &packet);
+	}
+}
+
+/* Of a sync sequence that two pieces share, the first has the atoms and the second the time. */
+static bool is_neighbours(const struct packet_reader *reader, const struct packet *packet)
+{
+	const struct piece *piece = reader->follower->piece;
+
+	if (packet->type == PACKET_TIMESTAMP || packet->type == PACKET_CYCLES)
+		return reader->at > piece->len;
+	return packet->type == PACKET_ATOMS && reader->at <= piece->lead;
+}
+
+/* Up to Trace Info, a packet is compressed against what we have not seen. */
+static void await_info(struct packet_reader *reader, const struct packet *packet)
+{
+	struct follower *f = reader->follower;
+
+	if (packet->type == PACKET_INFO) {
 		reader->has_info = true;
-		follow_sync(f);
-		break;
-	case ETM4_PKT_I_TRACE_ON:
-		follow_trace_on(f);
-		break;
-	case ETM4_PKT_I_CTXT:
-		take_context(f, &packet->context);
-		break;
-	case ETM4_PKT_I_EXCEPT:
-		reader->in_exception = true;
-		reader->exception_is_call = packet->exception_info.exceptionType == EXCEPTION_CALL;
-		reader->exception_at_target =
-			packet->exception_info.addr_interp == EXCEPTION_AT_TARGET;
-		break;
-	case ETM4_PKT_I_OVERFLOW:
-		give_up(f, GAP_OVERFLOW, NULL);
-		break;
-	case ETM4_PKT_I_INCOMPLETE_EOT:
-		give_up(f, GAP_DECODE, "the trace ends inside a packet");
-		break;
-	case ETM4_PKT_I_COMMIT:
-		/* It confirms what has been followed already. */
-		if (!f->piece->tracer->idr8)
-			give_up(f, GAP_DECODE, NULL);
-		break;
-	case ETM4_PKT_I_DISCARD:
-		/* From a tracer that speculates, it takes back what has been counted. */
-		if (f->piece->tracer->idr8)
-			give_up(f, GAP_UNSUPPORTED, NULL);
-		break;
-	default:
-		if (take_aside(f, packet, !reader->looking_ahead))
-			break;
-		give_up(f, f->piece->tracer->idr8 ? GAP_UNSUPPORTED : GAP_DECODE, NULL);
+		speculation_start(&reader->speculation, f->piece->tracer, packet->value);
+	} else if (packet->type == PACKET_ATOMS) {
+		follow_atoms(f, packet->atoms);
 	}
 }
 
-static void take_packet(struct packet_reader *reader, const ocsd_etmv4_i_pkt *packet)
+/* An exception and the address after it are one element. */
+static void take_in_exception(struct packet_reader *reader, struct packet *packet)
+{
+	switch (packet->type) {
+	case PACKET_ADDRESS:
+		packet->type = PACKET_EXCEPTION;
+		packet->exception = reader->exception.exception;
+		packet->at_target = reader->exception.at_target;
+		reader->exception.type = PACKET_BAD;
+		/* fallthrough */
+	case PACKET_CONTEXT:
+	case PACKET_TIMESTAMP:
+	case PACKET_CYCLES:
+		pass_on(reader, packet);
+		break;
+	default:
+		give_up(reader->follower, GAP_DECODE, NULL);
+	}
+}
+
+static void take_packet(struct packet_reader *reader, struct packet *packet)
 {
 	struct follower *f = reader->follower;
 
-	switch (packet->type) {
-	case ETM4_PKT_I_ATOM_F1:
-	case ETM4_PKT_I_ATOM_F2:
-	case ETM4_PKT_I_ATOM_F3:
-	case ETM4_PKT_I_ATOM_F4:
-	case ETM4_PKT_I_ATOM_F5:
-	case ETM4_PKT_I_ATOM_F6:
-		if (reader->in_exception || !reader->has_info)
-			give_up(f, GAP_DECODE, NULL);
-		else
-			follow_atoms(f, packet->atom.En_bits, packet->atom.num);
-		break;
-	case ETM4_PKT_I_ADDR_CTXT_L_32IS0:
-	case ETM4_PKT_I_ADDR_CTXT_L_32IS1:
-	case ETM4_PKT_I_ADDR_CTXT_L_64IS0:
-	case ETM4_PKT_I_ADDR_CTXT_L_64IS1:
-		take_context(f, &packet->context);
-		take_address(reader, packet->v_addr.val);
-		break;
-	case ETM4_PKT_I_ADDR_MATCH:
-	case ETM4_PKT_I_ADDR_S_IS0:
-	case ETM4_PKT_I_ADDR_S_IS1:
-	case ETM4_PKT_I_ADDR_L_32IS0:
-	case ETM4_PKT_I_ADDR_L_32IS1:
-	case ETM4_PKT_I_ADDR_L_64IS0:
-	case ETM4_PKT_I_ADDR_L_64IS1:
-		take_address(reader, packet->v_addr.val);
-		break;
-	default:
-		take_rare(reader, packet);
+	if (packet->type == PACKET_BAD) {
+		give_up(f, GAP_DECODE, NULL);
+	} else if (packet->type == PACKET_CUT) {
+		if (!f->piece->ends_in_gap)
+			give_up(f, GAP_DECODE, "the trace ends inside a packet");
+	} else if (packet->type == PACKET_OVERFLOW) {
+		speculation_discard(&reader->speculation);
+		give_up(f, GAP_OVERFLOW, NULL);
+	} else if (is_neighbours(reader, packet)) {
+		return;
+	} else if (!reader->has_info) {
+		await_info(reader, packet);
+	} else if (packet->type == PACKET_MARKER) {
+		take_marker(reader);
+	} else if (packet->type == PACKET_TIMESTAMP && reader->stamped) {
+		reader->stamped = false;
+	} else if (packet->type == PACKET_DISCARD) {
+		speculation_discard(&reader->speculation);
+	} else if (packet->type == PACKET_ASIDE || packet->type == PACKET_SYNC ||
+		   packet->type == PACKET_INFO) {
+		return;
+	} else if (reader->exception.type == PACKET_EXCEPTION) {
+		take_in_exception(reader, packet);
+	} else if (packet->type == PACKET_EXCEPTION) {
+		reader->exception = *packet;
+	} else {
+		pass_on(reader, packet);
 	}
 }
 
-static ocsd_datapath_resp_t on_packet(const void *context, const ocsd_datapath_op_t op,
-				      const ocsd_trc_index_t index, const void *packet)
+/* Atoms and addresses are nearly all there is: take them by the shortest way. */
+static size_t take_plain(struct packet_reader *reader, const u8 *bytes, size_t len)
 {
-	struct packet_reader *reader = (struct packet_reader *)context;
-	const struct follower *f = reader->follower;
+	struct follower *f = reader->follower;
+	bool only_counts = !f->wants_flow || f->calls_only;
+	size_t at = 0, size;
+	u64 address;
 
-	if (op != OCSD_OP_DATA)
-		return OCSD_RESP_CONT;
-	take_packet(reader, packet);
-	if (!f->broken && !(reader->looking_ahead && !f->branch))
-		return OCSD_RESP_CONT;
-	reader->stopped_at = reader->base + index;
-	return OCSD_RESP_FATAL_INVALID_DATA;
-}
-
-static dcd_tree_handle_t create_tree(struct packet_reader *reader, const struct tracer *tracer)
-{
-	const ocsd_etmv4_cfg config = {
-		.reg_idr0 = tracer->idr0,
-		.reg_idr1 = tracer->idr1,
-		.reg_idr2 = tracer->idr2,
-		.reg_idr8 = tracer->idr8,
-		.reg_configr = tracer->configr,
-		.reg_traceidr = 1,
-		.arch_ver = ARCH_V8,
-		.core_prof = profile_CortexA,
-	};
-	static bool silenced;
-	dcd_tree_handle_t tree;
-	unsigned char id;
-
-	pthread_mutex_lock(&library_lock);
-	if (!silenced)
-		ocsd_def_errlog_init(OCSD_ERR_SEV_NONE, 0);
-	silenced = true;
-	tree = ocsd_create_dcd_tree(OCSD_TRC_SRC_SINGLE, 0);
-	if (tree && (ocsd_dt_create_decoder(tree, OCSD_BUILTIN_DCD_ETMV4I,
-					    OCSD_CREATE_FLG_PACKET_PROC, &config, &id) ||
-		     ocsd_dt_attach_packet_callback(tree, id, OCSD_C_API_CB_PKT_SINK,
-						    (void *)on_packet, reader))) {
-		ocsd_destroy_dcd_tree(tree);
-		tree = NULL;
+	while (!f->broken && !f->told.cause) {
+		if (only_counts)
+			at += memo_follow(f, &reader->parser, bytes + at, len - at);
+		if (len - at < MAX_ADDRESS_PACKET)
+			break;
+		if (bytes[at] >= FIRST_ATOM_HEADER) {
+			follow_atoms(f, atoms_of(bytes[at++]));
+			continue;
+		}
+		size = plain_address(reader->parser.addresses, bytes + at, &address);
+		if (!size)
+			break;
+		remember_address(reader->parser.addresses, address);
+		follow_address(f, address);
+		at += size;
 	}
-	pthread_mutex_unlock(&library_lock);
-	return tree;
+	return at;
 }
 
-static dcd_tree_handle_t tree_for(struct packet_reader *reader, const struct tracer *tracer)
+static bool is_plain_sailing(const struct packet_reader *reader)
 {
-	struct parser *parser;
+	const struct piece *piece = reader->follower->piece;
 
-	for (parser = reader->parsers; parser; parser = parser->next)
-		if (!memcmp(&parser->tracer, tracer, sizeof(*tracer)))
-			return parser->tree;
-	if (reader->nr_parsers == MAX_PARSERS)
-		packets_free(reader);
-	parser = zalloc(sizeof(*parser));
-	*parser = (struct parser){ *tracer, create_tree(reader, tracer), reader->parsers };
-	reader->parsers = parser;
-	reader->nr_parsers++;
-	return parser->tree;
+	return reader->has_info && reader->exception.type != PACKET_EXCEPTION &&
+	       !piece->tracer->idr8 && reader->at >= piece->lead;
 }
 
-void packets_free(struct packet_reader *reader)
-{
-	pthread_mutex_lock(&library_lock);
-	while (reader->parsers) {
-		struct parser *parser = reader->parsers;
-
-		reader->parsers = parser->next;
-		if (parser->tree)
-			ocsd_destroy_dcd_tree(parser->tree);
-		free(parser);
-	}
-	reader->nr_parsers = 0;
-	pthread_mutex_unlock(&library_lock);
-}
-
-static bool feed(struct packet_reader *reader, dcd_tree_handle_t tree, size_t from, size_t to)
-{
-	const u8 *bytes = reader->follower->piece->bytes;
-
-	for (; from < to; from += MAX_FEED) {
-		u32 taken;
-
-		reader->base = from;
-		if (!OCSD_DATA_RESP_IS_CONT(ocsd_dt_process_data(tree, OCSD_OP_DATA, 0,
-								 min_u64(to - from, MAX_FEED),
-								 bytes + from, &taken)))
-			return false;
-	}
-	return true;
-}
-
-/* Decode from the sync at @start. Returns where to look for the next one. */
-static size_t decode_from(struct packet_reader *reader, dcd_tree_handle_t tree, size_t start)
+/* Decode from the sync at @reader->at, for as long as that makes sense. */
+static void decode_run(struct packet_reader *reader)
 {
 	struct follower *f = reader->follower;
 	const struct piece *piece = f->piece;
+	size_t end = piece->len + piece->lookahead;
 
-	ocsd_dt_process_data(tree, OCSD_OP_RESET, 0, 0, NULL, NULL);
 	follow_restart(f);
+	reader->parser = (struct parser){ .tracer = piece->tracer };
 	reader->has_info = false;
-	reader->in_exception = false;
-	reader->looking_ahead = false;
-	reader->stopped_at = start;
+	reader->stamped = false;
+	reader->exception.type = PACKET_BAD;
+	speculation_start(&reader->speculation, piece->tracer, 0);
 
-	if (!feed(reader, tree, start, piece->len)) {
-		if (!f->broken)
-			give_up(f, GAP_DECODE, NULL);
-		return max_u64(reader->stopped_at, start) + 1;
+	while (!f->broken && reader->at < end) {
+		size_t start = reader->at;
+		struct packet packet;
+
+		reader->at += packet_parse(&reader->parser, piece->bytes + start, end - start,
+					   &packet);
+		take_packet(reader, &packet);
+		/* A bad packet may have swallowed the start of the next sync. */
+		if (f->broken)
+			reader->at = start + 1;
+		if (f->told.cause && start < piece->len)
+			f->lost_bytes += min_u64(reader->at, piece->len) - start;
+		else if (is_plain_sailing(reader))
+			reader->at += take_plain(reader, piece->bytes + reader->at, end - reader->at);
 	}
-	if (!piece->lookahead) {
-		ocsd_dt_process_data(tree, OCSD_OP_EOT, 0, 0, NULL, NULL);
-	} else if (f->branch) {
-		reader->looking_ahead = true;
-		feed(reader, tree, piece->len, piece->len + piece->lookahead);
-	}
-	return piece->len;
+	speculation_discard(&reader->speculation);
+}
+
+static void skip_to_sync(struct packet_reader *reader)
+{
+	const struct piece *piece = reader->follower->piece;
+	size_t at = min_u64(reader->at, piece->len);
+
+	reader->at = at + find_sync(piece->bytes + at, piece->len - at);
+	reader->follower->lost_bytes += reader->at - at;
 }
 
 void packets_decode(struct packet_reader *reader, const struct piece *piece)
 {
-	dcd_tree_handle_t tree = tree_for(reader, piece->tracer);
 	struct follower *f = reader->follower;
-	size_t at = find_sync(piece->bytes, piece->len);
+	size_t padding = 0;
 
-	if (!tree) {
-		follow_gap(f, (struct gap){ GAP_UNSUPPORTED, "OpenCSD refuses this tracer" });
+	if (piece->tracer->configr & CONFIGR_DATA_OR_COND) {
+		follow_gap(f, (struct gap){ GAP_UNSUPPORTED, NULL });
+		f->lost_bytes = piece->len;
 		return;
 	}
-	if (at && piece->gap.cause)
+	reader->speculation.take = take_resolved;
+	reader->speculation.context = f;
+	while (padding < piece->len && piece->bytes[padding] == HEADER_IGNORE)
+		padding++;
+	reader->at = padding;
+	skip_to_sync(reader);
+	if (reader->at > padding && piece->gap.cause)
 		follow_gap(f, piece->gap);
-	while (at < piece->len) {
-		at = min_u64(decode_from(reader, tree, at), piece->len);
-		at += find_sync(piece->bytes + at, piece->len - at);
-	}
+	for (; reader->at < piece->len; skip_to_sync(reader))
+		decode_run(reader);
+}
+
+void packets_free(struct packet_reader *reader)
+{
+	speculation_free(&reader->speculation);
 }

@@ -1,21 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* ETMv4 packets, parsed by OpenCSD and handed to a follower. */
+/* The bytes of a piece, parsed from sync to sync and handed to a follower. */
 #ifndef CSTRACE_PACKETS_H
 #define CSTRACE_PACKETS_H
 
 #include "flow/follow.h"
+#include "trace/speculation.h"
 
 struct packet_reader {
 	struct follower *follower;
-	struct parser *parsers;		/* one for each kind of tracer */
-	unsigned int nr_parsers;
-	size_t base;			/* of what OpenCSD is being given, in the piece */
-	size_t stopped_at;
+	struct parser parser;
+	struct speculation speculation;
+	size_t at;			/* in the piece, after the packet in hand */
 	bool has_info;
-	bool looking_ahead;
-
-	/* An exception packet that waits for its address. */
-	bool in_exception, exception_is_call, exception_at_target;
+	bool stamped;			/* a marker has taken the next timestamp */
+	struct packet exception;	/* that waits for its address, if of that type */
 };
 
 void packets_decode(struct packet_reader *reader, const struct piece *piece);

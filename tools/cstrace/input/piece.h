@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The unit of work. An AUX record is a "fragment" of frames. It is split into
+ * The unit of work. An AUX record is a "fragment" of trace. It is split into
  * "pieces": bytes of one CPU that decode on their own. Gaps and HW_ID records
  * are pieces without bytes, so that everything keeps its order.
  */
@@ -9,8 +9,6 @@
 
 #include "trace/gap.h"
 #include "input/recording.h"
-
-#define SYNC_SIZE	12
 
 /* A thread came to the piece's CPU, for the first time or from another one. */
 struct arrival {
@@ -29,18 +27,16 @@ struct piece {
 	const struct tracer *tracer;
 	const u8 *bytes;
 	size_t len;
-	size_t lookahead;	/* further bytes, which belong to the next piece */
+	/*
+	 * A long stream is cut at a sync. Both pieces read its sequence: the first
+	 * as its @lookahead, which follows @len, and the second as its @lead.
+	 */
+	size_t lookahead, lead;
+	bool starts_blind;	/* trace that was made after @from, and before it, is not in it */
+	bool ends_in_gap;
+	const struct space *space;	/* if all of its threads see the same memory */
 	const struct arrival *arrivals;
 	size_t nr_arrivals;
 };
-
-/* The offset of the first A-sync packet, or @len. */
-static inline size_t find_sync(const u8 *bytes, size_t len)
-{
-	static const u8 sync[SYNC_SIZE] = { [SYNC_SIZE - 1] = 0x80 };
-	const u8 *found = len ? memmem(bytes, len, sync, sizeof(sync)) : NULL;
-
-	return found ? (size_t)(found - bytes) : len;
-}
 
 #endif

@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "input/folder.h"
 #include "input/recording.h"
+#include "perfdata/repeats.h"
 
 #define AUXTRACE_CS_ETM		3
+#define AUXTRACE_ARM_SPE	4
 #define INFO_VERSION_MAX	2
 #define MAGIC_ETM4		0x4040404040404040ULL
+#define MAGIC_ETE		0x5050505050505050ULL
 #define BUILD_ID_HAS_SIZE	BIT(15)
 #define BUILD_ID_NAME		28
 
@@ -20,50 +25,56 @@ struct first_pass {
 	bool announced;
 };
 
-static u64 word(const struct record *record, size_t index)
-{
-	return index < record->len / 8 ? load64(record->body + 8 * index) : 0;
-}
-
-static void add_tracer(struct first_pass *pass, s32 cpu, const struct record *record, size_t at)
+/* After the words that all have come ETE's DEVARCH, and then the source of timestamps. */
+static void add_tracer(struct first_pass *pass, s32 cpu, const struct record *record, size_t at,
+		       size_t end, bool has_devarch)
 {
 	struct tracer *tracer = table_obtain(&pass->rec->tracers, cpu, 0, sizeof(*tracer));
+	size_t ts_source = at + ETM_WORDS + has_devarch;
 
 	*tracer = (struct tracer){
-		.configr = word(record, at + ETM_CONFIGR),
-		.idr0 = word(record, at + ETM_IDR0),
-		.idr1 = word(record, at + ETM_IDR1),
-		.idr2 = word(record, at + ETM_IDR2),
-		.idr8 = word(record, at + ETM_IDR8),
+		.configr = record_word(record, at + ETM_CONFIGR),
+		.idr0 = record_word(record, at + ETM_IDR0),
+		.idr1 = record_word(record, at + ETM_IDR1),
+		.idr2 = record_word(record, at + ETM_IDR2),
+		.idr8 = record_word(record, at + ETM_IDR8),
+		.devarch = has_devarch ? record_word(record, at + ETM_WORDS) : 0,
+		.ts_source = ts_source < end ? (s32)record_word(record, ts_source) : -1,
 	};
+	pass->rec->has_timestamps |= !!(tracer->configr & CONFIGR_TIMESTAMPS);
 	pass->assumed = grow(pass->assumed, pass->nr_assumed, sizeof(*pass->assumed));
 	pass->assumed[pass->nr_assumed++] =
-		(struct source){ cpu, SINK_UNKNOWN, word(record, at + ETM_TRACEIDR) & 0x7f };
+		(struct source){ cpu, SINK_UNKNOWN, record_word(record, at + ETM_TRACEIDR) & 0x7f };
 }
 
 static int read_info(struct first_pass *pass, const struct record *record)
 {
 	const char *name = pass->rec->file.name;
-	u64 version = word(record, INFO_VERSION);
+	u64 version = record_word(record, INFO_VERSION);
 	size_t at = INFO_WORDS, words = record->len / 8;
 
-	if ((u32)word(record, INFO_TYPE) != AUXTRACE_CS_ETM)
+	if ((u32)record_word(record, INFO_TYPE) == AUXTRACE_ARM_SPE)
+		return complain("%s: holds Arm SPE samples, not trace; read it with \"perf report\"",
+				name);
+	if ((u32)record_word(record, INFO_TYPE) != AUXTRACE_CS_ETM)
 		return complain("%s: holds another kind of trace than CoreSight", name);
 	if (version > INFO_VERSION_MAX)
 		return complain("%s: CoreSight header version %llu is too new", name, version);
-	pass->rec->snapshot = word(record, INFO_SNAPSHOT);
+	pass->rec->snapshot = record_word(record, INFO_SNAPSHOT);
 
-	for (u32 left = word(record, INFO_CPUS); left; left--) {
+	for (u32 left = record_word(record, INFO_CPUS); left; left--) {
 		size_t first = at + (version ? 3 : 2);
-		u64 count = version ? word(record, at + 2) : ETM_WORDS;
-		s32 cpu = (s32)word(record, at + 1);
+		u64 count = version ? record_word(record, at + 2) : ETM_WORDS;
+		s32 cpu = (s32)record_word(record, at + 1);
+		u64 magic = record_word(record, at);
 
-		if (first <= words && word(record, at) != MAGIC_ETM4)
-			return complain("%s: the tracer of CPU %d is not an ETMv4", name, cpu);
+		if (first <= words && magic != MAGIC_ETM4 && magic != MAGIC_ETE)
+			return complain("%s: the tracer of CPU %d is not an ETMv4 or an ETE", name,
+					cpu);
 		if (first > words || count < ETM_WORDS || count > words - first)
 			return complain("%s: the CoreSight header is damaged", name);
-		add_tracer(pass, cpu, record, first);
 		at = first + count;
+		add_tracer(pass, cpu, record, first, at, magic == MAGIC_ETE);
 	}
 	return 0;
 }
@@ -81,25 +92,44 @@ static void add_copy(struct recording *rec, const struct record *record)
 	rec->copies = grow(rec->copies, rec->nr_copies, sizeof(*rec->copies));
 	rec->copies[rec->nr_copies++] = (struct aux_copy){
 		.ring = recording_ring(rec, cpu, tid),
-		.position = word(record, 1),
+		.position = record_word(record, 1),
 		.bytes = record->payload,
 	};
 }
 
 static void add_build_id(struct recording *rec, const struct record *record)
 {
-	struct build_id *id;
+	struct build_id id = { .len = BUILD_ID_MAX };
+	struct image *image;
 	char *path;
 
 	if (record->len <= BUILD_ID_NAME)
 		return;
-	path = record_string(record, BUILD_ID_NAME);
-	id = &images_get(&rec->images, path, NULL)->id;
-	id->len = BUILD_ID_MAX;
 	if (record->misc & BUILD_ID_HAS_SIZE)
-		id->len = min_u64(record->body[4 + BUILD_ID_MAX], BUILD_ID_MAX);
-	memcpy(id->bytes, record->body + 4, id->len);
+		id.len = min_u64(record->body[4 + BUILD_ID_MAX], BUILD_ID_MAX);
+	memcpy(id.bytes, record->body + 4, id.len);
+	path = record_string(record, BUILD_ID_NAME);
+	image = images_get(&rec->images, path, NULL);
+	image->has_namesakes |= image->id.len &&
+				memcmp(image->id.bytes, id.bytes, sizeof(id.bytes)) != 0;
+	image->id = id;
 	free(path);
+}
+
+/* Old files end after the third word, and have the record only if it is valid. */
+static void read_time_conv(struct recording *rec, const struct record *record)
+{
+	u64 flags = record->len > 40 ? record_word(record, 5) : 1;
+
+	rec->time_conv = (struct time_conv){
+		.shift = record_word(record, 0),
+		.mult = record_word(record, 1),
+		.zero = record_word(record, 2),
+		.cycles = record_word(record, 3),
+		.mask = record_word(record, 4),
+		.is_short = flags & 0xff00,
+		.valid = (flags & 0xff) && record_word(record, 0) < 64 && record_word(record, 1),
+	};
 }
 
 /* The mode of the first event is the recording's. */
@@ -118,9 +148,9 @@ static int preview_hw_id(struct first_pass *pass, const struct record *record)
 	struct recording *rec = pass->rec;
 	struct source source;
 
-	if (!source_from_hw_id(&source, word(record, 0), record->cpu))
+	if (!source_from_hw_id(&source, record_word(record, 0), record->cpu))
 		return complain("%s: HW_ID version %llu is too new", rec->file.name,
-				word(record, 0) >> 60);
+				record_word(record, 0) >> 60);
 	idmap_preview(&rec->ids, recording_ring(rec, record->cpu, record->tid), &source);
 	pass->announced = true;
 	return 0;
@@ -131,12 +161,6 @@ static int take_record(struct first_pass *pass, const struct record *record)
 	struct recording *rec = pass->rec;
 
 	switch (record->type) {
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-	case PERF_RECORD_COMM:
-	case PERF_RECORD_FORK:
-		tasks_note(&rec->tasks, record);
-		return 0;
 	case PERF_RECORD_AUX_OUTPUT_HW_ID:
 		return preview_hw_id(pass, record);
 	case RECORD_BUILD_ID:
@@ -150,30 +174,38 @@ static int take_record(struct first_pass *pass, const struct record *record)
 	case RECORD_AUXTRACE:
 		add_copy(rec, record);
 		return 0;
-	case RECORD_COMPRESSED:
-	case RECORD_COMPRESSED2:
-		return complain("%s: the records are compressed; record without -z",
-				rec->file.name);
+	case RECORD_TIME_CONV:
+		read_time_conv(rec, record);
+		return 0;
 	default:
+		tasks_note(&rec->tasks, record);
 		return 0;
 	}
 }
 
 static void read_features(struct recording *rec)
 {
-	struct extent release = perf_file_feature(&rec->file, FEATURE_OSRELEASE);
+	struct extent release = rec->file.features[FEATURE_OSRELEASE];
 	struct record_reader reader;
 	struct record record;
 	char text[80] = {};
 
 	/* A string here is a 32-bit length and then the text. */
-	if (perf_file_read(&rec->file, text, min_u64(release.size, sizeof(text) - 1),
+	if (release.size &&
+	    perf_file_read(&rec->file, text, min_u64(release.size, sizeof(text) - 1),
 			   release.offset))
 		rec->images.release = format("%s", text + 4);
 
-	reader_start(&reader, &rec->file, perf_file_feature(&rec->file, FEATURE_BUILD_ID));
+	reader_start_feature(&reader, &rec->file, FEATURE_BUILD_ID);
 	while (reader_next(&reader, &record))
 		add_build_id(rec, &record);
+	reader_stop(&reader);
+
+	reader_start_feature(&reader, &rec->file, FEATURE_SIMPLEPERF_TASKS);
+	while (reader_next(&reader, &record)) {
+		record.moment = 0;
+		tasks_note(&rec->tasks, &record);
+	}
 	reader_stop(&reader);
 }
 
@@ -191,14 +223,14 @@ static int read_records(struct recording *rec)
 	struct record record;
 	int err = 0;
 
-	reader_start(&reader, &rec->file, rec->file.data);
+	find_repeats(&rec->file);
+	reader_start(&reader, &rec->file);
 	while (!err && reader_next(&reader, &record))
 		err = take_record(&pass, &record);
 	reader_stop(&reader);
 
 	for (size_t i = 0; i < pass.nr_assumed && !pass.announced; i++)
 		idmap_preview(&rec->ids, pass.assumed[i].cpu, &pass.assumed[i]);
-	idmap_rewind(&rec->ids);
 	free(pass.assumed);
 
 	if (err || rec->tracers.used)
@@ -208,30 +240,46 @@ static int read_records(struct recording *rec)
 	return complain("%s: holds no CoreSight trace; record with -e cs_etm//", rec->file.name);
 }
 
+static int read_perf_data(struct recording *rec, const char *name)
+{
+	if (perf_file_open(&rec->file, name) || read_records(rec))
+		return -1;
+	read_features(rec);
+	sort(rec->copies, rec->nr_copies, sizeof(*rec->copies), by_position);
+	return 0;
+}
+
 /* On failure the cause has been printed, and there is nothing to close. */
 int recording_open(struct recording *rec, const char *name, const char *symfs,
 		   const char *buildid_dir)
 {
-	*rec = (struct recording){ .tasks.images = &rec->images };
+	*rec = (struct recording){ .file = { .name = name, .fd = -1 }, .tasks.images = &rec->images };
 	images_init(&rec->images, symfs, buildid_dir);
-	if (perf_file_open(&rec->file, name) || read_records(rec)) {
+	if (is_folder(name) ? folder_read(rec, name) : read_perf_data(rec, name)) {
 		recording_close(rec);
 		return -1;
 	}
-	read_features(rec);
 	tasks_finish(&rec->tasks, rec->file.directory);
-	sort(rec->copies, rec->nr_copies, sizeof(*rec->copies), by_position);
 	return 0;
 }
 
 void recording_close(struct recording *rec)
 {
+	folder_free(rec->folder);
 	free(rec->copies);
 	table_free(&rec->tracers);
 	idmap_free(&rec->ids);
 	tasks_free(&rec->tasks);
 	images_free(&rec->images);
 	perf_file_close(&rec->file);
+}
+
+void recording_sink_name(const struct recording *rec, u32 sink, char name[SINK_NAME_MAX])
+{
+	if (rec->folder && sink < rec->folder->nr_buffers)
+		snprintf(name, SINK_NAME_MAX, "%s", rec->folder->buffers[sink].name);
+	else
+		sink_name(sink, name);
 }
 
 /* The first copy of @ring that has bytes at or after @position, or NULL. */

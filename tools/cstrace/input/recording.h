@@ -4,17 +4,15 @@
 #define CSTRACE_RECORDING_H
 
 #include "perfdata/idmap.h"
+#include "perfdata/sinkname.h"
 #include "program/tasks.h"
+#include "trace/tracer.h"
 
-#define CONFIGR_CONTEXT_ID	BIT(6)
-#define CONFIGR_VMID		BIT(7)
-#define CONFIGR_RETURN_STACK	BIT(12)
-#define CONFIGR_VMID_IS_PID	BIT(15)
-#define IDR2_WFX_IS_BRANCH	BIT(31)
-
-/* An ETMv4's registers, as far as they shape its packets. */
-struct tracer {
-	u32 configr, idr0, idr1, idr2, idr8;
+/* From the counter's ticks to the nanoseconds of perf's records. */
+struct time_conv {
+	u64 shift, mult, zero;
+	u64 cycles, mask;	/* if the counter @is_short */
+	bool is_short, valid;
 };
 
 /* A stretch of a ring's AUX area that perf copied into the file. */
@@ -26,6 +24,7 @@ struct aux_copy {
 
 struct recording {
 	struct perf_file file;
+	struct folder *folder;	/* if it is a debugger's snapshot, with no file */
 	struct images images;
 	struct tasks tasks;
 	struct idmap ids;
@@ -33,6 +32,8 @@ struct recording {
 	struct aux_copy *copies;	/* by ring and position */
 	size_t nr_copies;
 	u64 aux_bytes;
+	struct time_conv time_conv;
+	bool has_timestamps;
 	bool per_thread;
 	bool cpu_wide;		/* trace goes on across task switches */
 	bool snapshot;
@@ -41,6 +42,7 @@ struct recording {
 int recording_open(struct recording *rec, const char *name, const char *symfs,
 		   const char *buildid_dir);
 void recording_close(struct recording *rec);
+void recording_sink_name(const struct recording *rec, u32 sink, char name[SINK_NAME_MAX]);
 const struct aux_copy *recording_copy_after(const struct recording *rec, s32 ring, u64 position);
 
 static inline s32 recording_ring(const struct recording *rec, s32 cpu, s32 tid)

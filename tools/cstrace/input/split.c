@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "trace/frames.h"
-#include "perfdata/order.h"
+#include "input/folder.h"
 #include "input/split.h"
+#include "input/streams.h"
+#include "perfdata/order.h"
 
-#define READ_SIZE	0x8000
-#define PIECE_SIZE	0x8000	/* a longer stream is cut at its next sync */
-#define LOOKAHEAD	96	/* reaches the address that follows a sync */
 #define MAX_ARRIVALS	4096
 #define MAX_RECENT	64
 
 struct ring {
 	u64 moment;		/* of its last fragment */
 	u64 position;		/* up to which its bytes have been read */
+	u64 head;		/* where its last AUX record ended */
 	bool losing;		/* the gap before its next bytes has been told */
 	struct extent recent[MAX_RECENT];	/* what its latest AUX records held */
 	size_t nr_records;
@@ -35,26 +34,17 @@ struct whereabouts {
 
 struct splitter {
 	struct recording *rec;
-	void (*take)(void *context, const struct piece *piece);
-	void *context;
-	u64 nr_pieces;
+	struct streams streams;
 	struct table rings, cpus, threads;
 
 	/* The fragment in hand. */
 	const struct step *step;
 	struct ring *ring;
 	u64 offset;
-	struct deframer deframer;
-	size_t searched[NR_TRACE_IDS + 1];	/* no place to cut a stream before here */
+	bool reaches_back;	/* it may hold trace from before the record before it */
+	bool ends_in_gap;
 	struct cpu *seen[NR_TRACE_IDS];
-	u8 frames[READ_SIZE];
 };
-
-static void emit(struct splitter *s, struct piece *piece)
-{
-	piece->number = s->nr_pieces++;
-	s->take(s->context, piece);
-}
 
 /* A CPU's trace may be published by a task that is not traced, after ours has left. */
 static s32 thread_for(const struct splitter *s, const struct step *step)
@@ -86,7 +76,7 @@ static void emit_gap(struct splitter *s, enum gap_cause cause, const char *detai
 
 	piece.type = PIECE_GAP;
 	piece.gap = (struct gap){ cause, detail };
-	emit(s, &piece);
+	streams_emit(&s->streams, &piece);
 }
 
 static struct cpu *cpu_state(struct splitter *s, s32 cpu)
@@ -126,15 +116,19 @@ static struct gap unsynced(const struct splitter *s)
 }
 
 /* Describe the bytes of @id in the fragment, which makes a gap if no known CPU made them. */
-static struct piece describe(struct splitter *s, unsigned int id)
+static struct piece describe(void *context, unsigned int id)
 {
+	struct splitter *s = context;
 	const struct recording *rec = s->rec;
 	const struct step *step = s->step;
-	const struct source *source;
+	s32 ring = recording_ring(rec, step->cpu, step->tid);
+	struct source own = { step->cpu, idmap_sink(&rec->ids, ring, step->cpu), ID_RAW };
+	const struct source *source = id == ID_RAW ? &own :
+				      idmap_find(&rec->ids, ring, step->cpu, id);
 	struct piece piece = piece_for(s, step);
+	struct cpu *cpu;
 
 	piece.offset = s->offset;
-	source = idmap_find(&rec->ids, recording_ring(rec, step->cpu, step->tid), step->cpu, id);
 	if (source)
 		piece.tracer = table_find(&rec->tracers, source->cpu, 0);
 	if (!source || !piece.tracer) {
@@ -144,111 +138,34 @@ static struct piece describe(struct splitter *s, unsigned int id)
 	}
 	piece.source = *source;
 	piece.gap = unsynced(s);
-	piece.from = s->ring->moment;
-	if (!rec->per_thread) {
-		s->seen[id] = cpu_state(s, source->cpu);
-		piece.from = s->seen[id]->moment;
-		piece.arrivals = s->seen[id]->arrivals;
-		piece.nr_arrivals = s->seen[id]->nr_arrivals;
-		/* The record names the task of the CPU that emptied the sink, and no other. */
-		if (source->cpu != step->cpu)
-			piece.tid = -1;
+	piece.from = s->reaches_back ? 0 : s->ring->moment;
+	piece.starts_blind = s->reaches_back || s->ring->losing;
+	piece.ends_in_gap = s->ends_in_gap;
+	if (rec->per_thread)
+		return piece;
+
+	cpu = cpu_state(s, source->cpu);
+	s->seen[id] = cpu;
+	if (!s->reaches_back) {
+		piece.from = cpu->moment;
+		piece.arrivals = cpu->arrivals;
+		piece.nr_arrivals = cpu->nr_arrivals;
 	}
+	/* The record names the task of the CPU that emptied the sink, and no other. */
+	if (source->cpu != step->cpu)
+		piece.tid = !rec->cpu_wide && !cpu->nr_arrivals && cpu->running > 0 ? cpu->running : -1;
 	return piece;
-}
-
-static void emit_stream(struct splitter *s, unsigned int id)
-{
-	struct piece piece = describe(s, id);
-
-	if (piece.type == PIECE_TRACE) {
-		piece.bytes = s->deframer.streams[id].data;
-		piece.len = s->deframer.streams[id].len;
-	}
-	if (piece.len || piece.gap.cause)
-		emit(s, &piece);
-	s->searched[id] = 0;
-}
-
-static void emit_streams(struct splitter *s)
-{
-	for (unsigned int i = 0; i < s->deframer.nr_streams; i++)
-		emit_stream(s, s->deframer.order[i]);
-	deframer_empty(&s->deframer);
-}
-
-/*
- * Give away the front of a long stream, so that it decodes on several cores and
- * is never in memory as a whole. Not while an address changes its meaning: only
- * a decoder that has followed the trace from its start can tell when it did.
- */
-static void cut_stream(struct splitter *s, unsigned int id)
-{
-	struct buf *stream = &s->deframer.streams[id];
-	size_t from = max_u64(s->searched[id], PIECE_SIZE), cut;
-	struct piece piece;
-
-	if (stream->len <= from + LOOKAHEAD)
-		return;
-	piece = describe(s, id);
-	if (piece.type != PIECE_TRACE || !tasks_steady(&s->rec->tasks, piece.from, piece.to))
-		return;
-	cut = from + find_sync(stream->data + from, stream->len - from);
-	s->searched[id] = stream->len - LOOKAHEAD;
-	if (cut + LOOKAHEAD > stream->len)
-		return;
-	piece.bytes = stream->data;
-	piece.len = cut;
-	piece.lookahead = LOOKAHEAD;
-	emit(s, &piece);
-	stream->len -= cut;
-	memmove(stream->data, stream->data + cut, stream->len);
-	s->searched[id] = 0;
-}
-
-static void take_frames(struct splitter *s, size_t len)
-{
-	struct deframer *deframer = &s->deframer;
-	/* A thread's snapshot may hold one CPU after another, and their order matters. */
-	size_t stride = s->rec->per_thread && s->rec->snapshot ? FRAME_SIZE : len;
-
-	for (size_t at = 0; at < len;) {
-		size_t wanted = min_u64(stride, len - at);
-		size_t taken = deframe(deframer, s->frames + at, wanted);
-
-		at += taken;
-		if (taken < wanted) {
-			emit_streams(s);
-			deframer->id = ID_NONE;
-			at += FRAME_SIZE;
-		} else if (stride == FRAME_SIZE && deframer->nr_streams > 1) {
-			emit_stream(s, deframer->order[0]);
-			deframer->streams[deframer->order[0]].len = 0;
-			memmove(deframer->order, deframer->order + 1, --deframer->nr_streams);
-		}
-	}
-	for (unsigned int i = 0; i < deframer->nr_streams; i++)
-		cut_stream(s, deframer->order[i]);
 }
 
 static void take_fragment(struct splitter *s, struct extent bytes)
 {
-	u64 whole = bytes.size - bytes.size % FRAME_SIZE;
+	bool raw = s->step->words[2] & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW;
+	struct gap gap;
 
 	s->offset = bytes.offset;
-	s->deframer.id = ID_NONE;
-	for (u64 at = 0; at < whole; at += READ_SIZE) {
-		size_t len = min_u64(READ_SIZE, whole - at);
-
-		if (!perf_file_read(&s->rec->file, s->frames, len, bytes.offset + at)) {
-			emit_gap(s, GAP_TRUNCATED, "the file could not be read");
-			break;
-		}
-		take_frames(s, len);
-	}
-	emit_streams(s);
-	if (whole != bytes.size)
-		emit_gap(s, GAP_DECODE, "a fragment ends inside a frame");
+	gap = streams_read(&s->streams, s->rec->file.fd, bytes, raw);
+	if (gap.cause)
+		emit_gap(s, gap.cause, gap.detail);
 	s->ring->losing = false;
 }
 
@@ -263,6 +180,7 @@ static void lose(struct splitter *s, enum gap_cause cause)
 static void take_range(struct splitter *s, s32 ring, u64 start, u64 end)
 {
 	const struct aux_copy *copy = recording_copy_after(s->rec, ring, start);
+	u64 unit = s->step->words[2] & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW ? 1 : FRAME_SIZE;
 	u64 skip, size;
 
 	/* What follows the last snapshot was never asked for. */
@@ -274,7 +192,7 @@ static void take_range(struct splitter *s, s32 ring, u64 start, u64 end)
 		return;
 	/* Frames are counted from the fragment's start, wherever the copy begins. */
 	if (copy->position > start)
-		start += (copy->position - start + FRAME_SIZE - 1) / FRAME_SIZE * FRAME_SIZE;
+		start += (copy->position - start + unit - 1) / unit * unit;
 	skip = start - copy->position;
 	if (start >= end || skip >= copy->bytes.size)
 		return;
@@ -284,12 +202,13 @@ static void take_range(struct splitter *s, s32 ring, u64 start, u64 end)
 	}
 	size = min_u64(end - start, copy->bytes.size - skip);
 	s->ring->position = start + size;
+	s->ends_in_gap |= size < end - start;
 	take_fragment(s, (struct extent){ copy->bytes.offset + skip, size });
 	if (size < end - start)
 		lose(s, GAP_TRUNCATED);
 }
 
-/* perf 6.12 writes a record twice if it arrives just as perf starts to copy its ring. */
+/* Wherever it stands, a record for the same bytes as an earlier one is that one again. */
 static bool seen_before(struct ring *ring, u64 start, u64 size)
 {
 	for (size_t i = 0; start < ring->position && i < MAX_RECENT; i++)
@@ -299,6 +218,12 @@ static bool seen_before(struct ring *ring, u64 start, u64 size)
 	return false;
 }
 
+static void tell_loss(struct splitter *s, enum gap_cause cause)
+{
+	emit_gap(s, cause, NULL);
+	s->ring->losing = true;
+}
+
 static void take_aux(struct splitter *s, const struct step *step)
 {
 	u64 start = step->words[0], size = step->words[1], flags = step->words[2];
@@ -306,10 +231,11 @@ static void take_aux(struct splitter *s, const struct step *step)
 	enum gap_cause cause = gap_from_aux_flags(flags);
 
 	s->ring = table_obtain(&s->rings, ring, 0, sizeof(*s->ring));
-	if (cause) {
-		emit_gap(s, cause, NULL);
-		s->ring->losing = true;
-	}
+	/* A TRBE stops when it is full, so mainline's flag is for what comes after the bytes. */
+	s->ends_in_gap = cause && size && (flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW) &&
+			 !(flags & PERF_AUX_FLAG_PARTIAL);
+	if (cause && !s->ends_in_gap)
+		tell_loss(s, cause);
 	if (!size)
 		return;
 	/* In snapshot mode a record gives the end of its bytes. */
@@ -319,10 +245,14 @@ static void take_aux(struct splitter *s, const struct step *step)
 	}
 	if (seen_before(s->ring, start, size))
 		return;
-	if (flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW)
-		emit_gap(s, GAP_UNSUPPORTED, "trace without formatter frames");
-	else
-		take_range(s, ring, start, start + size);
+	/* A snapshot's ring that has wrapped may be published again as a whole. */
+	s->reaches_back = s->rec->snapshot && start != s->ring->head;
+	s->ring->head = start + size;
+	if (!s->ends_in_gap)
+		cause = GAP_NONE;
+	take_range(s, ring, start, start + size);
+	if (cause)
+		tell_loss(s, cause);
 
 	s->ring->moment = step->moment;
 	if (s->rec->per_thread)
@@ -342,7 +272,7 @@ static void take_hw_id(struct splitter *s, const struct step *step)
 	piece.type = PIECE_HW_ID;
 	source_from_hw_id(&piece.source, step->words[0], step->cpu);
 	idmap_announce(&s->rec->ids, recording_ring(s->rec, step->cpu, step->tid), &piece.source);
-	emit(s, &piece);
+	streams_emit(&s->streams, &piece);
 }
 
 /* A thread that leaves without having arrived has been there since the last fragment. */
@@ -368,8 +298,8 @@ static void take_step(void *context, const struct step *step)
 		take_switch(s, step);
 }
 
-void split_recording(struct recording *rec, void (*take)(void *context, const struct piece *piece),
-		     void *context)
+static void split_file(struct recording *rec, void (*take)(void *context, const struct piece *piece),
+		       void *context)
 {
 	struct splitter *s = zalloc(sizeof(*s));
 	struct step end = { .cpu = -1, .tid = -1 };
@@ -377,19 +307,30 @@ void split_recording(struct recording *rec, void (*take)(void *context, const st
 	struct cpu *cpu;
 
 	s->rec = rec;
-	s->take = take;
-	s->context = context;
+	streams_init(&s->streams, rec, describe, s, take, context);
+	idmap_rewind(&rec->ids);
 	end.offset = in_time_order(&rec->file, take_step, s);
 	s->step = &end;
 	if (end.offset)
 		emit_gap(s, GAP_TRUNCATED, end.offset < rec->file.size && !rec->file.cut_short ?
 			 "the records are damaged from here on" : "the file ends early");
+	else if (rec->file.features_cut)
+		emit_gap(s, GAP_TRUNCATED, "the file ends early, without all of its build IDs");
 
 	while ((cpu = table_next(&s->cpus, &cursor)))
 		free(cpu->arrivals);
 	table_free(&s->cpus);
 	table_free(&s->rings);
 	table_free(&s->threads);
-	deframer_free(&s->deframer);
+	streams_free(&s->streams);
 	free(s);
+}
+
+void split_recording(struct recording *rec, void (*take)(void *context, const struct piece *piece),
+		     void *context)
+{
+	if (rec->folder)
+		folder_split(rec, take, context);
+	else
+		split_file(rec, take, context);
 }

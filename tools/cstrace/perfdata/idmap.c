@@ -18,13 +18,6 @@ static void enter(struct table *table, u64 a, u64 b, const struct source *source
 		*slot = *source;
 }
 
-static void enter_all(struct idmap *map, s32 ring, const struct source *source, bool replace)
-{
-	enter(&map->by_ring_cpu, ring, source->cpu, source, replace);
-	enter(&map->by_ring_id, ring, source->id, source, replace);
-	enter(&map->by_sink_id, source->sink, source->id, source, replace);
-}
-
 /*
  * Without times, a fragment of one ring can come before the HW_ID that another
  * ring has for it. So a first pass starts the map off with each ID's first meaning.
@@ -33,17 +26,31 @@ void idmap_preview(struct idmap *map, s32 ring, const struct source *source)
 {
 	if (table_find(&map->by_ring_cpu, ring, source->cpu))
 		map->repeats = true;
-	enter_all(map, ring, source, false);
+	enter(&map->by_ring_cpu, ring, source->cpu, source, false);
+	enter(&map->first_by_ring_id, ring, source->id, source, false);
+	enter(&map->first_by_sink_id, source->sink, source->id, source, false);
 }
 
+/* Forget all but those first meanings. */
 void idmap_rewind(struct idmap *map)
 {
 	table_free(&map->by_ring_cpu);
+	table_free(&map->by_ring_id);
+	table_free(&map->by_sink_id);
 }
 
 void idmap_announce(struct idmap *map, s32 ring, const struct source *source)
 {
-	enter_all(map, ring, source, true);
+	enter(&map->by_ring_cpu, ring, source->cpu, source, true);
+	enter(&map->by_ring_id, ring, source->id, source, true);
+	enter(&map->by_sink_id, source->sink, source->id, source, true);
+}
+
+static const struct source *find(const struct table *latest, const struct table *first, u64 a, u8 id)
+{
+	const struct source *source = table_find(latest, a, id);
+
+	return source ? source : table_find(first, a, id);
 }
 
 /*
@@ -53,20 +60,28 @@ void idmap_announce(struct idmap *map, s32 ring, const struct source *source)
  */
 const struct source *idmap_find(const struct idmap *map, s32 ring, s32 cpu, u8 id)
 {
-	const struct source *last = table_find(&map->by_ring_id, ring, id);
+	const struct source *last = find(&map->by_ring_id, &map->first_by_ring_id, ring, id);
 	const struct source *own = table_find(&map->by_ring_cpu, ring, cpu), *neighbour;
 
 	if (last && map->repeats)
 		return last;
 	if (own && own->id == id)
 		return own;
-	neighbour = table_find(&map->by_sink_id, own ? own->sink : SINK_UNKNOWN, id);
+	neighbour = find(&map->by_sink_id, &map->first_by_sink_id, idmap_sink(map, ring, cpu), id);
 	return neighbour ? neighbour : last;
+}
+
+/* The sink that @cpu last announced in @ring. */
+u32 idmap_sink(const struct idmap *map, s32 ring, s32 cpu)
+{
+	const struct source *own = table_find(&map->by_ring_cpu, ring, cpu);
+
+	return own ? own->sink : SINK_UNKNOWN;
 }
 
 void idmap_free(struct idmap *map)
 {
-	table_free(&map->by_ring_cpu);
-	table_free(&map->by_ring_id);
-	table_free(&map->by_sink_id);
+	idmap_rewind(map);
+	table_free(&map->first_by_ring_id);
+	table_free(&map->first_by_sink_id);
 }

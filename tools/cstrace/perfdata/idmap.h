@@ -20,6 +20,7 @@ struct source {
 
 struct idmap {
 	struct table by_ring_cpu, by_ring_id, by_sink_id;
+	struct table first_by_ring_id, first_by_sink_id;
 	bool repeats;		/* the drivers announce a CPU again when a thread comes back */
 };
 
@@ -28,6 +29,7 @@ void idmap_preview(struct idmap *map, s32 ring, const struct source *source);
 void idmap_rewind(struct idmap *map);
 void idmap_announce(struct idmap *map, s32 ring, const struct source *source);
 const struct source *idmap_find(const struct idmap *map, s32 ring, s32 cpu, u8 id);
+u32 idmap_sink(const struct idmap *map, s32 ring, s32 cpu);
 void idmap_free(struct idmap *map);
 
 #endif

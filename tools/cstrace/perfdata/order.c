@@ -21,7 +21,7 @@ static int by_moment(const void *left, const void *right)
 	const struct step *a = left, *b = right;
 
 	return a->moment != b->moment ? compare(a->moment, b->moment) :
-					compare(a->offset, b->offset);
+					compare(a->number, b->number);
 }
 
 /* Pass on the steps up to @moment, and at least @minimum of them. */
@@ -42,18 +42,21 @@ static bool is_step(const struct record *record)
 	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
 		return !(record->misc & PERF_RECORD_MISC_SWITCH_OUT);
 	return record->type == PERF_RECORD_AUX || record->type == PERF_RECORD_AUX_OUTPUT_HW_ID ||
-	       record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_LOST;
+	       record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_ITRACE_START ||
+	       record->type == PERF_RECORD_LOST;
 }
 
 static void add(struct queue *queue, const struct record *record)
 {
 	struct step step = {
 		.moment = record->moment,
+		.number = record->number,
 		.offset = record->offset,
 		.type = record->type,
 		.cpu = record->cpu,
 		.tid = record->tid,
-		.leaving = record->misc & PERF_RECORD_MISC_SWITCH_OUT,
+		.leaving = record->type == PERF_RECORD_SWITCH &&
+			   (record->misc & PERF_RECORD_MISC_SWITCH_OUT),
 	};
 
 	memcpy(step.words, record->body, min_u64(record->len, sizeof(step.words)));
@@ -70,7 +73,7 @@ u64 in_time_order(struct perf_file *file, void (*take)(void *context, const stru
 	u64 newest = 0, safe = 0;
 	struct record record;
 
-	reader_start(&reader, file, file->data);
+	reader_start(&reader, file);
 	while (reader_next(&reader, &record)) {
 		if (record.type == RECORD_FINISHED_ROUND) {
 			release(&queue, safe, 0);

@@ -3,10 +3,10 @@
 #ifndef CSTRACE_ORDER_H
 #define CSTRACE_ORDER_H
 
-#include "perfdata/perffile.h"
+#include "perfdata/records.h"
 
 struct step {
-	u64 moment, offset;
+	u64 moment, number, offset;
 	u32 type;
 	s32 cpu, tid;
 	bool leaving;		/* a switch record is of the task going out */

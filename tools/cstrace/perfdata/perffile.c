@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "perfdata/perffile.h"
+#include "file.h"
+#include "perfdata/records.h"
 
 #define MAGIC		0x32454c4946524550ULL	/* "PERFILE2" */
 #define PIPE_HEADER	16
-#define WINDOW		0x10000			/* holds the largest record */
 #define MAX_IDS		BIT(22)
 #define SAMPLE_ID_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
 			  PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
@@ -17,28 +17,13 @@
 struct file_header {
 	u64 magic, size, attr_size;
 	struct extent attrs, data, unused;
-	u64 features[4];
-};
-
-struct sampled_event {
-	u64 sample_type;
-	s32 cpu;		/* that it is bound to, or -1 */
+	u64 features[NR_FEATURES / 64];
 };
 
 bool perf_file_read(const struct perf_file *file, void *to, size_t len, u64 offset)
 {
-	if (offset > file->size || len > file->size - offset)
-		return false;
-	while (len) {
-		ssize_t got = pread(file->fd, to, len, (off_t)offset);
-
-		if (got <= 0)
-			return false;
-		to = (u8 *)to + got;
-		offset += got;
-		len -= got;
-	}
-	return true;
+	return offset <= file->size && len <= file->size - offset &&
+	       file_read(file->fd, to, len, offset);
 }
 
 static bool inside(const struct perf_file *file, struct extent extent)
@@ -100,17 +85,21 @@ static int read_events(struct perf_file *file, const struct file_header *header)
 	return 0;
 }
 
-/* A stream saved from "perf record -o -" has no sections: it opens with its events. */
-static void read_piped_events(struct perf_file *file)
+/* The stream of "perf record -o -" has no sections: it opens with its events and features. */
+static void read_piped_header(struct perf_file *file)
 {
 	struct record_reader reader;
 	struct record record;
 
 	file->data = (struct extent){ PIPE_HEADER, file->size - PIPE_HEADER };
-	reader_start(&reader, file, file->data);
+	reader_start(&reader, file);
 	while (reader_next(&reader, &record) && record.type >= RECORD_HEADER_ATTR) {
 		u32 size;
 
+		if (record.type == RECORD_FEATURE && record.len >= 8 &&
+		    record_word(&record, 0) == FEATURE_OSRELEASE)
+			file->features[FEATURE_OSRELEASE] =
+				(struct extent){ record.offset + 16, record.len - 8 };
 		if (record.type != RECORD_HEADER_ATTR || record.len < PERF_ATTR_SIZE_VER0)
 			continue;
 		size = load32(record.body + offsetof(struct perf_event_attr, size));
@@ -118,6 +107,24 @@ static void read_piped_events(struct perf_file *file)
 			add_event(file, record.body, record.body + size, (record.len - size) / 8);
 	}
 	reader_stop(&reader);
+}
+
+/* After the data, a table has an entry for each bit that is set. */
+static void read_features(struct perf_file *file, const struct file_header *header)
+{
+	u64 at = file->data.offset + file->data.size;
+
+	for (unsigned int i = 0; i < NR_FEATURES; i++) {
+		struct extent section;
+
+		if (!(header->features[i / 64] & BIT(i % 64)))
+			continue;
+		if (perf_file_read(file, &section, sizeof(section), at) && inside(file, section))
+			file->features[i] = section;
+		else
+			file->features_cut = true;
+		at += sizeof(section);
+	}
 }
 
 static int read_header(struct perf_file *file)
@@ -136,7 +143,7 @@ static int read_header(struct perf_file *file)
 	if (header.magic != MAGIC)
 		return complain("%s: not a perf.data file", file->name);
 	if (header.size == PIPE_HEADER && file->size >= PIPE_HEADER) {
-		read_piped_events(file);
+		read_piped_header(file);
 		return 0;
 	}
 	if (file->size < sizeof(header) || header.data.offset > file->size ||
@@ -149,7 +156,7 @@ static int read_header(struct perf_file *file)
 	if (file->cut_short)
 		file->data.size = file->size - header.data.offset;
 	else
-		file->features = header.features[0];
+		read_features(file, &header);
 	return 0;
 }
 
@@ -161,9 +168,8 @@ static int open_data(struct perf_file *file)
 	if (!stat(file->name, &st) && S_ISDIR(st.st_mode))
 		file->directory = format("%s", file->name);
 	path = format("%s%s", file->name, file->directory ? "/data" : "");
-	/* Without O_NONBLOCK a named pipe would wait for its writer. */
 	if (strcmp(path, "-") != 0)
-		file->fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		file->fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	else
 		file->fd = dup(STDIN_FILENO);
 	if (file->fd < 0 || fstat(file->fd, &st)) {
@@ -172,9 +178,17 @@ static int open_data(struct perf_file *file)
 		return -1;
 	}
 	free(path);
+	/* In a stream, trace may come before the records that explain it, or long after. */
+	if (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)) {
+		int stream = file->fd;
+
+		file->fd = file_spool(stream, file->name);
+		close(stream);
+		if (file->fd < 0 || fstat(file->fd, &st))
+			return -1;
+	}
 	if (!S_ISREG(st.st_mode))
-		return complain("%s: cannot read a pipe or a device; save it to a file first",
-				file->name);
+		return complain("%s: neither a file nor a pipe", file->name);
 	file->size = st.st_size;
 	return 0;
 }
@@ -191,165 +205,6 @@ void perf_file_close(struct perf_file *file)
 	if (file->fd >= 0)
 		close(file->fd);
 	free(file->directory);
+	free(file->repeats);
 	table_free(&file->events);
-}
-
-/* An optional section, which is empty if the file lacks it. */
-struct extent perf_file_feature(const struct perf_file *file, unsigned int feature)
-{
-	u64 index = __builtin_popcountll(file->features & (BIT(feature) - 1));
-	struct extent section;
-
-	if (!(file->features & BIT(feature)) ||
-	    !perf_file_read(file, &section, sizeof(section),
-			    file->data.offset + file->data.size + index * sizeof(section)) ||
-	    !inside(file, section))
-		return (struct extent){};
-	return section;
-}
-
-void reader_start(struct record_reader *reader, struct perf_file *file, struct extent extent)
-{
-	*reader = (struct record_reader){
-		.file = file,
-		.next = extent.offset,
-		.end = extent.offset + extent.size,
-	};
-	buf_reserve(&reader->window, WINDOW);
-}
-
-void reader_stop(struct record_reader *reader)
-{
-	free(reader->window.data);
-}
-
-static const u8 *peek(struct record_reader *reader, size_t len)
-{
-	struct buf *window = &reader->window;
-
-	if (len > reader->end - reader->next)
-		return NULL;
-	if (reader->next + len > reader->window_offset + window->len) {
-		reader->window_offset = reader->next;
-		window->len = min_u64(WINDOW, reader->end - reader->next);
-		if (!perf_file_read(reader->file, window->data, window->len, reader->next))
-			return NULL;
-	}
-	return window->data + (reader->next - reader->window_offset);
-}
-
-static void take_sample_id(const struct perf_file *file, struct record *record)
-{
-	u64 type = file->sample_type;
-	const u8 *field;
-	size_t size;
-
-	/* Events with unlike layouts end each record with their ID. */
-	if ((type & PERF_SAMPLE_IDENTIFIER) && record->len >= 8) {
-		const struct sampled_event *event =
-			table_find(&file->events, load64(record->body + record->len - 8), 0);
-
-		if (event) {
-			type = event->sample_type;
-			record->cpu = event->cpu;
-		}
-	}
-	size = 8UL * __builtin_popcountll(type);
-	if (size > record->len)
-		return;
-	record->len -= size;
-	field = record->body + record->len;
-
-	if (type & PERF_SAMPLE_TID) {
-		record->tid = (s32)load32(field + 4);
-		field += 8;
-	}
-	if (type & PERF_SAMPLE_TIME) {
-		if (file->timed)
-			record->moment = load64(field);
-		field += 8;
-	}
-	field += 8UL * __builtin_popcountll(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
-	if (type & PERF_SAMPLE_CPU)
-		record->cpu = (s32)load32(field);
-}
-
-/* The event that reports task switches does not sample its CPU, but is bound to one. */
-static void take_id_index(struct perf_file *file, const struct record *record)
-{
-	struct id_index_entry entry;
-
-	for (size_t i = 0; record_id_index(record, i, &entry); i++) {
-		struct sampled_event *event = table_find(&file->events, entry.id, 0);
-
-		if (event)
-			event->cpu = (s32)entry.cpu;
-	}
-}
-
-static void take_payload(struct record_reader *reader, struct record *record)
-{
-	u64 size = 0;
-
-	if (record->type == RECORD_AUXTRACE && record->len >= 8)
-		size = load64(record->body);
-	else if (record->type == RECORD_TRACING_DATA && record->len >= 4)
-		size = load32(record->body);
-	if (size > reader->end - reader->next) {
-		size = reader->end - reader->next;
-		reader->damaged = true;
-	}
-	record->payload = (struct extent){ reader->next, size };
-	reader->next += size;
-}
-
-bool reader_next(struct record_reader *reader, struct record *record)
-{
-	struct perf_event_header header = {};
-	const u8 *raw;
-
-	if (reader->next == reader->end)
-		return false;
-	raw = peek(reader, sizeof(header));
-	if (raw)
-		memcpy(&header, raw, sizeof(header));
-	raw = header.size >= sizeof(header) ? peek(reader, header.size) : NULL;
-	if (!raw) {
-		reader->damaged = true;
-		return false;
-	}
-	*record = (struct record){
-		.type = header.type,
-		.misc = header.misc,
-		.body = raw + sizeof(header),
-		.len = header.size - sizeof(header),
-		.offset = reader->next,
-		.moment = reader->file->timed ? 0 : reader->next,
-		.tid = -1,
-		.cpu = -1,
-	};
-	reader->next += header.size;
-	/* Entries of the build-ID section look like records of type 0. */
-	if (header.type && header.type < RECORD_HEADER_ATTR && header.type != PERF_RECORD_SAMPLE)
-		take_sample_id(reader->file, record);
-	else if (header.type == RECORD_ID_INDEX)
-		take_id_index(reader->file, record);
-	take_payload(reader, record);
-	return true;
-}
-
-/* A copy of the text that starts @at bytes into the body, for the caller to free. */
-char *record_string(const struct record *record, size_t at)
-{
-	at = min_u64(at, record->len);
-	return format("%.*s", (int)strnlen((const char *)record->body + at, record->len - at),
-		      (const char *)record->body + at);
-}
-
-bool record_id_index(const struct record *record, size_t index, struct id_index_entry *entry)
-{
-	if (record->len < 8 + (index + 1) * sizeof(*entry) || index >= load64(record->body))
-		return false;
-	memcpy(entry, record->body + 8 + index * sizeof(*entry), sizeof(*entry));
-	return true;
 }

@@ -5,7 +5,7 @@
 
 #include "util.h"
 
-#define SINK_NAME_MAX	16
+#define SINK_NAME_MAX	32
 
 void sink_name(u32 sink, char name[SINK_NAME_MAX]);
 

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
 #include "program/code.h"
 
 #define MAX_BLOCK	BIT(20)
@@ -15,10 +17,16 @@ static const struct encoding {
 	{ 0xff000000, 0x54000000, BRANCH_COND, 5, 19, false },		/* B.cond, BC.cond */
 	{ 0x7e000000, 0x34000000, BRANCH_COND, 5, 19, false },		/* CBZ, CBNZ */
 	{ 0x7e000000, 0x36000000, BRANCH_COND, 5, 14, false },		/* TBZ, TBNZ */
+	{ 0x7f00c000, 0x74000000, BRANCH_COND, 5, 9, false },		/* CB, registers */
+	{ 0xff008000, 0x74008000, BRANCH_COND, 5, 9, false },		/* CBB, CBH */
+	{ 0x7f004000, 0x75000000, BRANCH_COND, 5, 9, false },		/* CB, immediate */
 	{ 0xfefff000, 0xd61f0000, BRANCH_JUMP, 0, 0, false },		/* BR, BRA* */
 	{ 0xfefff000, 0xd63f0000, BRANCH_CALL, 0, 0, false },		/* BLR, BLRA* */
 	{ 0xfffff000, 0xd65f0000, BRANCH_RETURN, 0, 0, false },		/* RET, RETA* */
+	{ 0xffc0001f, 0x5500001f, BRANCH_RETURN, 0, 0, false },		/* RETA*SPPC */
 	{ 0xfffff000, 0xd69f0000, BRANCH_ERET, 0, 0, false },		/* ERET, ERETA* */
+	{ 0xfffffbff, 0xd6ff03e0, BRANCH_ERET, 0, 0, false },		/* TEXIT */
+	{ 0xffffffe0, 0xd5233060, BRANCH_BARRIER, 0, 0, false },	/* TSTART */
 	{ 0xfffff0ff, 0xd50330df, BRANCH_BARRIER, 0, 0, false },	/* ISB */
 	{ 0xffffffdf, 0xd503205f, BRANCH_BARRIER, 0, 0, true },		/* WFE, WFI */
 	{ 0xffffffc0, 0xd5031000, BRANCH_BARRIER, 0, 0, true },		/* WFET, WFIT */
@@ -48,10 +56,12 @@ static void end_with(struct block *block, const struct encoding *encoding, u32 i
 	}
 }
 
-static void describe(struct block *block, const struct image *image, u64 offset, u32 nr_insns)
+static void describe(struct block *block, const struct view *view, u64 offset, u32 nr_insns)
 {
+	const struct image *image = view->image;
 	u64 size = nr_insns * INSN_SIZE, end;
 
+	block->view = view;
 	block->image = image;
 	block->offset = offset;
 	block->nr_insns = nr_insns;
@@ -62,26 +72,66 @@ static void describe(struct block *block, const struct image *image, u64 offset,
 	block->is_entry = block->first && block->first->start == offset;
 }
 
-/* Scan the block at @offset. NULL if the image has no instruction there. */
-struct block *code_scan(struct code *code, const struct image *image, u64 offset, bool wfx)
+/* The lasting copy of @view. */
+const struct view *code_view(struct code *code, struct view view)
 {
+	view.end = min_u64(view.end, view.image->size);
+	for (u64 key = (view.start * 0x100000001b3ULL + view.end) << 2 | view.flags;; key += 4) {
+		struct view *known = table_obtain(&code->views, key, (unsigned long)view.image,
+						  sizeof(view));
+
+		if (!known->image)
+			*known = view;
+		if (known->start == view.start && known->end == view.end)
+			return known;
+	}
+}
+
+static struct block *scan(struct code *code, const struct view *view, u64 offset)
+{
+	u64 limit = min_u64((view->end - offset) / INSN_SIZE, MAX_BLOCK);
 	const struct encoding *encoding = NULL;
 	u32 nr_insns = 0, insn = 0;
 	struct block *block;
-	u64 limit;
 
-	if (offset >= image->size || image->size - offset < INSN_SIZE)
-		return NULL;
-	limit = min_u64((image->size - offset) / INSN_SIZE, MAX_BLOCK);
 	while (!encoding && nr_insns < limit) {
-		insn = load32(image->bytes + offset + INSN_SIZE * nr_insns++);
-		encoding = classify(insn, wfx);
+		insn = load32(view->image->bytes + offset + INSN_SIZE * nr_insns++);
+		encoding = classify(insn, view->flags & VIEW_WFX);
 	}
-	block = table_obtain(&code->whole[wfx], offset, (unsigned long)image, sizeof(*block));
-	describe(block, image, offset, nr_insns);
+	code->numbered = (struct block **)grow((void *)code->numbered, code->whole.used,
+					       sizeof(*code->numbered));
+	block = table_obtain(&code->whole, offset, (unsigned long)view, sizeof(*block));
+	block->number = code->whole.used;
+	code->numbered[block->number - 1] = block;
+	describe(block, view, offset, nr_insns);
 	if (encoding)
 		end_with(block, encoding, insn);
 	return block;
+}
+
+/* The block at @offset. NULL if the view has no instruction there. */
+struct block *code_block(struct code *code, const struct view *view, u64 offset)
+{
+	struct block *block;
+
+	if (offset < view->start || offset >= view->end || view->end - offset < INSN_SIZE)
+		return NULL;
+	block = table_find(&code->whole, offset, (unsigned long)view);
+	return block ? block : scan(code, view, offset);
+}
+
+/* Where an atom leads from a block with a direct branch. NULL if that is outside its view. */
+struct block *code_link(struct code *code, struct block *block, bool taken)
+{
+	struct block *next = block->next[taken];
+
+	if (next)
+		return next;
+	next = code_block(code, block->view, block->offset + block->step[taken]);
+	block->next[taken] = next;
+	if (next && taken)
+		block->calls_next = block->kind != BRANCH_BARRIER && is_call(block, next);
+	return next;
 }
 
 /* The part of a block that ran before an exception. */
@@ -91,7 +141,7 @@ struct block *code_prefix(struct code *code, const struct block *whole, u32 nr_i
 					   sizeof(*block));
 
 	if (!block->image)
-		describe(block, whole->image, whole->offset, nr_insns);
+		describe(block, whole->view, whole->offset, nr_insns);
 	return block;
 }
 
@@ -112,7 +162,7 @@ int code_syscall(const struct block *block)
 void code_for_each(struct code *code, void (*visit)(void *context, const struct block *block),
 		   void *context)
 {
-	const struct table *tables[] = { &code->whole[0], &code->whole[1], &code->partial };
+	const struct table *tables[] = { &code->whole, &code->partial };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
 		const struct block *block;
@@ -125,7 +175,8 @@ void code_for_each(struct code *code, void (*visit)(void *context, const struct 
 
 void code_free(struct code *code)
 {
-	table_free(&code->whole[0]);
-	table_free(&code->whole[1]);
+	free((void *)code->numbered);
+	table_free(&code->views);
+	table_free(&code->whole);
 	table_free(&code->partial);
 }

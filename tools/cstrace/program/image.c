@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "file.h"
+#include "program/debugdata.h"
 #include "program/image.h"
 
 #define VDSO	"[vdso]"
@@ -29,6 +31,8 @@ void images_free(struct images *images)
 
 	while ((image = table_next(&images->table, &cursor))) {
 		symbols_free(&image->symbols);
+		if (image->bytes && !image->elf)
+			munmap((void *)image->bytes, image->size);
 		elf_end(image->debug);
 		elf_end(image->elf);
 		free(image->problem);
@@ -60,6 +64,8 @@ struct image *images_get(struct images *images, const char *path, const struct b
 		if (!image->path) {
 			image->path = format("%s", path);
 			image->name = format("%s", path);
+			image->entry = NO_OFFSET;
+			image->init = NO_OFFSET;
 			make_printable(image->name);
 			if (id)
 				image->id = *id;
@@ -100,19 +106,20 @@ static Elf *vet(Elf *elf, const struct build_id *id, const char **why)
 	return NULL;
 }
 
+static const char *why_not_opened(void)
+{
+	return errno == EACCES ? "the file cannot be opened for reading" :
+				 "not found; try --symfs or --buildid-dir";
+}
+
 /* Frees @path. */
 static Elf *open_elf(char *path, const struct build_id *id, const char **why)
 {
-	struct stat st;
-	int fd = -1;
+	u64 size;
+	int fd = file_open_regular(path, &size);
 	Elf *elf;
 
-	/* The name comes from the recording: never open a device or a pipe. */
-	*why = "not found; try --symfs or --buildid-dir";
-	if (!stat(path, &st) && S_ISREG(st.st_mode)) {
-		fd = open(path, O_RDONLY | O_CLOEXEC);
-		*why = "the file cannot be opened for reading";
-	}
+	*why = why_not_opened();
 	free(path);
 	if (fd < 0)
 		return NULL;
@@ -184,8 +191,12 @@ static Elf *find_file(const struct images *images, const struct image *image, co
 			elf = open_elf(format("%s/" VDSO, images->symfs), &image->id, why);
 		return elf;
 	}
-	if (image->path[0] != '/' || !strcmp(image->path, "//anon")) {
-		*why = "code made at run time is in no file";
+	if (image_is_anonymous(image)) {
+		*why = "code made at run time is in no file and in no jitdump";
+		return NULL;
+	}
+	if (image->has_namesakes) {
+		*why = "several programs ran under this name; record with --buildid-mmap";
 		return NULL;
 	}
 	elf = open_elf(format("%s%s", images->symfs, image->path), &image->id, why);
@@ -256,11 +267,9 @@ static bool adopt(struct image *image, Elf *elf, const char *why)
 {
 	image->tried = true;
 	image->elf = elf;
-	image->entry = NO_OFFSET;
-	image->init = NO_OFFSET;
 	if (elf)
 		read_segments(image);
-	else
+	else if (why)
 		image->problem = format("%s: %s", image->name, why);
 	return elf;
 }
@@ -269,8 +278,10 @@ static void read_symbols(const struct images *images, struct image *image)
 {
 	image->debug = find_debug_file(images, image);
 	if (!symbols_add_elf(&image->symbols, image->elf, SHT_SYMTAB) &&
-	    !(image->debug && symbols_add_elf(&image->symbols, image->debug, SHT_SYMTAB)))
+	    !(image->debug && symbols_add_elf(&image->symbols, image->debug, SHT_SYMTAB))) {
 		symbols_add_elf(&image->symbols, image->elf, SHT_DYNSYM);
+		debugdata_add_symbols(&image->symbols, image->elf);
+	}
 	symbols_add_plt(&image->symbols, image->elf);
 	symbols_finish(&image->symbols);
 }
@@ -287,7 +298,50 @@ bool image_load(struct images *images, struct image *image)
 			read_symbols(images, image);
 	}
 	pthread_mutex_unlock(&images->lock);
-	return image->elf;
+	return image->bytes;
+}
+
+/* Before decoding: give @image the bytes of the file at @path, whatever its format. */
+bool image_load_bare(struct image *image, const char *path)
+{
+	void *bytes = MAP_FAILED;
+	const char *why;
+	u64 size;
+	int fd;
+
+	if (image->tried)
+		return image->bytes;
+	fd = file_open_regular(path, &size);
+	why = fd < 0 ? why_not_opened() : "the file is empty";
+	if (fd >= 0) {
+		bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+		close(fd);
+	}
+	if (bytes == MAP_FAILED)
+		return adopt(image, NULL, why);
+	adopt(image, NULL, NULL);
+	image->bytes = bytes;
+	image->size = size;
+	return true;
+}
+
+/* Before decoding: @image is not to be used, for the reason @why. */
+void image_refuse(struct image *image, const char *why)
+{
+	free(image->problem);
+	image->problem = format("%s: %s", image->name, why);
+	image->tried = true;
+}
+
+/* The kernel's names for memory that no file on a disk holds. */
+bool image_is_anonymous(const struct image *image)
+{
+	static const char * const prefixes[] = { "//", "/memfd:", "/dev/zero", "/anon_hugepage" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (!strncmp(image->path, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return image->path[0] != '/' && strcmp(image->path, VDSO) != 0;
 }
 
 /* Before decoding: @path stands in for a missing file with its build ID, or else its name. */
@@ -298,7 +352,7 @@ void images_offer(struct images *images, const char *path)
 
 	images->offered = path;
 	while ((image = table_next(&images->table, &cursor))) {
-		if (!image->problem || image->path[0] != '/')
+		if (!image->problem || image->bytes || image_is_anonymous(image))
 			continue;
 		free(image->problem);
 		image->problem = NULL;
@@ -326,12 +380,17 @@ struct image *images_get_kernel(struct images *images, const char *directory)
 {
 	struct image *image = images_get(images, "[kernel]", NULL);
 	const struct build_id any = {};
-	const char *why;
+	const char *why = "record with --kcore to keep the kernel's code";
+	char *kcore = directory ? format("%s/kcore_dir/kcore", directory) : NULL;
 	Elf *elf = NULL;
 
-	if (directory)
-		elf = open_elf(format("%s/kcore_dir/kcore", directory), &any, &why);
-	if (adopt(image, elf, "record with --kcore to keep the kernel's code")) {
+	if (kcore && !access(kcore, F_OK)) {
+		elf = open_elf(format("%s", kcore), &any, &why);
+		why = access(kcore, R_OK) ? "kcore_dir/kcore cannot be opened for reading" :
+					    "kcore_dir/kcore is empty or damaged";
+	}
+	free(kcore);
+	if (adopt(image, elf, why)) {
 		char *path = format("%s/kcore_dir/kallsyms", directory);
 
 		symbols_add_kallsyms(&image->symbols, path);

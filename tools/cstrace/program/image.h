@@ -20,11 +20,12 @@ struct image {
 	char *path;		/* as recorded */
 	char *name;		/* the same, fit to print */
 	struct build_id id;
+	bool has_namesakes;	/* files in several containers had its path */
 
 	/* Set by image_load(), and constant from then on. */
 	bool tried;
 	char *problem;		/* why there are no bytes, with the name in front */
-	Elf *elf;
+	Elf *elf;		/* NULL for bare bytes, which have no segments */
 	Elf *debug;		/* its separate debug file, or NULL */
 	const u8 *bytes;
 	size_t size;
@@ -45,6 +46,9 @@ void images_free(struct images *images);
 struct image *images_get(struct images *images, const char *path, const struct build_id *id);
 struct image *images_get_kernel(struct images *images, const char *directory);
 bool image_load(struct images *images, struct image *image);
+bool image_load_bare(struct image *image, const char *path);
+void image_refuse(struct image *image, const char *why);
+bool image_is_anonymous(const struct image *image);
 void images_offer(struct images *images, const char *path);
 Elf *image_open_named(const char *path);
 

@@ -88,7 +88,7 @@ bool symbols_add_elf(struct symbols *symbols, Elf *elf, u32 section_type)
 	return false;
 }
 
-static Elf_Data *section_named(Elf *elf, const char *wanted, GElf_Shdr *header)
+Elf_Data *section_named(Elf *elf, const char *wanted, GElf_Shdr *header)
 {
 	Elf_Scn *scn = NULL;
 	size_t names;

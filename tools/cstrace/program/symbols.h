@@ -33,6 +33,7 @@ void symbols_add_plt(struct symbols *symbols, Elf *elf);
 void symbols_add_kallsyms(struct symbols *symbols, const char *path);
 void symbols_finish(struct symbols *symbols);
 const struct symbol *symbols_find(const struct symbols *symbols, u64 offset, u64 *end);
+Elf_Data *section_named(Elf *elf, const char *wanted, GElf_Shdr *header);
 void symbols_free(struct symbols *symbols);
 
 #endif

@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "program/jitdump.h"
 #include "program/kernel.h"
 #include "program/tasks.h"
 
 #define MMAP_NAME	32
 #define MMAP2_BUILD_ID	32
+#define MMAP2_PROT	56
 #define MMAP2_NAME	64
 
 /* A record that is kept until all can be put in order. */
 struct change {
-	u64 moment, offset;
+	u64 moment, number;
 	u32 type;
 	u16 misc;
 	s32 pid, tid, parent_pid, parent_tid;
 	char name[16];
+	bool writable;
 	struct mapping mapping;
 };
 
@@ -42,23 +47,27 @@ static bool parse_mmap(struct tasks *tasks, const struct record *record, struct 
 	mapping->start = load64(record->body + 8);
 	mapping->end = mapping->start + load64(record->body + 16);
 	/* Only a file has an offset; for the rest the field may hold anything. */
-	mapping->bias = mapping->start - (*path == '/' ? load64(record->body + 24) : 0);
+	if (!image_is_anonymous(mapping->image))
+		mapping->bias = mapping->start - (*path == '/' ? load64(record->body + 24) : 0);
 	mapping->moment = record->moment;
+	mapping->tid = (s32)load32(record->body + 4);
 	free(path);
 	return mapping->end > mapping->start;
 }
 
-/* Take an MMAP, MMAP2, COMM or FORK record, in any order. */
+/* Take records in any order. All but MMAP, MMAP2, COMM and FORK are passed over. */
 void tasks_note(struct tasks *tasks, const struct record *record)
 {
 	struct change change = {
 		.moment = record->moment,
-		.offset = record->offset,
+		.number = record->number,
 		.type = record->type,
 		.misc = record->misc,
 	};
 
-	if (record->len < 16)
+	if (record->len < 16 ||
+	    (record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2 &&
+	     record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_FORK))
 		return;
 	change.pid = (s32)load32(record->body);
 	change.tid = (s32)load32(record->body + 4);
@@ -71,6 +80,8 @@ void tasks_note(struct tasks *tasks, const struct record *record)
 		       min_u64(record->len - 8, sizeof(change.name) - 1));
 	} else if (!parse_mmap(tasks, record, &change.mapping)) {
 		return;
+	} else if (record->type == PERF_RECORD_MMAP2) {
+		change.writable = load32(record->body + MMAP2_PROT) & PROT_WRITE;
 	}
 	tasks->changes = grow(tasks->changes, tasks->nr_changes, sizeof(change));
 	tasks->changes[tasks->nr_changes++] = change;
@@ -81,13 +92,22 @@ static struct task_id *task_id(struct tasks *tasks, s32 number)
 	return table_obtain(&tasks->ids, number, 0, sizeof(struct task_id));
 }
 
-static struct space *new_space(struct tasks *tasks, s32 pid, u64 moment)
+/* A space that lasts as long as @tasks, and belongs to no process yet. */
+struct space *tasks_add_space(struct tasks *tasks)
 {
 	struct space *space = zalloc(sizeof(*space));
 
-	space->moment = moment;
 	tasks->spaces = grow(tasks->spaces, tasks->nr_spaces, sizeof(struct space *));
 	tasks->spaces[tasks->nr_spaces++] = space;
+	space->number = tasks->nr_spaces;
+	return space;
+}
+
+static struct space *new_space(struct tasks *tasks, s32 pid, u64 moment)
+{
+	struct space *space = tasks_add_space(tasks);
+
+	space->moment = moment;
 	task_id(tasks, pid)->space = space;
 	return space;
 }
@@ -120,16 +140,10 @@ static struct thread *current_thread(struct tasks *tasks, const struct change *c
 	return thread && thread->pid == change->pid ? thread : new_thread(tasks, change);
 }
 
-static void add_mapping(struct space *space, const struct mapping *mapping)
+static void add_moment(struct moments *moments, u64 moment)
 {
-	space->mappings = grow(space->mappings, space->nr, sizeof(*mapping));
-	space->mappings[space->nr++] = *mapping;
-}
-
-static void add_upheaval(struct tasks *tasks, u64 moment)
-{
-	tasks->upheavals = grow(tasks->upheavals, tasks->nr_upheavals, sizeof(moment));
-	tasks->upheavals[tasks->nr_upheavals++] = moment;
+	moments->list = grow(moments->list, moments->nr, sizeof(moment));
+	moments->list[moments->nr++] = moment;
 }
 
 static void apply_fork(struct tasks *tasks, const struct change *change)
@@ -143,7 +157,8 @@ static void apply_fork(struct tasks *tasks, const struct change *change)
 		struct space *to = new_space(tasks, change->pid, change->moment);
 
 		for (size_t i = 0; i < from->nr; i++)
-			add_mapping(to, &from->mappings[i]);
+			space_add(to, &from->mappings[i]);
+		to->jit = from->jit;
 	}
 	thread = new_thread(tasks, change);
 	if (parent)
@@ -160,7 +175,65 @@ static void apply_comm(struct tasks *tasks, const struct change *change)
 		return;
 	old->next = new_space(tasks, change->pid, change->moment);
 	if (old->nr)
-		add_upheaval(tasks, change->moment);
+		add_moment(&tasks->execs, change->moment);
+}
+
+/* The dump may have been copied along with the recording, into the working directory. */
+static const struct space *jit_functions(struct tasks *tasks, struct image *image)
+{
+	const struct space **known = (const struct space **)table_obtain(&tasks->dumps,
+					(unsigned long)image, 0, sizeof(struct space *));
+	char *path = format("%s%s", tasks->images->symfs, image->path);
+
+	if (!*known) {
+		struct space *functions = tasks_add_space(tasks);
+
+		jitdump_read(image, access(path, F_OK) ? basename(path) : path, functions);
+		functions->dump = image;
+		*known = functions;
+	}
+	free(path);
+	return *known;
+}
+
+/*
+ * Code that is made writable may be changed, and is no longer the file's even
+ * if it is protected again. The kernel reports both steps as new mappings.
+ */
+static bool was_opened_up(const struct space *space, const struct change *change,
+			  const struct image *rewritten)
+{
+	const struct mapping *mapping = &change->mapping;
+
+	for (size_t i = space->nr; i--;) {
+		const struct mapping *old = &space->mappings[i];
+
+		if (old->start >= mapping->end || old->end <= mapping->start)
+			continue;
+		if (old->image == rewritten)
+			return old->bias == mapping->bias;
+		return change->writable && mappings_agree(old, mapping);
+	}
+	return false;
+}
+
+static void apply_mmap(struct tasks *tasks, const struct change *change)
+{
+	struct space *space = current_space(tasks, change->pid);
+	struct mapping mapping = change->mapping;
+
+	current_thread(tasks, change);
+	if (is_jitdump(mapping.image->path)) {
+		space->jit = jit_functions(tasks, mapping.image);
+		return;
+	}
+	if ((change->writable || tasks->rewritten) && !image_is_anonymous(mapping.image) &&
+	    was_opened_up(space, change, tasks->rewritten)) {
+		mapping.image = images_get(tasks->images, "[rewritten]", NULL);
+		image_refuse(mapping.image, "the program made its own code writable");
+		tasks->rewritten = mapping.image;
+	}
+	space_add(space, &mapping);
 }
 
 static int by_moment(const void *left, const void *right)
@@ -168,39 +241,7 @@ static int by_moment(const void *left, const void *right)
 	const struct change *a = left, *b = right;
 
 	return a->moment != b->moment ? compare(a->moment, b->moment) :
-					compare(a->offset, b->offset);
-}
-
-static int by_start(const void *left, const void *right)
-{
-	const struct mapping *a = left, *b = right;
-
-	return a->start != b->start ? compare(a->start, b->start) : compare(a->moment, b->moment);
-}
-
-static int by_value(const void *left, const void *right)
-{
-	return compare(load64(left), load64(right));
-}
-
-/* Sort the mappings, and mark each cluster of overlapping ones that do not all agree. */
-static void index_space(struct space *space)
-{
-	struct mapping *all = space->mappings;
-	size_t end;
-
-	sort(all, space->nr, sizeof(*all), by_start);
-	for (size_t i = 0; i < space->nr; i++)
-		all[i].reach = max_u64(all[i].end, i ? all[i - 1].reach : 0);
-	for (size_t first = 0; first < space->nr; first = end) {
-		bool contested = false;
-
-		for (end = first + 1; end < space->nr && all[end].start < all[end - 1].reach; end++)
-			contested |= all[end].image != all[first].image ||
-				     all[end].bias != all[first].bias;
-		for (size_t i = first; i < end; i++)
-			all[i].contested = contested;
-	}
+					compare(a->number, b->number);
 }
 
 /*
@@ -223,19 +264,21 @@ static void trim_to_code(struct images *images, struct mapping *mapping)
 
 static void finish_space(struct tasks *tasks, struct space *space)
 {
-	index_space(space);
+	if (space->dump)
+		return;
+	space_index(space);
 	for (size_t i = 0; i < space->nr; i++)
 		if (space->mappings[i].contested)
 			trim_to_code(tasks->images, &space->mappings[i]);
-	index_space(space);
+	space_index(space);
 	for (size_t i = 0; i < space->nr; i++)
 		if (space->mappings[i].contested)
-			add_upheaval(tasks, space->mappings[i].moment);
+			add_moment(&tasks->contests, space->mappings[i].moment);
 }
 
 static void map_segment(struct tasks *tasks, const struct segment *segment)
 {
-	add_mapping(&tasks->kernel, &(struct mapping){
+	space_add(&tasks->kernel, &(struct mapping){
 		.start = segment->address,
 		.end = segment->address + segment->size,
 		.bias = segment->address - segment->offset,
@@ -253,7 +296,7 @@ static void map_kernel(struct tasks *tasks, const char *directory)
 		map_segment(tasks, &image->symbols.segments[i]);
 	if (kernel_trampoline(image, &trampoline))
 		map_segment(tasks, &trampoline);
-	index_space(&tasks->kernel);
+	space_index(&tasks->kernel);
 }
 
 /* Play the records in order. @directory is the recording's, or NULL. */
@@ -264,20 +307,18 @@ void tasks_finish(struct tasks *tasks, const char *directory)
 	for (size_t i = 0; i < tasks->nr_changes; i++) {
 		const struct change *change = &tasks->changes[i];
 
-		if (change->type == PERF_RECORD_FORK) {
+		if (change->type == PERF_RECORD_FORK)
 			apply_fork(tasks, change);
-		} else if (change->type == PERF_RECORD_COMM) {
+		else if (change->type == PERF_RECORD_COMM)
 			apply_comm(tasks, change);
-		} else {
-			current_thread(tasks, change);
-			add_mapping(current_space(tasks, change->pid), &change->mapping);
-		}
+		else
+			apply_mmap(tasks, change);
 	}
 	free(tasks->changes);
 	tasks->changes = NULL;
 	for (size_t i = 0; i < tasks->nr_spaces; i++)
 		finish_space(tasks, tasks->spaces[i]);
-	sort(tasks->upheavals, tasks->nr_upheavals, sizeof(u64), by_value);
+	sort(tasks->contests.list, tasks->contests.nr, sizeof(u64), by_u64);
 }
 
 void tasks_free(struct tasks *tasks)
@@ -295,12 +336,14 @@ void tasks_free(struct tasks *tasks)
 	}
 	table_free(&tasks->ids);
 	for (size_t i = 0; i < tasks->nr_spaces; i++) {
-		free(tasks->spaces[i]->mappings);
+		space_free(tasks->spaces[i]);
 		free(tasks->spaces[i]);
 	}
 	free((void *)tasks->spaces);
-	free(tasks->kernel.mappings);
-	free(tasks->upheavals);
+	space_free(&tasks->kernel);
+	table_free(&tasks->dumps);
+	free(tasks->execs.list);
+	free(tasks->contests.list);
 	free(tasks->changes);
 }
 
@@ -313,42 +356,4 @@ const struct thread *tasks_thread(const struct tasks *tasks, s32 tid, u64 moment
 	while (thread && thread->older && thread->moment > moment)
 		thread = thread->older;
 	return thread;
-}
-
-/* Whether every address kept its meaning after @from and up to @to. */
-bool tasks_steady(const struct tasks *tasks, u64 from, u64 to)
-{
-	size_t low = 0, high = tasks->nr_upheavals;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (tasks->upheavals[middle] <= from)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low == tasks->nr_upheavals || tasks->upheavals[low] > to;
-}
-
-/* Walk the mappings that ever covered @address, starting from @previous == NULL. */
-const struct mapping *space_next_at(const struct space *space, u64 address,
-				    const struct mapping *previous)
-{
-	size_t low = 0, high = space->nr;
-
-	if (previous)
-		low = previous - space->mappings;
-	while (!previous && low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (space->mappings[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low && space->mappings[low - 1].reach > address; low--)
-		if (space->mappings[low - 1].end > address)
-			return &space->mappings[low - 1];
-	return NULL;
 }

@@ -2,30 +2,18 @@
 /*
  * What was mapped where, over the whole recording.
  *
- * A process is a chain of address spaces, with a new one for each exec. A space
- * keeps every mapping that it ever had, since perf records no munmap. All of it
- * is built before decoding starts and only read afterwards.
+ * A process is a chain of address spaces, with a new one for each exec. All of
+ * it is built before decoding starts and only read afterwards.
  */
 #ifndef CSTRACE_TASKS_H
 #define CSTRACE_TASKS_H
 
-#include "program/image.h"
-#include "perfdata/perffile.h"
+#include "perfdata/records.h"
+#include "program/space.h"
 
-struct mapping {
-	u64 start, end;		/* @end is exclusive */
-	u64 bias;		/* address minus offset in the file */
-	u64 moment;
-	u64 reach;		/* the highest end of this and all mappings before it */
-	struct image *image;
-	bool contested;		/* other code lay here at another time */
-};
-
-struct space {
-	u64 moment;
-	struct mapping *mappings;	/* by start */
+struct moments {
+	u64 *list;		/* in order */
 	size_t nr;
-	struct space *next;	/* after an exec */
 };
 
 struct thread {
@@ -43,18 +31,29 @@ struct tasks {
 	struct table ids;
 	struct space **spaces;
 	size_t nr_spaces;
-	u64 *upheavals;		/* moments at which an address changed its meaning */
-	size_t nr_upheavals;
+	/* When addresses changed their meaning: by an exec, or by a contested mapping. */
+	struct moments execs, contests;
+	struct table dumps;	/* the functions of each jitdump, by image */
+	struct image *rewritten;	/* stands for code that was made writable */
 	struct space kernel;
 	struct image *kernel_image;
 };
 
 void tasks_note(struct tasks *tasks, const struct record *record);
+struct space *tasks_add_space(struct tasks *tasks);
 void tasks_finish(struct tasks *tasks, const char *directory);
 void tasks_free(struct tasks *tasks);
 const struct thread *tasks_thread(const struct tasks *tasks, s32 tid, u64 moment);
-bool tasks_steady(const struct tasks *tasks, u64 from, u64 to);
-const struct mapping *space_next_at(const struct space *space, u64 address,
-				    const struct mapping *previous);
+
+static inline size_t moments_up_to(const struct moments *moments, u64 moment)
+{
+	return count_up_to(moments->list, moments->nr, moment);
+}
+
+/* Whether there is one after @from and up to @to. */
+static inline bool moments_between(const struct moments *moments, u64 from, u64 to)
+{
+	return moments_up_to(moments, from) < moments_up_to(moments, to);
+}
 
 #endif

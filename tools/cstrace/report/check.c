@@ -4,7 +4,6 @@
 
 #include "commands.h"
 #include "flow/decode.h"
-#include "perfdata/sinkname.h"
 
 struct amount {
 	struct source source;
@@ -55,7 +54,7 @@ static void on_event(struct worker *worker, const struct follower *f, const stru
 		amount->timestamps += own->timestamps;
 		own->timestamps = 0;
 	} else if (event->type == EVENT_HW_ID) {
-		sink_name(piece->source.sink, sink);
+		recording_sink_name(f->locator.rec, piece->source.sink, sink);
 		wait_for_turn(worker);
 		fprintf(all->out, "id cpu=%d sink=%s id=0x%02x tid=%d offset=%#llx\n",
 			piece->source.cpu, sink, piece->source.id, piece->tid, piece->offset);
@@ -110,7 +109,7 @@ int run_check(struct recording *rec, const struct options *options)
 	for (size_t i = 0; i < all.amounts.used; i++) {
 		char sink[SINK_NAME_MAX];
 
-		sink_name(rows[i].source.sink, sink);
+		recording_sink_name(rec, rows[i].source.sink, sink);
 		fprintf(all.out, "trace cpu=%d sink=%s bytes=%llu instructions=%llu",
 			rows[i].source.cpu, sink, rows[i].bytes, rows[i].instructions);
 		fprintf(all.out, " timestamps=%llu cycles=%llu\n", rows[i].timestamps,

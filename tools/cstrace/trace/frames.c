@@ -19,15 +19,15 @@ void deframer_free(struct deframer *deframer)
 		free(deframer->streams[i].data);
 }
 
-/* Add @len bytes to the current stream, and return where they go. Two words fit there. */
-static u8 *extend(struct deframer *deframer, size_t len)
+/* Add @len bytes to the current stream, and return where they go. */
+u8 *deframer_extend(struct deframer *deframer, size_t len)
 {
 	struct buf *stream = &deframer->streams[deframer->id];
 
 	if (!stream->len)
 		deframer->order[deframer->nr_streams++] = deframer->id;
-	if (stream->room - stream->len < FRAME_SIZE)
-		buf_reserve(stream, FRAME_SIZE);
+	if (stream->room - stream->len < len)
+		buf_reserve(stream, len);
 	stream->len += len;
 	return stream->data + stream->len - len;
 }
@@ -35,7 +35,7 @@ static u8 *extend(struct deframer *deframer, size_t len)
 static void put(struct deframer *deframer, u8 byte)
 {
 	if (id_is_source(deframer->id) || deframer->id == ID_NONE)
-		*extend(deframer, 1) = byte;
+		*deframer_extend(deframer, 1) = byte;
 }
 
 static void take_mixed_frame(struct deframer *deframer, const u8 *frame)
@@ -59,10 +59,28 @@ static void take_mixed_frame(struct deframer *deframer, const u8 *frame)
 	}
 }
 
-/* Move four flags to bit 0 of the even bytes of a word. */
-static u64 spread(u64 flags)
+/* Take the frames in which no ID changes, up to the first other. Returns their length. */
+static size_t take_plain_frames(struct deframer *deframer, const u8 *frames, size_t len)
 {
-	return (flags & 0xf) * 0x0000200040008001ULL & ID_BITS;
+	/* Each pair of bytes looks at its own flag. The compiler makes SSE2 or NEON of it. */
+	typedef u16 pairs __attribute__((vector_size(FRAME_SIZE)));
+	const pairs flag_of_pair = { 0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0x40, 0x80 };
+	struct buf *stream = &deframer->streams[deframer->id];
+	u8 *start = buf_reserve(stream, len), *to = start;
+	size_t at;
+
+	for (at = 0; at + FRAME_SIZE <= len; at += FRAME_SIZE, to += FRAME_SIZE - 1) {
+		pairs frame;
+
+		if ((load64(frames + at) | load64(frames + at + 8)) & ID_BITS)
+			break;
+		memcpy(&frame, frames + at, FRAME_SIZE);
+		frame -= (pairs)((flag_of_pair & frames[at + FRAME_SIZE - 1]) != 0);
+		memcpy(to, &frame, FRAME_SIZE);
+	}
+	if (at)
+		deframer_extend(deframer, to - start);
+	return at;
 }
 
 /*
@@ -74,16 +92,10 @@ size_t deframe(struct deframer *deframer, const u8 *frames, size_t len)
 	size_t at;
 
 	for (at = 0; at + FRAME_SIZE <= len; at += FRAME_SIZE) {
-		u64 half[2] = { load64(frames + at), load64(frames + at + 8) };
-		u64 flags = half[1] >> 56;
-
-		if (!((half[0] | half[1]) & ID_BITS) && id_is_source(deframer->id)) {
-			half[0] |= spread(flags);
-			half[1] |= spread(flags >> 4);
-			memcpy(extend(deframer, FRAME_SIZE - 1), half, sizeof(half));
-			continue;
-		}
-		if (half[0] == TWO_FSYNCS && half[1] == TWO_FSYNCS)
+		if (id_is_source(deframer->id))
+			at += take_plain_frames(deframer, frames + at, len - at);
+		if (at + FRAME_SIZE > len ||
+		    (load64(frames + at) == TWO_FSYNCS && load64(frames + at + 8) == TWO_FSYNCS))
 			break;
 		take_mixed_frame(deframer, frames + at);
 	}

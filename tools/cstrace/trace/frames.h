@@ -8,6 +8,7 @@
 #define FRAME_SIZE	16
 #define NR_TRACE_IDS	128
 #define ID_NONE		NR_TRACE_IDS	/* no ID seen yet */
+#define ID_RAW		0		/* has no bytes in frames, so stands for trace without */
 
 struct deframer {
 	unsigned int id;
@@ -23,6 +24,7 @@ static inline bool id_is_source(unsigned int id)
 
 void deframer_empty(struct deframer *deframer);
 void deframer_free(struct deframer *deframer);
+u8 *deframer_extend(struct deframer *deframer, size_t len);
 size_t deframe(struct deframer *deframer, const u8 *frames, size_t len);
 
 #endif

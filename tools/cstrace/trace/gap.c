@@ -4,6 +4,9 @@
 
 #include "trace/gap.h"
 
+/* The first release put the cause among the bits that name the format of the trace. */
+#define OLD_GAP_SHIFT	12
+
 static const struct {
 	const char *name, *detail;
 } words[NR_GAP_CAUSES] = {
@@ -24,8 +27,8 @@ static const struct {
 	[GAP_DECODE] = { "decode error", "a bad packet; skipped to the next sync" },
 	[GAP_IMAGE] = { "missing image", "code ran where no mapping was recorded" },
 	[GAP_AMBIGUOUS] = { "ambiguous image", "the trace does not show when code was replaced" },
-	[GAP_UNKNOWN_THREAD] = { "unknown thread", "tracing whole CPUs needs contextid=1" },
-	[GAP_UNSUPPORTED] = { "unsupported", "speculative, conditional or data trace" },
+	[GAP_UNKNOWN_THREAD] = { "unknown thread", "neither context IDs nor switches name it" },
+	[GAP_UNSUPPORTED] = { "unsupported", "conditional or data trace" },
 };
 
 enum gap_cause gap_from_aux_flags(u64 flags)
@@ -42,6 +45,8 @@ enum gap_cause gap_from_aux_flags(u64 flags)
 	};
 	size_t code = (flags & CSPERF_AUX_GAP_MASK) >> CSPERF_AUX_GAP_SHIFT;
 
+	if (!code)
+		code = flags >> OLD_GAP_SHIFT & 0xf;
 	if (flags & PERF_AUX_FLAG_PARTIAL)
 		return code < ARRAY_SIZE(causes) ? causes[code] : GAP_PARTIAL;
 	if (flags & PERF_AUX_FLAG_TRUNCATED)

@@ -4,15 +4,13 @@
 
 : >empty.data
 gzip -c own-thread.data >gzip.data
-mkfifo fifo.data
 head -c 50 own-thread.data >header.data
 gives "a missing file is named" 2 'nowhere.data: No such file' cstrace check nowhere
 gives "an empty file is refused" 2 'is empty' cstrace check empty
 gives "a foreign file is refused" 2 'not a perf.data file' "$program" check subject
 gives "a recording without trace is refused" 2 'no CoreSight trace' cstrace profile not-trace
 gives "a packed file is refused" 2 'compressed; unpack' cstrace check gzip
-gives "compressed records are refused" 2 'record without -z' cstrace check compressed
-gives "a pipe is refused" 2 'pipe.*save it to a file' cstrace check fifo
+gives "a device is refused" 2 'neither a file nor a pipe' "$program" check /dev/zero
 gives "half a header is refused" 2 'header is truncated' cstrace check header
 tap_is "a stream that was saved to a file is read" "$(counts seed-piped spin leaf)" '29/1 20/10'
 
@@ -51,7 +49,6 @@ done <<'END'
 \x04\x60 device removed
 \x04\x70 sink busy
 \x04\xf0 partial
-\x00\x01 unsupported
 END
 printf '\x02' | altered own-thread $((flags - 24))
 gives "lost records are a gap" 1 ': records lost: ' cstrace check altered

@@ -73,7 +73,6 @@ echo 2 >/proc/sys/kernel/kptr_restrict
 record filter -e cs_etm//u --per-thread \
 	--filter "filter leaf @ $(command -v workload)" -- workload calls=40
 record not-trace -e dummy -- true
-record compressed -z -e dummy -- true
 
 # Two IDs for each sink, and four CPUs.
 echo 3-0x6f >$parameters/reserved_ids

@@ -27,14 +27,4 @@ trace=$(($(offsets mainline AUXTRACE) + 48))
 printf '\x08%.0s' {1..48} | altered mainline $((trace + 64))
 gives "damaged trace is reported" 1 ': (decode error|no sync): ' cstrace check altered
 tap_like "and decoding goes on after it" "$(turns altered middle 2)" '^0:[0-9] 2:100 0:100$'
-
-# After the first ID byte: A-Sync, Trace Info, the flags of that frame, and Discard.
-printf '\0\0\0\0\0\0\0\0\0\0\0\x80\x01\0\0\0\x03' | altered mainline $((trace + 1))
-tap_is "a Discard is no gap from a tracer that does not speculate" \
-	"$(cstrace check altered 2>&1 | grep -c ': unsupported: ')" 0
-# TRCIDR8 is the eighth word after the magic number of each tracer.
-while IFS=: read -r magic _; do
-	printf '\x20' | dd of=altered.data bs=1 seek=$((magic + 64)) conv=notrunc status=none
-done < <(grep -obUa @@@@@@@@ mainline.data)
-gives "from one that does, it is" 1 ': unsupported: speculative' cstrace check altered
 tap_done

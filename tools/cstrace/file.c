@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "file.h"
+
+#define SPOOL_CHUNK	0x10000
+
+/* The name comes from a recording: never open a device or a pipe. Fails with errno set. */
+int file_open_regular(const char *path, u64 *size)
+{
+	struct stat st;
+
+	if (stat(path, &st))
+		return -1;
+	*size = st.st_size;
+	errno = S_ISDIR(st.st_mode) ? EISDIR : EINVAL;
+	return S_ISREG(st.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+bool file_read(int fd, void *to, size_t len, u64 offset)
+{
+	while (len) {
+		ssize_t got = pread(fd, to, len, (off_t)offset);
+
+		if (got <= 0)
+			return false;
+		to = (u8 *)to + got;
+		offset += got;
+		len -= got;
+	}
+	return true;
+}
+
+static bool write_all(int fd, const u8 *bytes, ssize_t len)
+{
+	for (ssize_t put; len; bytes += put, len -= put) {
+		put = write(fd, bytes, len);
+		if (put < 0)
+			return false;
+	}
+	return true;
+}
+
+/* Copy all that comes from @fd to a file without a name. On failure the cause has been printed. */
+int file_spool(int fd, const char *name)
+{
+	const char *directory = getenv("TMPDIR");
+	char *path = format("%s/cstrace.XXXXXX", directory && *directory ? directory : "/tmp");
+	int copy = mkostemp(path, O_CLOEXEC), err = 0;
+	u8 chunk[SPOOL_CHUNK];
+	ssize_t got = 0;
+
+	if (copy >= 0)
+		unlink(path);
+	while (copy >= 0 && (got = read(fd, chunk, sizeof(chunk))) > 0)
+		if (!write_all(copy, chunk, got))
+			break;
+	if (got < 0)
+		err = complain("%s: %s", name, strerror(errno));
+	else if (got || copy < 0)
+		err = complain("temporary file %s: %s; set TMPDIR", path, strerror(errno));
+	if (err && copy >= 0)
+		close(copy);
+	free(path);
+	return err ? err : copy;
+}

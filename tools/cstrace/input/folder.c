@@ -1,0 +1,350 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Each function that fails has printed the cause. */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "file.h"
+#include "input/folder.h"
+#include "input/ini.h"
+#include "input/streams.h"
+
+#define INDEX		"snapshot.ini"
+#define MAX_DEVICES	1024
+#define MAX_BUFFERS	256
+#define DEVARCH_ETE	0x47705a13
+
+struct device_file {
+	struct ini ini;
+	const char *name;
+	s32 cpu;
+	struct space *space;	/* if it is a core */
+};
+
+struct loader {
+	struct recording *rec;
+	const char *directory;
+	struct ini index, trace;
+	struct device_file *devices;
+	size_t nr_devices;
+	s32 nr_cores;
+	const struct space *no_memory;
+};
+
+bool is_folder(const char *path)
+{
+	char *index = format("%s/" INDEX, path);
+	bool found = !access(index, F_OK);
+
+	free(index);
+	return found;
+}
+
+static int number(const struct ini *ini, const char *section, const char *key, u64 *value)
+{
+	return ini_number(ini, ini_next(ini, section, key, NULL), value);
+}
+
+/* A dump that is missing matters only if code ran there. */
+static int read_dump(struct loader *l, struct device_file *core, const char *section)
+{
+	const struct ini *ini = &core->ini;
+	const char *file = ini_need(ini, section, "file");
+	u64 address = 0, offset = 0, length = 0;
+	struct image *image;
+	char *path;
+
+	if (!file || !ini_need(ini, section, "address") || number(ini, section, "address", &address) ||
+	    number(ini, section, "offset", &offset) || number(ini, section, "length", &length))
+		return -1;
+	image = images_get(&l->rec->images, file, NULL);
+	path = format("%s/%s", l->directory, file);
+	if (!image_load_bare(image, path))
+		image_refuse(image, "the snapshot's memory dump is missing or empty");
+	else if (!length && offset < image->size)
+		length = image->size - offset;
+	free(path);
+	if (length)
+		space_add(core->space, &(struct mapping){
+			.start = address,
+			.end = address + min_u64(length, ~address),
+			.bias = address - offset,
+			.image = image,
+		});
+	return 0;
+}
+
+static int read_core(struct loader *l, struct device_file *core)
+{
+	core->cpu = l->nr_cores++;
+	core->space = tasks_add_space(&l->rec->tasks);
+	for (size_t i = 0; i < core->ini.nr; i++) {
+		const struct ini_entry *entry = &core->ini.entries[i];
+
+		if (!strncasecmp(entry->section, "dump", 4) &&
+		    (!i || entry[-1].section != entry->section) && read_dump(l, core, entry->section))
+			return -1;
+	}
+	return 0;
+}
+
+static int read_devices(struct loader *l)
+{
+	const struct ini_entry *entry = NULL;
+
+	while ((entry = ini_next(&l->index, "device_list", NULL, entry))) {
+		struct device_file *device;
+		const struct ini_entry *class;
+
+		if (l->nr_devices == MAX_DEVICES)
+			return complain("%s: more than %d devices", l->index.path, MAX_DEVICES);
+		l->devices = grow(l->devices, l->nr_devices, sizeof(*device));
+		device = &l->devices[l->nr_devices++];
+		*device = (struct device_file){};
+		if (ini_read(&device->ini, l->directory, entry->value))
+			return -1;
+		device->name = ini_need(&device->ini, "device", "name");
+		class = ini_next(&device->ini, "device", "class", NULL);
+		if (!device->name ||
+		    (class && !strcasecmp(class->value, "core") && read_core(l, device)))
+			return -1;
+	}
+	return 0;
+}
+
+static const struct device_file *device_named(const struct loader *l, const char *name)
+{
+	for (size_t i = 0; i < l->nr_devices; i++)
+		if (!strcasecmp(l->devices[i].name, name))
+			return &l->devices[i];
+	complain("%s: no device in " INDEX " is called \"%s\"", l->trace.path, name);
+	return NULL;
+}
+
+static int read_tracer(const struct ini *ini, bool is_ete, struct tracer *tracer)
+{
+	const struct {
+		const char *name;
+		u32 *to;
+		bool needed;
+	} registers[] = {
+		{ "TRCCONFIGR", &tracer->configr, true },
+		{ "TRCIDR0", &tracer->idr0, true },
+		{ "TRCIDR1", &tracer->idr1, false },
+		{ "TRCIDR2", &tracer->idr2, true },
+		{ "TRCIDR8", &tracer->idr8, false },
+	};
+
+	*tracer = (struct tracer){ .devarch = is_ete ? DEVARCH_ETE : 0, .ts_source = -1 };
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
+		u64 value = 0;
+
+		if ((registers[i].needed && !ini_need(ini, "regs", registers[i].name)) ||
+		    number(ini, "regs", registers[i].name, &value))
+			return -1;
+		*registers[i].to = value;
+	}
+	return 0;
+}
+
+static int find_core(const struct loader *l, const char *name, struct folder_source *source)
+{
+	const struct ini_entry *entry = NULL;
+
+	while ((entry = ini_next(&l->trace, "core_trace_sources", NULL, entry))) {
+		const struct device_file *core;
+
+		if (strcasecmp(entry->value, name) != 0)
+			continue;
+		core = device_named(l, entry->key);
+		if (core && core->space) {
+			source->cpu = core->cpu;
+			source->space = core->space;
+		}
+		return core ? 0 : -1;
+	}
+	return 0;
+}
+
+static int add_source(struct loader *l, struct folder_buffer *buffer, const char *name)
+{
+	struct folder_source source = { .kind = SOURCE_TRACER, .cpu = -1, .space = l->no_memory };
+	const struct device_file *device = device_named(l, name);
+	const char *type = device ? ini_need(&device->ini, "device", "type") : NULL;
+	const char *id_register = "TRCTRACEIDR";
+	u64 id = ID_RAW;
+
+	if (!type || find_core(l, name, &source))
+		return -1;
+	if (!strncasecmp(type, "STM", 3) || !strncasecmp(type, "ITM", 3)) {
+		source.kind = SOURCE_MESSAGES;
+		id_register = strncasecmp(type, "STM", 3) ? "ITMTCR" : "STMTCSR";
+	} else if (strncasecmp(type, "ETM4", 4) != 0 && strncasecmp(type, "ETE", 3) != 0) {
+		source.kind = SOURCE_OLD_TRACER;
+		id_register = "ETMTRACEIDR";
+	} else if (read_tracer(&device->ini, !strncasecmp(type, "ETE", 3), &source.tracer) ||
+		   (!buffer->raw && !ini_need(&device->ini, "regs", id_register))) {
+		return -1;
+	}
+	if (!buffer->raw && number(&device->ini, "regs", id_register, &id))
+		return -1;
+	id = (source.kind == SOURCE_MESSAGES ? id >> 16 : id) % NR_TRACE_IDS;
+	if (!buffer->raw && !id_is_source(id))
+		return 0;
+	if (buffer->sources[id].kind)
+		return complain("%s: %s and another source of %s cannot be told apart",
+				l->trace.path, name, buffer->name);
+	buffer->sources[id] = source;
+	l->rec->has_timestamps |= !!(source.tracer.configr & CONFIGR_TIMESTAMPS);
+	return 0;
+}
+
+static int open_buffer(struct loader *l, struct folder_buffer *buffer, const char *section)
+{
+	const char *kind = ini_need(&l->trace, section, "format");
+	const char *file = kind ? ini_need(&l->trace, section, "file") : NULL;
+	char *path;
+
+	if (!file)
+		return -1;
+	buffer->raw = !strcasecmp(kind, "source_data");
+	if (!buffer->raw && strcasecmp(kind, "coresight") != 0)
+		return complain("%s: the format \"%s\" is neither coresight nor source_data",
+				l->trace.path, kind);
+	path = format("%s/%s", l->directory, file);
+	buffer->fd = file_open_regular(path, &buffer->size);
+	if (buffer->fd < 0)
+		complain("%s: %s", path, strerror(errno));
+	free(path);
+	l->rec->aux_bytes += buffer->size;
+	return buffer->fd < 0 ? -1 : 0;
+}
+
+static int add_buffer(struct loader *l, const char *section)
+{
+	const char *name = ini_need(&l->trace, section, "name");
+	struct folder *folder = l->rec->folder;
+	const struct ini_entry *entry = NULL;
+	struct folder_buffer *buffer;
+
+	if (!name)
+		return -1;
+	if (folder->nr_buffers == MAX_BUFFERS)
+		return complain("%s: more than %d buffers", l->trace.path, MAX_BUFFERS);
+	folder->buffers = grow(folder->buffers, folder->nr_buffers, sizeof(*buffer));
+	buffer = &folder->buffers[folder->nr_buffers++];
+	*buffer = (struct folder_buffer){ .name = format("%s", name), .fd = -1 };
+	if (open_buffer(l, buffer, section))
+		return -1;
+	while ((entry = ini_next(&l->trace, "source_buffers", NULL, entry)))
+		if (!strcasecmp(entry->value, name) && add_source(l, buffer, entry->key))
+			return -1;
+	return 0;
+}
+
+static int read_buffers(struct loader *l)
+{
+	const char *metadata = ini_need(&l->index, "trace", "metadata"), *names;
+	char *list, *rest, *section;
+	int err = 0;
+
+	if (!metadata || ini_read(&l->trace, l->directory, metadata))
+		return -1;
+	names = ini_need(&l->trace, "trace_buffers", "buffers");
+	if (!names)
+		return -1;
+	list = format("%s", names);
+	for (rest = list; !err && (section = strsep(&rest, ","));) {
+		section = ini_trim(section);
+		err = *section ? add_buffer(l, section) : 0;
+	}
+	free(list);
+	return err;
+}
+
+static bool has_tracer(const struct folder *folder)
+{
+	for (size_t i = 0; i < folder->nr_buffers; i++)
+		for (size_t id = 0; id < NR_TRACE_IDS; id++)
+			if (folder->buffers[i].sources[id].kind == SOURCE_TRACER)
+				return true;
+	return false;
+}
+
+int folder_read(struct recording *rec, const char *directory)
+{
+	struct loader l = { .rec = rec, .directory = directory };
+	int err = 0;
+
+	rec->folder = zalloc(sizeof(*rec->folder));
+	l.no_memory = tasks_add_space(&rec->tasks);
+	if (ini_read(&l.index, directory, INDEX) || read_devices(&l) || read_buffers(&l))
+		err = -1;
+	else if (!has_tracer(rec->folder))
+		err = complain("%s: no buffer has an ETMv4 or an ETE for a source", l.trace.path);
+	for (size_t i = 0; i < l.nr_devices; i++)
+		ini_free(&l.devices[i].ini);
+	free(l.devices);
+	ini_free(&l.trace);
+	ini_free(&l.index);
+	return err;
+}
+
+void folder_free(struct folder *folder)
+{
+	for (size_t i = 0; folder && i < folder->nr_buffers; i++) {
+		if (folder->buffers[i].fd >= 0)
+			close(folder->buffers[i].fd);
+		free(folder->buffers[i].name);
+	}
+	if (folder)
+		free(folder->buffers);
+	free(folder);
+}
+
+struct folder_splitter {
+	struct streams streams;
+	const struct folder_buffer *buffer;
+	u32 sink;
+};
+
+static struct piece describe(void *context, unsigned int id)
+{
+	static const struct gap gaps[] = {
+		[SOURCE_UNKNOWN] = { GAP_UNKNOWN_ID, NULL },
+		[SOURCE_TRACER] = { GAP_NO_SYNC, NULL },
+		[SOURCE_OLD_TRACER] = { GAP_UNSUPPORTED, "a tracer older than ETMv4" },
+		[SOURCE_MESSAGES] = { GAP_NONE, NULL },
+	};
+	const struct folder_splitter *s = context;
+	const struct folder_source *source = &s->buffer->sources[id];
+
+	return (struct piece){
+		.type = source->kind == SOURCE_TRACER ? PIECE_TRACE : PIECE_GAP,
+		.source = { source->kind ? source->cpu : -1, s->sink, id },
+		.tid = -1,
+		.gap = gaps[id == ID_NONE ? SOURCE_TRACER : source->kind],
+		.tracer = &source->tracer,
+		.space = source->space,
+	};
+}
+
+void folder_split(struct recording *rec, void (*take)(void *context, const struct piece *piece),
+		  void *context)
+{
+	struct folder_splitter *s = zalloc(sizeof(*s));
+
+	streams_init(&s->streams, rec, describe, s, take, context);
+	for (; s->sink < rec->folder->nr_buffers; s->sink++) {
+		struct piece end;
+
+		s->buffer = &rec->folder->buffers[s->sink];
+		end = describe(s, ID_NONE);
+		end.gap = streams_read(&s->streams, s->buffer->fd,
+				       (struct extent){ 0, s->buffer->size }, s->buffer->raw);
+		if (end.gap.cause)
+			streams_emit(&s->streams, &end);
+	}
+	streams_free(&s->streams);
+	free(s);
+}
