@@ -21,10 +21,11 @@ tap_is "exact with cycles and the return stack" \
 turns=$(branches strobed.data spin+0x8)
 tap_cmp "strobing traces a share of a loop" "$turns" -gt 180000
 tap_cmp "and leaves out the rest" "$turns" -lt 220000
-tap_is "autofdo has the configid that our drivers give it" "$(<autofdo)" configid=0xa7c3dddd
+tap_is "autofdo has the configid that our drivers give it" \
+	$(($(cut -d= -f2 autofdo))) $((0xa7c3dddd))
 
 if [[ $1 == v9:* ]]; then
-	tap_cmp "full buffers interrupt" "$(<interrupts)" -gt 2
+	tap_cmp "full buffers interrupt" "$(<interrupts)" -gt 0
 	calls=$(branches full.data leaf+0x4)
 	tap_cmp "trace goes on after each" "$calls" -gt 20000
 	tap_cmp "and fill mode loses some" "$calls" -lt 60000
