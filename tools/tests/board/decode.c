@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What OpenCSD makes of the model's trace is what the CPU executed. */
+#include <string.h>
+
 #include "cpu.h"
 #include "fault.h"
 #include "units.h"
@@ -130,6 +132,20 @@ static void sizes(void)
 	EXPECT(seen.timestamps + seen.cycles, 0);
 	EXPECT(exact_with(CONFIGR_RETURN_STACK) < plain, true);
 	EXPECT(exact_with(CONFIGR_BROADCAST) > plain * 3 / 2, true);
+}
+
+static void atoms_inside_syncs(void)
+{
+	static const uint8_t before_info[] = { 0, 0, 0x80, 0xf7, 0x01, 0x01, 0x00, 0x85 };
+	static const uint8_t after_info[] = { 0, 0, 0x80, 0x01, 0x01, 0x00, 0xf7, 0x85 };
+	const struct stream *stream;
+
+	start_tracing();
+	spin(etm0, 50000);
+	finish();
+	stream = deframe(ram(BUFFER), rd_pair(etr, TMC_RWP, TMC_RWPHI) - BUFFER, FIRST_ID);
+	EXPECT(!memmem(stream->bytes, stream->len, before_info, sizeof(before_info)), false);
+	EXPECT(!memmem(stream->bytes, stream->len, after_info, sizeof(after_info)), false);
 }
 
 static void all_options(void)
@@ -342,6 +358,7 @@ static void strobe_windows(void)
 
 const struct test decode_tests[] = {
 	{ "exact trace; the return stack shrinks it and broadcast grows it", sizes },
+	{ "some syncs have an atom before Trace Info, and some after", atoms_inside_syncs },
 	{ "exact trace, context IDs and cycles with all options on", all_options },
 	{ "exact trace and IDs of a kernel at EL2", kernel_at_el2, NULL, { .core = CORE_A55 } },
 	{ "exact trace of user space alone", user_only },

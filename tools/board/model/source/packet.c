@@ -79,10 +79,15 @@ static void emit(struct encoder *e, const struct packet *p)
 	write_fifo(e, p->bytes, p->len);
 }
 
-/* A-sync and Trace Info, after which a decoder remembers nothing. */
-void packet_sync(struct encoder *e)
+void packet_async(struct encoder *e)
 {
-	struct packet p = { .bytes = { [11] = 0x80, 0x01 }, .len = 13 };
+	emit(e, &(struct packet){ { [11] = 0x80 }, 12 });
+}
+
+/* After this a decoder remembers nothing. */
+void packet_trace_info(struct encoder *e)
+{
+	struct packet p = { { 0x01 }, 1 };
 
 	if (e->cycle_threshold) {
 		put(&p, 0x09);

@@ -66,7 +66,8 @@ static inline bool packet_atom(struct encoder *e, bool taken)
 	return true;
 }
 
-void packet_sync(struct encoder *e);
+void packet_async(struct encoder *e);
+void packet_trace_info(struct encoder *e);
 void packet_overflow(struct encoder *e);
 void packet_trace_on(struct encoder *e);
 void packet_address(struct encoder *e, uint64_t address);

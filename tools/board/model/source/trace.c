@@ -12,12 +12,28 @@
 #define FORCED_OVERFLOW_FIRST	200
 #define FORCED_OVERFLOW_LAST	299
 
+/* As in a capture from a Juno, a third of the periodic syncs have a waypoint inside. */
+static const enum sync_stage sync_pauses[6] = { [1] = SYNC_INFO_NEXT, [4] = SYNC_ADDRESS_NEXT };
+
+/* Sends a sync sequence as far as @pause, or the rest of it but for the address. */
+static void synchronise_to(struct trace *t, enum sync_stage pause)
+{
+	if (t->sync_stage == SYNC_DONE) {
+		packet_async(&t->out);
+		t->synced_at = fifo_written(&t->out);
+	}
+	if (t->sync_stage != SYNC_ADDRESS_NEXT && pause != SYNC_INFO_NEXT)
+		packet_trace_info(&t->out);
+	t->sync_stage = pause;
+	t->return_count = 0;
+	if (pause == SYNC_DONE)
+		t->owed |= OWE_TIMESTAMP;
+}
+
 static void synchronise(struct trace *t)
 {
-	packet_sync(&t->out);
-	t->synced_at = fifo_written(&t->out);
-	t->return_count = 0;
-	t->owed |= OWE_TIMESTAMP;
+	t->sync_stage = SYNC_DONE;
+	synchronise_to(t, SYNC_DONE);
 }
 
 static void send_timestamp(struct trace *t)
@@ -69,6 +85,8 @@ void trace_break(struct trace *t)
 	if (t->on) {
 		if (t->owed & OWE_ERET)
 			packet_exception_return(&t->out);
+		if (t->sync_stage != SYNC_DONE)
+			synchronise_to(t, SYNC_DONE);
 		send_timestamp(t);
 		t->owed = 0;
 	}
@@ -213,16 +231,18 @@ static void send_target(struct trace *t, uint64_t address, bool may_predict)
 
 static void follow(struct trace *t, uint64_t address, unsigned int count)
 {
-	bool sync = sync_due(t);
+	bool sync = t->sync_stage != SYNC_DONE || sync_due(t);
 
 	/* A decoder consults its return stack only when an atom comes next. */
 	send_target(t, address, !sync && count);
 	if (t->owed & OWE_ERET)
 		packet_exception_return(&t->out);
-	if (sync) {
-		synchronise(t);
+	if (!sync)
+		return;
+	synchronise_to(t, t->sync_stage != SYNC_DONE ? SYNC_DONE :
+		       sync_pauses[t->syncs++ % ARRAY_SIZE(sync_pauses)]);
+	if (t->sync_stage == SYNC_DONE)
 		packet_address_context(&t->out, address, t->context);
-	}
 }
 
 void trace_run_slow(struct trace *t, uint64_t address, unsigned int count)
@@ -256,5 +276,6 @@ void trace_run_slow(struct trace *t, uint64_t address, unsigned int count)
 	t->owed = 0;
 	t->instructions += count;
 	t->past_boundary = true;
-	t->attention = viewinst_has_filters(&t->config.view) || t->config.force_overflow;
+	t->attention = viewinst_has_filters(&t->config.view) || t->config.force_overflow ||
+		       t->sync_stage != SYNC_DONE;
 }

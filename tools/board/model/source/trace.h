@@ -56,6 +56,9 @@ struct trace_config {
 #define OWE_ERET	BIT(3)
 #define OWE_TIMESTAMP	BIT(4)
 
+/* What is still to come of a sync sequence. */
+enum sync_stage { SYNC_DONE, SYNC_INFO_NEXT, SYNC_ADDRESS_NEXT };
+
 struct trace {
 	bool attention;		/* the next run needs more than counting */
 	bool on;		/* the decoder is following the CPU */
@@ -68,7 +71,8 @@ struct trace {
 	uint64_t counted_at, advanced_to;	/* in cycles */
 	uint64_t due;				/* the same: a timestamp, or a counter's end */
 	uint64_t synced_at;			/* in bytes */
-	uint64_t boundaries;
+	uint64_t boundaries, syncs;
+	enum sync_stage sync_stage;
 	struct trace_context context;
 	uint64_t returns[RETURN_STACK_DEPTH];
 	unsigned int return_top, return_count;
