@@ -35,6 +35,7 @@ static const struct {
 	[FAULT_ONES] = { "ones", ANY_DEVICE, false },
 	[FAULT_FUSED] = { "fused", BIT(DEV_ETM) | BIT(DEV_ETR), true },
 	[FAULT_CLAIMED] = { "claimed", ANY_DEVICE, true },
+	[FAULT_WIDE_FILTER] = { "wide-filter", BIT(DEV_ETM), false },
 	[FAULT_LATE_IRQ] = { "late-irq", BIT(DEV_TRBE), false },
 };
 

@@ -31,7 +31,7 @@ static uint64_t last_address(const struct flow *flow)
 static void set_context(struct flow *flow, unsigned int el)
 {
 	const struct context_layout *layout = &flow->trace->config.layout;
-	uint32_t trfcr = flow->filtered ? flow->pe->trfcr : ~0U;
+	uint32_t trfcr = flow->filtered ? flow->pe->trfcr | flow->forced_trfcr : ~0U;
 	struct trace_context context = { .el = el };
 
 	if (layout->in_id || (layout->in_vmid && (trfcr & TRFCR_CONTEXT)))

@@ -25,6 +25,7 @@ struct flow {
 	uint64_t pc;			/* of @block */
 	struct pe *pe;
 	bool filtered;			/* by TRFCR */
+	uint32_t forced_trfcr;		/* bits that a fault has set */
 	bool waits_are_waypoints;
 };
 
