@@ -56,9 +56,9 @@ case_cycles()
 	tap_like "cycles: the sample reports them as it loads" "$(dmesg | tail -1)" \
 		"arm_dsu_0 counted [1-9][0-9]* of event $cycles on CPU 0"
 	before=$(sample_counts)
-	taskset -c "${cpus[-1]}" profiled loads=100000000
+	taskset -c "${cpus[-1]}" profiled loads=10000000
 	tap_cmp "cycles: it counts those of another CPU of the cluster" \
-		$(($(sample_counts) - before)) -ge 400000000
+		$(($(sample_counts) - before)) -ge 40000000
 	tap_like "cycles: it has a rate" "$(<$counts)" "^$cycles [0-9]+ [1-9][0-9]*\$"
 	rmmod pmu-lookup-sample
 }
@@ -86,7 +86,7 @@ case_unload()
 {
 	modprobe pmu-lookup-sample config=$write_back
 	tap_like "unload: the DSU's driver stays under the sample" "$(rmmod arm_dsu_pmu 2>&1)" 'in use'
-	profiled cleans=123
+	taskset -c "$(counting_cpu arm_dsu_0)" profiled cleans=123
 	tap_is "unload: which goes on counting" "$(sample_counts)" 123
 	tap_check "unload: it goes after the sample" rmmod pmu-lookup-sample arm_dsu_pmu
 	tap_like "unload: and then the sample names what it misses" \

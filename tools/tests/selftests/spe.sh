@@ -35,7 +35,7 @@ attribute()
 		samples_off "$1" write_journal $((samples / 2))
 	decoded "$1: they are the program's, on its CPU" = "profiled:${cpus[-1]}" \
 		sampled_as "$1" read_table
-	decoded "$1: none is of the kernel" = 0 records_like "$1" 'el[12] '
+	decoded "$1: none is of the kernel" = 0 records_like "$1" '(PC|TGT) \w+ el[12]'
 }
 
 # attribute_data NAME
@@ -64,8 +64,8 @@ case_in_tree()
 	use_driver in-tree
 	attribute in-tree
 	attribute_data in-tree-memory
-	tap_is "in-tree: its snapshots cannot be read by the head alone" \
-		"$(spe-reader snapshot 16 300 300 300 | tail -1)" 'the head fell back'
+	tap_like "in-tree: its snapshots can be read by the head alone only until they wrap" \
+		"$(spe-reader snapshot 16 100 300 300)" "^new whole samples$line.the head fell back\$"
 	tap_like "in-tree: ours will not load beside it, and says why" \
 		"$(modprobe csperf-spe 2>&1) $(dmesg | tail -1)" 'busy.*modprobe -r arm_spe_pmu'
 	use_driver ours
@@ -82,7 +82,7 @@ case_filters()
 {
 	filtered branch branch_filter,jitter
 	decoded "branch_filter: all are branches" = 0 records_unlike branch ' B .*TGT'
-	decoded "branch_filter: a loop's goes back to its start" = -12 branches_to branch read_table
+	decoded "branch_filter: a loop's goes back to its start" = -12 hottest_jump branch
 	filtered store store_filter,pa_enable
 	decoded "store_filter: all are stores, with a physical address" = 0 \
 		records_unlike store ' ST .* PA 0x'
@@ -99,7 +99,7 @@ case_system()
 	record system -e arm_spe// -a -c 1024 -- taskset -c "$first" "${loops[@]}"
 	decoded "system: the program has its samples" -ge $((samples * 9 / 10)) \
 		samples_in system read_table
-	decoded "system: so has the kernel" -gt 100 records_like system 'el[12] '
+	decoded "system: so has the kernel" -gt 100 records_like system 'PC \w+ el[12]'
 	decoded "system: each has a context and a time" = 0 records_unlike system 'CONTEXT .* TS '
 }
 

@@ -14,7 +14,7 @@ struct operation {
 	uint32_t opcode;
 	unsigned int el;
 	uint32_t context;
-	uint64_t address, physical;	/* of a load or store; @physical is 0 if it faults */
+	uint64_t address, physical;	/* of a load or store */
 	uint64_t next_pc;		/* of a branch */
 };
 

@@ -274,7 +274,7 @@ static void put_operation(struct record *record, const struct operation *op,
 	} else {
 		put(record, PACKET_ACCESS, !!(outcome->type & PMSFCR_STORE));
 		put(record, PACKET_ADDRESS, op->address);
-		if (physical && op->physical)
+		if (physical)
 			put(record, PACKET_PHYSICAL, op->physical | NON_SECURE);
 		if (outcome->type == PMSFCR_LOAD)
 			put(record, PACKET_SOURCE, outcome->source);
@@ -289,7 +289,7 @@ static void finish(struct spe *spe, struct record *record)
 
 	record->size += -(record->size + last) % alignment(spe);
 	if (timed)
-		put(record, PACKET_TIME, spe->dev.machine->clock());
+		put(record, PACKET_TIME, spe->dev.machine->counter());
 	else
 		record->bytes[record->size++] = PACKET_END;
 }

@@ -57,7 +57,7 @@ static void complete(unsigned int cpu, struct profiler *profiler)
 
 	op->next_pc = excepted && a64_classify(op->opcode).kind != INSN_PLAIN ?
 		      read_cpu(cpu, CPU_ELR) : pc;
-	/* The block may have ended before it got so far. */
+	/* A load or store may have faulted, or an instruction before it. */
 	if (!qemu_plugin_u64_get(awaited, cpu)) {
 		pe_lock(pe);
 		spe_sample(profiler->spe, pe, op);
@@ -109,9 +109,8 @@ static void on_picked_access(unsigned int cpu, void *unused)
 	struct operation *op = &profilers[cpu].op;
 
 	op->address = operation_address(op, vcpus[cpu].pe);
-	if (!qemu_plugin_translate_vaddr(op->address, &op->physical))
-		op->physical = 0;
-	qemu_plugin_u64_set(awaited, cpu, 0);
+	if (qemu_plugin_translate_vaddr(op->address, &op->physical))
+		qemu_plugin_u64_set(awaited, cpu, 0);
 }
 
 static void on_clean(unsigned int cpu, void *unused)

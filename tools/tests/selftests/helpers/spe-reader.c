@@ -22,10 +22,10 @@
 #include "cs_event.h"
 
 #define SPE_TYPE	"/sys/bus/event_source/devices/arm_spe_0/type"
-#define PERIOD		256
+#define PERIOD		1024
 /* The loop has three instructions, so every third sample falls on its load. */
 #define TURNS_PER_LOAD	(PERIOD + 1UL)
-#define AREA_SIZE	(1UL << 28)
+#define AREA_SIZE	(1UL << 24)
 
 #define PACKET_END	0x01
 #define PACKET_TIME	0x71

@@ -34,7 +34,7 @@ data_touched()
 spe_records()
 {
 	once "$1" dump perf_script "$1" -D | awk '
-		/^\.  +[0-9a-f]+: / {
+		/^\.  [0-9a-f]+: / && length($2) == 9 {
 			sub(/^\.  +[0-9a-f]+: +([0-9a-f][0-9a-f] )+ */, "")
 			if ($1 != "PAD")
 				record = record " " $0
@@ -56,12 +56,11 @@ records_unlike()
 	spe_records "$1" | grep -cvE "$2"
 }
 
-# branches_to FILE FUNCTION: the distance from each sampled branch there to its target.
-branches_to()
+# How far the branch with the most samples goes.
+hottest_jump()
 {
-	perf_script "$1" --itrace=i1i -F addr,ip,sym | awk -v name="$2" '$3 == name { print $1, $2 }' |
-		sort -u | while read -r target source; do echo $((0x$target - 0x$source)); done |
-		sort -n | head -1
+	spe_records "$1" | sed -nE 's/^ PC (\w+) .* TGT (\w+) .*/\2 - \1/p' | sort | uniq -c |
+		sort -rn | { read -r _ difference && echo $((difference)); }
 }
 
 # sampled_as FILE FUNCTION: the commands and CPUs that its samples are given to.
