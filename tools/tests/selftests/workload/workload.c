@@ -12,9 +12,11 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 
 #include "counted.h"
@@ -86,6 +88,25 @@ static void stamp(void)
 	asm volatile("hint #127");
 }
 
+static void stop(void)
+{
+	raise(SIGSTOP);
+}
+
+static void trap(void)
+{
+	if (ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+		err(1, "ptrace");
+	raise(SIGTRAP);
+}
+
+/* Each turn is long, so it makes little trace. */
+static void dawdle(void)
+{
+	for (;;)
+		asm volatile(".rept 200\n nop\n .endr");
+}
+
 static void sleep_ms(unsigned long ms)
 {
 	usleep(ms * 1000);
@@ -138,6 +159,9 @@ static const struct kind kinds[] = {
 	{ "on=", "move to CPU N", .number = move_to },
 	{ "yield", "give up the CPU", .plain = yield },
 	{ "sleep=", "sleep for N milliseconds", .number = sleep_ms },
+	{ "stop", "stop, as for job control", .plain = stop },
+	{ "trap", "stop, as for a debugger, which the parent becomes", .plain = trap },
+	{ "dawdle", "run until killed, and make little trace", .plain = dawdle },
 	{ "wake=", "wake thread N; the first is 0", .number = wake },
 	{ "wait", "wait to be woken", .plain = wait_for_wake },
 	{ "read=", "read a byte from a file or FIFO", .path = read_byte },

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# For the benchmarks of the drivers, which run recording.sh's cases in a guest.
+# KERNEL chooses the kernel. Documentation/performance.rst gives the method.
+
+# shellcheck source=tools/tests/lib/on-board.sh
+. "${BASH_SOURCE[0]%/*}/../lib/on-board.sh"
+# shellcheck source=tools/tests/selftests/lib/decode.sh
+. "$top/tools/tests/selftests/lib/decode.sh"
+
+declare -A figure
+
+# calculate FORMAT EXPRESSION
+calculate()
+{
+	awk "BEGIN { printf \"$1\", ($2) }"
+}
+
+# switch_costs LOG STATS: what passes between two stamps. For instructions take
+# the median, which leaves out timer ticks.
+switch_costs()
+{
+	gawk '$1 == "stamps" { name[++cases] = $2; count[cases] = $3 }
+	      $1 != "mark" { next }
+	      !seen++ { current++; accesses = $4 + $5 }
+	      seen > 1 { cost[seen] = $3 - instructions }
+	      { instructions = $3 }
+	      seen == count[current] {
+		n = asort(cost)
+		print "figure", name[current] ".instructions", cost[int(n / 2)]
+		print "figure", name[current] ".accesses", ($4 + $5 - accesses) / n
+		seen = 0
+		delete cost
+	      }' "$@"
+}
+
+# measure NAME 'CSBOARD_OPTION...' CASE...: one boot. Sets figure[NAME.*].
+measure()
+{
+	local log=$scratch/log name value fields status=0
+
+	in_guest "--kernel ${KERNEL:-lts} --stats $scratch/stats $2" bench/recording.sh "${@:3}" \
+		>"$log" || status=$?
+	tap_is "$1: the guest ends well" $status 0
+	tap_relay "$1" grep -vE '^(figure|stamps) ' "$log"
+	while read -r _ name value; do
+		figure[$1.$name]=$value
+	done < <(sed -n '/^figure /p' "$log"; switch_costs "$log" "$scratch/stats")
+
+	[[ -e $recordings/expected ]] || return 0
+	while IFS=$'\t' read -ra fields; do
+		value=$(cd "$recordings" && "${fields[@]:4}" 2>/dev/null)
+		verdict "$recordings/${fields[5]}" | awk -F ': ' -v run="$1, ${fields[1]##* }" '
+			/^gap/ { n[$2]++ }
+			END { for (cause in n) print "# " run ": " n[cause] " x " cause }'
+		figure[$1.${fields[1]##* }]="100 * (${value// / + }) / ${fields[3]}"
+	done <"$recordings/expected"
+}
+
+# heading WHAT
+heading()
+{
+	printf '# %-56s %10s %10s\n' "$1, on a model with kernel ${KERNEL:-lts}" ours mainline
+}
+
+# row TITLE FORMAT OURS [MAINLINE]
+row()
+{
+	local mainline=-
+
+	[[ -z ${4-} ]] || mainline=$(calculate "$2" "$4")
+	printf '# %-56s %10s %10s\n' "$1" "$(calculate "$2" "$3")" "$mainline"
+}
+
+# target NAME CONDITION
+target()
+{
+	tap_is "$1" "$(calculate %d "$2")" 1
+}
+
+# extra NAME CASE [DUMMY_CASE]: the kernel instructions of a switch, above a dummy event's.
+extra()
+{
+	echo "(${figure[$1.$2.instructions]} - ${figure[$1.${3-dummy}.instructions]})"
+}
+
+# decoded_row TITLE CASE: which must be whole for our drivers.
+decoded_row()
+{
+	row "Decoded: $1" %.1f%% "${figure[own.$2]}" "${figure[mainline.$2]}"
+	target "$2: everything decodes" "${figure[own.$2]} == 100"
+}
+
+# accesses_row TITLE CASE
+accesses_row()
+{
+	row "$1" %.1f "${figure[own.$2.accesses]}" "${figure[mainline.$2.accesses]}"
+}
+
+# instructions_row TITLE CASE [DUMMY_CASE]
+instructions_row()
+{
+	row "$1" %.0f "$(extra own "${@:2}")" "$(extra mainline "${@:2}")"
+}
+
+copied_row()
+{
+	row "Bytes copied by the CPU, of ${figure[own.copied.of]}" %.0f "${figure[own.copied.bytes]}"
+	target "no byte is copied" "${figure[own.copied.of]} > 0 && ${figure[own.copied.bytes]} == 0"
+}
