@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# perf's own CoreSight tests, unmodified, as the kernel's packages ship them.
+# perf's own CoreSight and SPE tests, unmodified, as the kernel's packages ship them.
 # Arguments choose among them, as in: latest/coresight/callchain.sh
 #
 # soak:
@@ -20,6 +20,7 @@ all_tests=(
 	lts/coresight/thread_loop_check_tid_{2,10}.sh
 	latest/coresight/{test_arm_coresight,test_arm_coresight_disasm,raw_dump_stress}.sh
 	latest/coresight/{callchain,concurrent_threads,context_switch_thread,deterministic}.sh
+	{lts,latest}/test_arm_spe{,_fork}.sh
 )
 
 # shellcheck disable=SC2317 # provide() calls it
@@ -57,6 +58,7 @@ run_test()
 	[[ $1 != */callchain.sh ]] || options+=(--board duo+vhe)
 	# This one decodes three system-wide recordings in full, twice each, under emulation.
 	[[ $1 != lts/test_arm_coresight.sh ]] || options+=(--board clusters:2x1)
+	[[ $1 != */test_arm_spe*.sh ]] || options+=(--board v9:4+spe)
 	tap_check "$1" "$top/tools/board/csboard" run --kernel "$version" --perf "$version" \
 		--memory 2048 --timeout 7200 --share "$share" "${options[@]}" -- ./perf-test.sh \
 		"/opt/perf/$version/usr/lib/perf-core/tests/shell/${1#*/}"

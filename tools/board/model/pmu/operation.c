@@ -26,7 +26,8 @@ static enum form form_of(uint32_t opcode)
 		enum form form;
 	} forms[] = {
 		{ 0xffc00000, 0xf9800000, FORM_NONE },		/* prefetches */
-		{ 0xffc00400, 0xf8800000, FORM_NONE },
+		{ 0xffe00c00, 0xf8800000, FORM_NONE },
+		{ 0xffe00c00, 0xf8a00800, FORM_NONE },
 		{ 0xff000000, 0xd8000000, FORM_NONE },
 		{ 0x3fa07c00, 0x08a07c00, FORM_ATOMIC },	/* compare and swap */
 		{ 0xbfa07c00, 0x08207c00, FORM_ATOMIC },
