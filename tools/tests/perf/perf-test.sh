@@ -7,7 +7,7 @@ mkdir /root/bin
 
 # The snapshot test allows perf one second to start dd, and under emulation that
 # takes several. So its second counts from when dd runs.
-if [[ $1 == */test_arm_coresight.sh ]]; then
+if [[ $1 == */test_arm_coresight.sh || $1 == */test_arm_spe.sh ]]; then
 	cat >/root/bin/sleep <<-'EOF'
 		#!/bin/bash
 		until grep -qsx dd /proc/[0-9]*/comm || ((SECONDS > 120)); do /bin/sleep 0.2; done
