@@ -27,6 +27,7 @@ $(out)/cstrace: $(out)/main.o $(objects)
 
 # Programs for the tests. "fuzz" needs clang, with -fsanitize=fuzzer-no-link in CFLAGS.
 $(out)/deframe $(out)/oracle: libs += -lopencsd_c_api
+$(out)/oracle: ../tests/cstrace/oracle-packets.c
 $(out)/fuzz: LDFLAGS += -fsanitize=fuzzer
 $(out)/%: ../tests/cstrace/%.c $(objects)
 	$(link) $(libs)

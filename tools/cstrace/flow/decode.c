@@ -73,6 +73,7 @@ static void run_batch(struct worker *worker, struct batch *batch)
 	const struct arrival *arrivals = (struct arrival *)batch->arrivals.data;
 	const u8 *bytes = batch->bytes.data;
 
+	worker->has_turn = !worker->pool->nr_threads;
 	for (size_t i = 0; i < batch->nr; i++) {
 		struct piece *piece = &batch->pieces[i];
 
@@ -127,6 +128,9 @@ void wait_for_turn(struct worker *worker)
 {
 	struct pool *pool = worker->pool;
 
+	if (worker->has_turn)
+		return;
+	worker->has_turn = true;
 	pthread_mutex_lock(&pool->lock);
 	for (unsigned int i = 0; i < pool->nr_workers; i++)
 		while (pool->workers[i].batch < worker->batch)

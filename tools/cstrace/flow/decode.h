@@ -33,6 +33,7 @@ struct worker {
 	struct scout *scout;
 	pthread_t thread;
 	u64 batch;		/* the number of the one in hand, or IDLE */
+	bool has_turn;		/* all earlier batches are known to be done */
 	u64 gaps;
 };
 

@@ -194,6 +194,24 @@ static s32 arrival_with(struct locator *locator, u64 address, bool new_only)
 	return -1;
 }
 
+/* The first thread to arrive whose next program starts at @address, or -1. */
+static s32 arrival_starting_at(struct locator *locator, u64 address)
+{
+	const struct piece *piece = locator->piece;
+
+	for (size_t i = 0; i < piece->nr_arrivals; i++) {
+		s32 tid = piece->arrivals[i].tid;
+		const struct visit *visit = find_visit(locator, tid);
+		const struct thread *thread = tasks_thread(&locator->rec->tasks, tid, piece->to);
+		const struct space *space = visit ? visit->space : thread ? thread->space : NULL;
+
+		space = space ? next_space(locator, space) : NULL;
+		if (space && is_entry_point(locator, space, address))
+			return tid;
+	}
+	return -1;
+}
+
 /*
  * Without context IDs, perf's records tell which threads came to the CPU and in
  * what order, but not where in the trace. A thread goes on where it left off.
@@ -208,9 +226,9 @@ static s32 guess_thread(struct locator *locator, u64 address)
 	for (size_t i = 0; i < locator->nr_visits; i++)
 		if (goes_on_at(&locator->visits[i], address))
 			return locator->visits[i].tid;
-	if (visit->in_exec && visit->space &&
-	    space_with(locator, next_space(locator, visit->space), address))
-		return visit->tid;
+	tid = arrival_starting_at(locator, address);
+	if (tid >= 0)
+		return tid;
 	tid = arrival_with(locator, address, true);
 	if (tid < 0 && !space_with(locator, visit->space, address))
 		tid = arrival_with(locator, address, false);

@@ -132,6 +132,16 @@ static void take_in_exception(struct packet_reader *reader, struct packet *packe
 	}
 }
 
+static void take_discard(struct packet_reader *reader)
+{
+	bool loses = reader->speculation.depth;
+
+	speculation_discard(&reader->speculation);
+	if (loses)
+		follow_gap(reader->follower, (struct gap){ GAP_PARTIAL,
+			   "the tracer stopped before it knew whether its last branches ran" });
+}
+
 static void take_packet(struct packet_reader *reader, struct packet *packet)
 {
 	struct follower *f = reader->follower;
@@ -153,7 +163,7 @@ static void take_packet(struct packet_reader *reader, struct packet *packet)
 	} else if (packet->type == PACKET_TIMESTAMP && reader->stamped) {
 		reader->stamped = false;
 	} else if (packet->type == PACKET_DISCARD) {
-		speculation_discard(&reader->speculation);
+		take_discard(reader);
 	} else if (packet->type == PACKET_ASIDE || packet->type == PACKET_SYNC ||
 		   packet->type == PACKET_INFO) {
 		return;

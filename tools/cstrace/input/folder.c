@@ -117,7 +117,6 @@ static const struct device_file *device_named(const struct loader *l, const char
 	for (size_t i = 0; i < l->nr_devices; i++)
 		if (!strcasecmp(l->devices[i].name, name))
 			return &l->devices[i];
-	complain("%s: no device in " INDEX " is called \"%s\"", l->trace.path, name);
 	return NULL;
 }
 
@@ -147,25 +146,22 @@ static int read_tracer(const struct ini *ini, bool is_ete, struct tracer *tracer
 	return 0;
 }
 
-static int find_core(const struct loader *l, const char *name, struct folder_source *source)
+static void find_core(const struct loader *l, const char *name, struct folder_source *source)
 {
 	const struct ini_entry *entry = NULL;
 
 	while ((entry = ini_next(&l->trace, "core_trace_sources", NULL, entry))) {
-		const struct device_file *core;
+		const struct device_file *core = device_named(l, entry->key);
 
-		if (strcasecmp(entry->value, name) != 0)
-			continue;
-		core = device_named(l, entry->key);
-		if (core && core->space) {
+		if (core && core->space && !strcasecmp(entry->value, name)) {
 			source->cpu = core->cpu;
 			source->space = core->space;
+			return;
 		}
-		return core ? 0 : -1;
 	}
-	return 0;
 }
 
+/* Debuggers name sources that they did not save. If those sent trace, it has an unknown ID. */
 static int add_source(struct loader *l, struct folder_buffer *buffer, const char *name)
 {
 	struct folder_source source = { .kind = SOURCE_TRACER, .cpu = -1, .space = l->no_memory };
@@ -174,8 +170,9 @@ static int add_source(struct loader *l, struct folder_buffer *buffer, const char
 	const char *id_register = "TRCTRACEIDR";
 	u64 id = ID_RAW;
 
-	if (!type || find_core(l, name, &source))
-		return -1;
+	if (!type)
+		return device ? -1 : 0;
+	find_core(l, name, &source);
 	if (!strncasecmp(type, "STM", 3) || !strncasecmp(type, "ITM", 3)) {
 		source.kind = SOURCE_MESSAGES;
 		id_register = strncasecmp(type, "STM", 3) ? "ITMTCR" : "STMTCSR";
@@ -189,6 +186,8 @@ static int add_source(struct loader *l, struct folder_buffer *buffer, const char
 	if (!buffer->raw && number(&device->ini, "regs", id_register, &id))
 		return -1;
 	id = (source.kind == SOURCE_MESSAGES ? id >> 16 : id) % NR_TRACE_IDS;
+	buffer->has_tracer |= source.kind != SOURCE_MESSAGES;
+	buffer->has_messages |= source.kind == SOURCE_MESSAGES;
 	if (!buffer->raw && !id_is_source(id))
 		return 0;
 	if (buffer->sources[id].kind)
@@ -262,7 +261,7 @@ static int read_buffers(struct loader *l)
 	return err;
 }
 
-static bool has_tracer(const struct folder *folder)
+static bool can_decode(const struct folder *folder)
 {
 	for (size_t i = 0; i < folder->nr_buffers; i++)
 		for (size_t id = 0; id < NR_TRACE_IDS; id++)
@@ -280,7 +279,7 @@ int folder_read(struct recording *rec, const char *directory)
 	l.no_memory = tasks_add_space(&rec->tasks);
 	if (ini_read(&l.index, directory, INDEX) || read_devices(&l) || read_buffers(&l))
 		err = -1;
-	else if (!has_tracer(rec->folder))
+	else if (!can_decode(rec->folder))
 		err = complain("%s: no buffer has an ETMv4 or an ETE for a source", l.trace.path);
 	for (size_t i = 0; i < l.nr_devices; i++)
 		ini_free(&l.devices[i].ini);
@@ -339,6 +338,8 @@ void folder_split(struct recording *rec, void (*take)(void *context, const struc
 		struct piece end;
 
 		s->buffer = &rec->folder->buffers[s->sink];
+		if (s->buffer->has_messages && !s->buffer->has_tracer)
+			continue;
 		end = describe(s, ID_NONE);
 		end.gap = streams_read(&s->streams, s->buffer->fd,
 				       (struct extent){ 0, s->buffer->size }, s->buffer->raw);

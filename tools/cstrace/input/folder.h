@@ -21,6 +21,7 @@ struct folder_buffer {
 	int fd;
 	u64 size;
 	bool raw;
+	bool has_tracer, has_messages;	/* by its sources; an STM or ITM sends messages */
 	struct folder_source sources[NR_TRACE_IDS + 1];
 };
 

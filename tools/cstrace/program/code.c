@@ -4,7 +4,7 @@
 #include "program/code.h"
 
 #define MAX_BLOCK	BIT(20)
-#define SYSCALL_REACH	12	/* instructions between setting x8 and the SVC */
+#define SYSCALL_REACH	32	/* instructions between setting x8 and the SVC */
 
 static const struct encoding {
 	u32 mask, value;
@@ -145,16 +145,23 @@ struct block *code_prefix(struct code *code, const struct block *whole, u32 nr_i
 	return block;
 }
 
-/* The number of the system call that ends @block, if the code has it as a constant, or -1. */
+/*
+ * The number of the system call that ends @block, if the code that leads there
+ * in a line has it as a constant, or -1. A break may have begun the block late.
+ */
 int code_syscall(const struct block *block)
 {
-	const u8 *insns = block->image->bytes + block->offset;
+	u64 end = block->offset + INSN_SIZE * block->nr_insns;
+	u64 reach = min_u64((end - block->view->start) / INSN_SIZE, SYSCALL_REACH);
 
-	for (u32 back = 1; back <= min_u64(block->nr_insns, SYSCALL_REACH); back++) {
-		u32 insn = load32(insns + INSN_SIZE * (block->nr_insns - back));
+	for (u64 back = 1; back <= reach; back++) {
+		u32 insn = load32(block->image->bytes + end - INSN_SIZE * back);
+		const struct encoding *branch = classify(insn, false);
 
 		if ((insn & 0x7fe0001f) == 0x52800008)	/* MOVZ x8 or w8 */
 			return (int)(insn >> 5 & 0xffff);
+		if (branch && branch->kind > BRANCH_COND)
+			break;
 	}
 	return -1;
 }

@@ -1,16 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* cstrace branches: a line for each taken branch. printf() would take most of the time. */
+/*
+ * cstrace branches: a line for each taken branch. Putting the text together
+ * would take most of the time, so that of recent branches is kept.
+ */
 #include <stdlib.h>
 
 #include "commands.h"
 #include "flow/decode.h"
 
 #define MAX_HELD	BIT(23)	/* bytes of text before a worker waits for its turn */
+#define CHUNK		BIT(16)	/* once it has its turn, it writes while the text is in the cache */
+#define NR_KEPT		BIT(14)
+#define PREFIX_SIZE	32
+#define STEP		64	/* text is copied in whole steps, as that needs no call */
+
+/* A line without its thread and CPU. */
+struct kept {
+	u64 from, from_offset, to, to_offset;
+	const struct image *from_image;
+	const struct symbol *to_symbol;
+	struct buf text;
+};
 
 struct lines {
 	struct buf text;
 	s32 tid, cpu;
-	char prefix[32];
+	char prefix[PREFIX_SIZE];
+	size_t prefix_len;
+	struct kept kept[NR_KEPT];
 };
 
 static void add_text(struct buf *text, const char *string)
@@ -48,11 +65,13 @@ static void flush(struct worker *worker)
 	if (!lines->text.len)
 		return;
 	wait_for_turn(worker);
-	fwrite(lines->text.data, 1, lines->text.len, worker->shared);
+	/* Leave a byte in the stream's buffer, so that closing it fails with the same cause. */
+	if (fwrite(lines->text.data, 1, lines->text.len, worker->shared) < lines->text.len)
+		fputc('\n', worker->shared);
 	lines->text.len = 0;
 }
 
-static void on_event(struct worker *worker, const struct follower *f, const struct event *event)
+static const struct buf *text_for(struct lines *lines, const struct event *event)
 {
 	static const char * const kinds[] = {
 		[BRANCH_COND] = "cond ",
@@ -61,6 +80,45 @@ static void on_event(struct worker *worker, const struct follower *f, const stru
 		[BRANCH_RETURN] = "return ",
 		[BRANCH_ERET] = "eret ",
 	};
+	const struct spot *from = &event->from, *to = &event->to;
+	u64 hash = (from->address * 31 + to->address) * 0x9e3779b97f4a7c15ULL;
+	struct kept *kept = &lines->kept[(hash >> 40) % NR_KEPT];
+
+	if (kept->from == from->address && kept->from_offset == from->offset &&
+	    kept->to == to->address && kept->to_offset == to->offset &&
+	    kept->from_image == from->image && kept->to_symbol == to->symbol)
+		return &kept->text;
+	*kept = (struct kept){
+		from->address, from->offset, to->address, to->offset, from->image, to->symbol,
+		{ kept->text.data, 0, kept->text.room },
+	};
+	add_text(&kept->text, kinds[event->kind]);
+	add_spot(&kept->text, from);
+	add_text(&kept->text, " => ");
+	add_spot(&kept->text, to);
+	add_text(&kept->text, "\n");
+	buf_reserve(&kept->text, STEP);
+	return &kept->text;
+}
+
+static void add_line(struct lines *lines, const struct buf *text)
+{
+	size_t len = text->len, most = PREFIX_SIZE + len + STEP;
+	const u8 *from = text->data;
+	u8 *to;
+
+	if (lines->text.room - lines->text.len < most)
+		buf_reserve(&lines->text, most);
+	to = lines->text.data + lines->text.len;
+	memcpy(to, lines->prefix, PREFIX_SIZE);
+	to += lines->prefix_len;
+	for (size_t at = 0; at < len; at += STEP)
+		memcpy(to + at, from + at, STEP);
+	lines->text.len = to + len - lines->text.data;
+}
+
+static void on_event(struct worker *worker, const struct follower *f, const struct event *event)
+{
 	struct lines *lines = worker->state;
 
 	if (event->type != EVENT_BRANCH)
@@ -69,21 +127,21 @@ static void on_event(struct worker *worker, const struct follower *f, const stru
 	    lines->cpu != f->piece->source.cpu) {
 		lines->tid = follower_tid(f);
 		lines->cpu = f->piece->source.cpu;
-		snprintf(lines->prefix, sizeof(lines->prefix), "%d %d ", lines->tid, lines->cpu);
+		lines->prefix_len = snprintf(lines->prefix, PREFIX_SIZE, "%d %d ", lines->tid,
+					     lines->cpu);
 	}
-	add_text(&lines->text, lines->prefix);
-	add_text(&lines->text, kinds[event->kind]);
-	add_spot(&lines->text, &event->from);
-	add_text(&lines->text, " => ");
-	add_spot(&lines->text, &event->to);
-	add_text(&lines->text, "\n");
-	if (lines->text.len > MAX_HELD)
+	add_line(lines, text_for(lines, event));
+	if (lines->text.len > (worker->has_turn ? CHUNK : MAX_HELD))
 		flush(worker);
 }
 
 static void finish(struct worker *worker)
 {
-	free(((struct lines *)worker->state)->text.data);
+	struct lines *lines = worker->state;
+
+	for (size_t i = 0; i < NR_KEPT; i++)
+		free(lines->kept[i].text.data);
+	free(lines->text.data);
 }
 
 int run_branches(struct recording *rec, const struct options *options)

@@ -32,51 +32,54 @@ u8 *deframer_extend(struct deframer *deframer, size_t len)
 	return stream->data + stream->len - len;
 }
 
-static void put(struct deframer *deframer, u8 byte)
+static void put(struct deframer *deframer, const u8 *bytes, size_t len)
 {
-	if (id_is_source(deframer->id) || deframer->id == ID_NONE)
-		*deframer_extend(deframer, 1) = byte;
+	if (len && (id_is_source(deframer->id) || deframer->id == ID_NONE))
+		memcpy(deframer_extend(deframer, len), bytes, len);
+}
+
+/* Give each even byte its bit 0 back. The compiler makes SSE2 or NEON of this. */
+static inline void restore(u8 to[FRAME_SIZE], const u8 *frame)
+{
+	typedef u16 pairs __attribute__((vector_size(FRAME_SIZE)));
+	const pairs flag_of_pair = { 0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0x40, 0x80 };
+	pairs all;
+
+	memcpy(&all, frame, FRAME_SIZE);
+	all |= (pairs)((flag_of_pair & frame[FRAME_SIZE - 1]) != 0) & 1;
+	memcpy(to, &all, FRAME_SIZE);
 }
 
 static void take_mixed_frame(struct deframer *deframer, const u8 *frame)
 {
-	for (unsigned int i = 0; i < FRAME_SIZE; i += 2) {
-		bool flag = frame[FRAME_SIZE - 1] >> (i / 2) & 1;
-		bool has_partner = i < FRAME_SIZE - 2;
+	u8 data[FRAME_SIZE];
+	size_t start = 0;
 
-		if (!(frame[i] & 1)) {
-			put(deframer, frame[i] | flag);
-		} else if (flag && has_partner) {
-			/* The new ID comes into force one byte late. */
-			put(deframer, frame[i + 1]);
-			deframer->id = frame[i] >> 1;
+	restore(data, frame);
+	for (size_t i = 0; i < FRAME_SIZE; i += 2) {
+		if (!(frame[i] & 1))
 			continue;
-		} else {
-			deframer->id = frame[i] >> 1;
-		}
-		if (has_partner)
-			put(deframer, frame[i + 1]);
+		put(deframer, data + start, i - start);
+		start = i + 1;
+		/* The flag of an ID makes it come into force one byte late. */
+		if ((frame[FRAME_SIZE - 1] >> (i / 2) & 1) && start < FRAME_SIZE - 1)
+			put(deframer, frame + start++, 1);
+		deframer->id = frame[i] >> 1;
 	}
+	put(deframer, data + start, FRAME_SIZE - 1 - start);
 }
 
 /* Take the frames in which no ID changes, up to the first other. Returns their length. */
 static size_t take_plain_frames(struct deframer *deframer, const u8 *frames, size_t len)
 {
-	/* Each pair of bytes looks at its own flag. The compiler makes SSE2 or NEON of it. */
-	typedef u16 pairs __attribute__((vector_size(FRAME_SIZE)));
-	const pairs flag_of_pair = { 0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0x40, 0x80 };
 	struct buf *stream = &deframer->streams[deframer->id];
 	u8 *start = buf_reserve(stream, len), *to = start;
 	size_t at;
 
 	for (at = 0; at + FRAME_SIZE <= len; at += FRAME_SIZE, to += FRAME_SIZE - 1) {
-		pairs frame;
-
 		if ((load64(frames + at) | load64(frames + at + 8)) & ID_BITS)
 			break;
-		memcpy(&frame, frames + at, FRAME_SIZE);
-		frame -= (pairs)((flag_of_pair & frames[at + FRAME_SIZE - 1]) != 0);
-		memcpy(to, &frame, FRAME_SIZE);
+		restore(to, frames + at);
 	}
 	if (at)
 		deframer_extend(deframer, to - start);
