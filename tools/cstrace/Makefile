@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Needs the headers of libelf, libdw, libzstd and liblzma.
+# Needs the headers of libelf, libdw, libzstd, liblzma and libiberty.
 
 O ?= ../../build/cstrace
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 
 out := $(abspath $(O))
-flags := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -I. -I../../include/uapi
-libs := -ldw -lelf -lzstd -llzma
+flags := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -Wno-unused-parameter -I. -I../../include/uapi
+libs := -ldw -lelf -lzstd -llzma -liberty
 # Each part includes only from those before it.
-parts := perfdata trace program input flow report machine
+parts := perfdata trace program input flow report report/export machine
 sources := $(filter-out main.c,$(wildcard *.c $(parts:=/*.c)))
 objects := $(sources:%.c=$(out)/%.o)
 link = $(CC) $(flags) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o,$^)
@@ -21,6 +21,10 @@ $(out)/%.o: %.c
 	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 -include $(objects:.o=.d) $(out)/main.d
+
+changelog := ../../debian/changelog
+$(out)/options.o: flags += -DVERSION='"$(shell sed -n '1s/.*(\(.*\)).*/\1/p' $(changelog))"'
+$(out)/options.o: $(changelog)
 
 $(out)/cstrace: $(out)/main.o $(objects)
 	$(link) $(libs)

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "commands.h"
+#include "report/command.h"
 #include "machine/machine.h"
 
 #define PMU_DIR		"/sys/bus/event_source/devices/cs_etm"
@@ -216,7 +216,7 @@ static void check_perf(struct doctor *doctor)
 		report(doctor, NULL, "perf can decode CoreSight trace");
 }
 
-int run_doctor(const struct options *options)
+static int run_doctor(const struct options *options)
 {
 	struct doctor doctor = { .out = options->out, .privileged = is_privileged() };
 
@@ -233,3 +233,14 @@ int run_doctor(const struct options *options)
 		fputs("this machine can trace\n", doctor.out);
 	return doctor.problems ? EXIT_FAILURE : EXIT_SUCCESS;
 }
+
+DEFINE_COMMAND(doctor_command) = {
+	.name = "doctor",
+	.rank = 100,
+	.operands = "",
+	.summary = "whether this machine can trace and, if not, what to do",
+	.details = "Check the modules, each CPU's tracer and sink, your permissions and perf,\n"
+		   "and give a remedy for each problem. Exits 1 if there is one.\n",
+	.options = "root output",
+	.inspect = run_doctor,
+};

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cstrace topology: the graph of trace devices, and each CPU's default sink. */
-#include "commands.h"
+#include "report/command.h"
 #include "machine/machine.h"
 
 static const char *default_sink(const struct device *tracer)
@@ -56,7 +56,7 @@ static void print_machine(const struct machine *machine, const struct options *o
 		print_text(out, &devices[i]);
 }
 
-int run_topology(const struct options *options)
+static int run_topology(const struct options *options)
 {
 	struct machine machine;
 	int status = EXIT_WHOLE;
@@ -72,3 +72,14 @@ int run_topology(const struct options *options)
 	machine_free(&machine);
 	return status;
 }
+
+DEFINE_COMMAND(topology) = {
+	.name = "topology",
+	.rank = 90,
+	.operands = "",
+	.summary = "this machine's trace devices, and each CPU's default sink",
+	.details = "Print this machine's trace devices, their connections and each CPU's\n"
+		   "default sink.\n",
+	.options = "root output dot",
+	.inspect = run_topology,
+};

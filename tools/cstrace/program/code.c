@@ -43,6 +43,14 @@ static const struct encoding *classify(u32 insn, bool wfx)
 	return NULL;
 }
 
+/* BRANCH_NONE for an instruction that has no atom. */
+enum branch_kind code_kind(u32 insn)
+{
+	const struct encoding *encoding = classify(insn, false);
+
+	return encoding ? encoding->kind : BRANCH_NONE;
+}
+
 static void end_with(struct block *block, const struct encoding *encoding, u32 insn)
 {
 	block->kind = encoding->kind;

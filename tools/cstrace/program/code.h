@@ -63,6 +63,7 @@ const struct view *code_view(struct code *code, struct view view);
 struct block *code_block(struct code *code, const struct view *view, u64 offset);
 struct block *code_link(struct code *code, struct block *block, bool taken);
 struct block *code_prefix(struct code *code, const struct block *whole, u32 nr_insns);
+enum branch_kind code_kind(u32 insn);
 int code_syscall(const struct block *block);
 void code_for_each(struct code *code, void (*visit)(void *context, const struct block *block),
 		   void *context);

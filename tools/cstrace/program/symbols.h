@@ -13,6 +13,7 @@ struct symbol {
 	char *module;		/* of the kernel, in brackets, or NULL */
 	int rank;		/* the highest names an address that has aliases */
 	bool sized;
+	bool stands_in;		/* for code without a name: see functions.h */
 };
 
 /* Executable bytes of a file, and the address that they were linked for. */

@@ -5,8 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "commands.h"
-#include "flow/decode.h"
+#include "report/walk.h"
 
 #define MAX_HELD	BIT(23)	/* bytes of text before a worker waits for its turn */
 #define CHUNK		BIT(16)	/* once it has its turn, it writes while the text is in the cache */
@@ -60,14 +59,13 @@ static void add_spot(struct buf *text, const struct spot *spot)
 
 static void flush(struct worker *worker)
 {
+	const struct options *options = worker->shared;
 	struct lines *lines = worker->state;
 
 	if (!lines->text.len)
 		return;
 	wait_for_turn(worker);
-	/* Leave a byte in the stream's buffer, so that closing it fails with the same cause. */
-	if (fwrite(lines->text.data, 1, lines->text.len, worker->shared) < lines->text.len)
-		fputc('\n', worker->shared);
+	fwrite(lines->text.data, 1, lines->text.len, options->out);
 	lines->text.len = 0;
 }
 
@@ -117,11 +115,23 @@ static void add_line(struct lines *lines, const struct buf *text)
 	lines->text.len = to + len - lines->text.data;
 }
 
-static void on_event(struct worker *worker, const struct follower *f, const struct event *event)
+static bool is_selected(const struct selection *selection, const struct spot *spot)
 {
+	return spot->image && selection_has_code(selection, spot->image,
+						 symbol_or_stand_in(spot->image, spot->offset));
+}
+
+static void on_step(struct worker *worker, const struct walk_step *step)
+{
+	const struct selection *selection = &((struct options *)worker->shared)->selection;
+	const struct follower *f = step->follower;
+	const struct event *event = step->event;
 	struct lines *lines = worker->state;
 
-	if (event->type != EVENT_BRANCH)
+	if (event->type != EVENT_BRANCH || !step->selected)
+		return;
+	if (selects_code(selection) && !is_selected(selection, &event->from) &&
+	    !is_selected(selection, &event->to))
 		return;
 	if (!*lines->prefix || lines->tid != follower_tid(f) ||
 	    lines->cpu != f->piece->source.cpu) {
@@ -144,15 +154,27 @@ static void finish(struct worker *worker)
 	free(lines->text.data);
 }
 
-int run_branches(struct recording *rec, const struct options *options)
+static int run_branches(struct recording *rec, const struct options *options)
 {
-	static const struct listener listener = {
-		.wants_flow = true,
+	static const struct walker walker = {
+		.detail = WALK_BRANCHES,
 		.state_size = sizeof(struct lines),
-		.event = on_event,
+		.step = on_step,
 		.flush = flush,
 		.finish = finish,
 	};
 
-	return warn_of_gaps(decode(rec, options->jobs, &listener, options->out));
+	walk(rec, options, &walker, (void *)options);
+	return EXIT_WHOLE;
 }
+
+DEFINE_COMMAND(branches) = {
+	.name = "branches",
+	.rank = 30,
+	.operands = "[FILE]",
+	.summary = "each taken branch",
+	.details = "Print the thread, CPU, kind, source and target of each taken branch.\n"
+		   "A branch is selected if either of its ends is.\n",
+	.options = SELECTING_OPTIONS,
+	.read = run_branches,
+};

@@ -2,7 +2,7 @@
 /* cstrace check: the ID map over time, every gap, and the amounts for each CPU and sink. */
 #include <stdlib.h>
 
-#include "commands.h"
+#include "report/command.h"
 #include "flow/decode.h"
 
 struct amount {
@@ -94,7 +94,7 @@ static int by_cpu_and_sink(const void *left, const void *right)
 	return a->cpu != b->cpu ? compare(a->cpu, b->cpu) : compare(a->sink, b->sink);
 }
 
-int run_check(struct recording *rec, const struct options *options)
+static int run_check(struct recording *rec, const struct options *options)
 {
 	static const struct listener listener = {
 		.state_size = sizeof(struct tally),
@@ -127,3 +127,14 @@ int run_check(struct recording *rec, const struct options *options)
 	table_free(&all.told);
 	return gaps ? EXIT_GAPS : EXIT_WHOLE;
 }
+
+DEFINE_COMMAND(check) = {
+	.name = "check",
+	.rank = 10,
+	.operands = "[FILE]",
+	.summary = "amounts, trace IDs and gaps; exits 0 whole, 1 gaps, 2 unreadable",
+	.details = "Print each trace ID and each gap in order, then the amounts for each CPU\n"
+		   "and sink. Exits 0 if the trace is whole, 1 with gaps, 2 if unreadable.\n",
+	.options = READING_OPTIONS,
+	.read = run_check,
+};

@@ -3,90 +3,118 @@
 
 #include "report/track.h"
 
-#define MAX_UNWIND	1024	/* calls that a return is looked for in */
+#define MAX_UNWIND	1024	/* frames that a return is looked for in */
 
-struct call {
-	const struct symbol *symbol;
-	u64 return_address;	/* 0 if the call was not seen */
-	bool is_handler;	/* of an exception or a signal */
-};
+/* Frames for the time in which the trace does not follow a thread. */
+static const struct symbol in_syscall = { .name = "[kernel: system call]", .module = "[kernel]" };
+static const struct symbol in_irq = { .name = "[kernel: interrupt]", .module = "[kernel]" };
+static const struct symbol in_fault = { .name = "[kernel: fault]", .module = "[kernel]" };
+static const struct symbol off_cpu = { .name = "[off CPU]", .module = "[kernel]" };
+static const struct symbol not_traced = { .name = "[not traced]" };
 
-/* Bytes beyond ASCII need not be UTF-8, which JSON demands: take them as Latin-1. */
-static void print_string(FILE *out, const char *text)
+static struct frame *top(const struct track *track)
 {
-	fputc_unlocked('"', out);
-	for (; *text; text++) {
-		u8 c = *text;
+	return &track->stack[track->depth - 1];
+}
 
-		if (c < ' ' || c > '~' || c == '"' || c == '\\')
-			fprintf(out, "\\u%04x", c);
-		else
-			fputc_unlocked(c, out);
+/* Show the frame at @index, if it or one below it is selected. */
+static void show(struct track *track, size_t index)
+{
+	struct frame *frame = &track->stack[index];
+
+	if (track->hidden >= index) {
+		track->hidden = index + 1;
+		if (!track->selected ||
+		    !selection_has_code(track->selection, frame->image, frame->symbol)) {
+			frame->whole = false;
+			return;
+		}
+		track->hidden = index;
 	}
-	fputc_unlocked('"', out);
+	frame->start = track->time;
+	if (track->player->enter)
+		track->player->enter(track, frame);
 }
 
-static void begin_event(struct track *track, char phase, const char *name)
+static void hide(struct track *track, size_t index, bool returned)
 {
-	u64 thousandths = track->time < 1e15 ? (u64)(1000 * track->time) : (u64)1e18;
-
-	fprintf(track->out, "%s{\"ph\":\"%c\",\"pid\":%d,\"tid\":%d,\"ts\":%llu.%03llu,\"name\":",
-		track->separator, phase, track->pid, track->tid, thousandths / 1000,
-		thousandths % 1000);
-	print_string(track->out, name);
-	track->separator = ",\n";
+	track->stack[index].whole &= returned;
+	if (index >= track->hidden && track->player->leave)
+		track->player->leave(track, &track->stack[index]);
 }
 
-static void end_event(struct track *track, const char *key, const char *value)
+static void push(struct track *track, const struct frame *frame)
 {
-	if (key) {
-		fprintf(track->out, ",\"args\":{\"%s\":", key);
-		print_string(track->out, value);
-		fputc_unlocked('}', track->out);
-	}
-	fputc_unlocked('}', track->out);
+	track->stack = grow(track->stack, track->depth, sizeof(*frame));
+	track->stack[track->depth++] = *frame;
+	show(track, track->depth - 1);
 }
 
-static void instant(struct track *track, char *name, const char *detail)
+static void pop_to(struct track *track, size_t depth, bool returned)
 {
-	begin_event(track, 'i', name);
-	fputs(",\"s\":\"t\"", track->out);
-	end_event(track, detail ? "detail" : NULL, detail);
+	for (; track->depth > depth; track->depth--)
+		hide(track, track->depth - 1, returned);
+}
+
+static void set_selected(struct track *track, bool selected)
+{
+	track->selected = selected;
+	for (size_t i = track->depth; i; i--)
+		hide(track, i - 1, false);
+	track->hidden = 0;
+	for (size_t i = 0; i < track->depth; i++)
+		show(track, i);
+}
+
+static void note(struct track *track, char *name, const char *detail)
+{
+	if (track->player->note && track->selected)
+		track->player->note(track, name, detail);
 	free(name);
 }
 
-static void push(struct track *track, struct call call)
+static bool is_in(const struct track *track, const struct place *place)
 {
-	track->stack = grow(track->stack, track->depth, sizeof(call));
-	track->stack[track->depth++] = call;
-	begin_event(track, 'B', symbol_name(call.symbol));
-	end_event(track, NULL, NULL);
+	return track->depth && top(track)->symbol == place->symbol;
 }
 
-static void pop_to(struct track *track, size_t depth)
+static bool is_entry(const struct place *place)
 {
-	while (track->depth > depth) {
-		begin_event(track, 'E', symbol_name(track->stack[--track->depth].symbol));
-		end_event(track, NULL, NULL);
-	}
+	return place->symbol && place->symbol->start == place->offset;
 }
 
-static bool is_in(const struct track *track, const struct symbol *symbol)
+static struct frame frame_at(const struct place *place)
 {
-	return track->depth && track->stack[track->depth - 1].symbol == symbol;
+	return (struct frame){
+		.image = place->image,
+		.symbol = place->symbol,
+		.whole = is_entry(place),
+	};
+}
+
+/* The instruction at @address, which is in the function that is running. */
+static struct place nearby(const struct track *track, u64 address)
+{
+	struct place place = track->here;
+
+	place.offset += address - place.address;
+	place.address = address;
+	return place;
 }
 
 /* The innermost function gives way to another, which will return in its place. */
-static void replace(struct track *track, const struct symbol *symbol)
+static void replace(struct track *track, const struct place *to)
 {
-	struct call call = {};
+	struct frame frame = {};
 
 	if (track->depth) {
-		call = track->stack[track->depth - 1];
-		pop_to(track, track->depth - 1);
+		frame = *top(track);
+		pop_to(track, track->depth - 1, is_entry(to));
 	}
-	call.symbol = symbol;
-	push(track, call);
+	frame.image = to->image;
+	frame.symbol = to->symbol;
+	frame.whole = is_entry(to);
+	push(track, &frame);
 }
 
 static size_t unwind_limit(const struct track *track)
@@ -94,16 +122,35 @@ static size_t unwind_limit(const struct track *track)
 	return track->depth - min_u64(track->depth, MAX_UNWIND);
 }
 
-/* End the calls up to one that returns to @address, if there is one. */
-static bool return_to(struct track *track, const struct mark *mark, bool handlers_only)
+/* The depth that is left when the frame at @index returns. */
+static size_t below(const struct track *track, size_t index)
+{
+	while (index && track->stack[index].is_tail)
+		index--;
+	return index;
+}
+
+/* End the calls up to one that returns to @to, if there is one. */
+static bool return_to(struct track *track, const struct place *to, bool handlers_only)
 {
 	for (size_t i = track->depth; i > unwind_limit(track); i--) {
-		const struct call *call = &track->stack[i - 1];
+		const struct frame *frame = &track->stack[i - 1];
 
-		if (call->return_address == mark->address && (call->is_handler || !handlers_only)) {
-			pop_to(track, i - 1);
+		if (frame->return_address == to->address && (frame->is_handler || !handlers_only)) {
+			pop_to(track, i - 1, true);
 			if (!track->depth)
-				replace(track, mark->symbol);
+				replace(track, to);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool unwind_to(struct track *track, const struct place *to)
+{
+	for (size_t i = track->depth; i > unwind_limit(track); i--) {
+		if (track->stack[i - 1].symbol == to->symbol) {
+			pop_to(track, i, true);
 			return true;
 		}
 	}
@@ -111,65 +158,187 @@ static bool return_to(struct track *track, const struct mark *mark, bool handler
 }
 
 /* Control is in the middle of a function: after a longjmp, or in a caller that we never saw. */
-static void land_in(struct track *track, const struct symbol *symbol)
+static void land_in(struct track *track, const struct place *to)
 {
-	for (size_t i = track->depth; i > unwind_limit(track); i--) {
-		if (track->stack[i - 1].symbol == symbol) {
-			pop_to(track, i);
-			return;
-		}
-	}
-	replace(track, symbol);
+	if (!unwind_to(track, to))
+		replace(track, to);
 }
 
 /* An ERET ends the innermost handler, though it may go to a signal's handler instead. */
 static void leave_handler(struct track *track)
 {
 	for (size_t i = track->depth; i > unwind_limit(track); i--) {
-		if (track->stack[i - 1].is_handler) {
-			track->interrupted_at = track->stack[i - 1].return_address;
-			pop_to(track, i - 1);
+		const struct frame *frame = &track->stack[i - 1];
+
+		if (frame->is_handler) {
+			track->interrupted = frame->site;
+			track->exception = frame->exception;
+			pop_to(track, i - 1, true);
 			return;
 		}
 	}
-	pop_to(track, 0);
+	pop_to(track, 0, true);
+}
+
+static const struct symbol *absence(const struct track *track, const struct mark *mark)
+{
+	if (track->interrupted.address && !is_kernel_address(mark->to.address)) {
+		if (track->exception == TAKEN_CALL)
+			return &in_syscall;
+		return track->exception >= TAKEN_IRQ ? &in_irq : &in_fault;
+	}
+	if (!mark->after_break)
+		return NULL;
+	for (size_t i = track->depth; i > unwind_limit(track); i--) {
+		const struct frame *frame = &track->stack[i - 1];
+
+		if (!is_kernel_address(frame->site.address))
+			break;
+		if (!strcmp(symbol_name(frame->symbol), "__schedule"))
+			return &off_cpu;
+	}
+	return &not_traced;
+}
+
+/* Give the time since the thread was last seen to a frame of its own. */
+static void show_absence(struct track *track, const struct mark *mark, double until)
+{
+	const struct symbol *symbol = absence(track, mark);
+
+	if (!symbol || !track->depth || until <= track->last_active)
+		return;
+	track->time = track->last_active;
+	push(track, &(struct frame){ .symbol = symbol, .whole = true });
+	track->time = until;
+	pop_to(track, track->depth - 1, true);
+}
+
+static void resume_freely(struct track *track, const struct mark *mark)
+{
+	const struct place *to = &mark->to;
+
+	/* Between two windows of a strobed trace, a program goes anywhere. */
+	if (mark->after_break && !track->player->classic && !is_kernel_address(to->address)) {
+		if (return_to(track, to, false))
+			return;
+		pop_to(track, 0, false);
+	}
+	if (!is_in(track, to) && !return_to(track, to, false))
+		land_in(track, to);
 }
 
 static void resume(struct track *track, const struct mark *mark)
 {
-	u64 interrupted_at = track->interrupted_at;
+	struct place left = track->interrupted;
+	struct frame handler = frame_at(&mark->to);
+	u64 address = mark->to.address;
 
-	track->interrupted_at = 0;
-	if (!interrupted_at || !track->depth) {
-		if (!is_in(track, mark->symbol) && !return_to(track, mark, false))
-			land_in(track, mark->symbol);
-	} else if (mark->address != interrupted_at && mark->address + INSN_SIZE != interrupted_at) {
-		/* The kernel may take one exception on top of another at the same place. */
-		if (is_kernel_address(mark->address) || !return_to(track, mark, true))
-			push(track, (struct call){ mark->symbol, interrupted_at, true });
+	track->interrupted.address = 0;
+	if (!left.address || !track->depth) {
+		resume_freely(track, mark);
+		return;
+	}
+	/* A system call that is restarted goes back by one instruction. */
+	if (address == left.address || address + INSN_SIZE == left.address)
+		return;
+	/* The kernel may take one exception on top of another at the same place. */
+	if (!is_kernel_address(address) && return_to(track, &mark->to, true))
+		return;
+	handler.return_address = left.address;
+	handler.site = left;
+	handler.exception = track->exception;
+	handler.is_handler = true;
+	push(track, &handler);
+}
+
+/* Code that only passes a call on. */
+static bool is_stub(const struct frame *frame)
+{
+	const char *name = symbol_name(frame->symbol);
+
+	return !frame->symbol || frame->binds || strstr(name, "@plt") || !strcmp(name, "[plt]");
+}
+
+/* A jump to another function. A chain of them holds each function once. */
+static void pass_on(struct track *track, const struct mark *mark)
+{
+	struct frame frame = frame_at(&mark->to);
+	size_t first = track->depth ? below(track, track->depth - 1) : 0;
+
+	for (size_t i = first; i < track->depth; i++) {
+		if (track->stack[i].symbol != frame.symbol)
+			continue;
+		pop_to(track, i + 1, true);
+		if (frame.whole)
+			replace(track, &mark->to);
+		return;
+	}
+	if (!frame.whole && unwind_to(track, &mark->to))
+		return;
+	if (!track->depth || is_stub(top(track)) || track->depth - first >= MAX_UNWIND) {
+		bool binds = track->depth && !strcmp(symbol_name(top(track)->symbol), "[plt]");
+
+		replace(track, &mark->to);
+		top(track)->binds = binds;
+		return;
+	}
+	frame.site = nearby(track, mark->from);
+	frame.is_tail = true;
+	push(track, &frame);
+}
+
+static void come_back(struct track *track, const struct place *to)
+{
+	if (to->address && (return_to(track, to, false) || unwind_to(track, to)))
+		return;
+	if (track->depth)
+		pop_to(track, below(track, track->depth - 1) + !!to->address, true);
+	if (to->address) {
+		/* To a caller that was not seen: it has the place of the function that returned. */
+		struct frame frame = track->depth ? *top(track) : (struct frame){};
+
+		pop_to(track, track->depth - !!track->depth, true);
+		frame.image = to->image;
+		frame.symbol = to->symbol;
+		frame.whole = false;
+		push(track, &frame);
 	}
 }
 
 static void branch(struct track *track, const struct mark *mark)
 {
+	const struct place *to = &mark->to;
+
 	if (mark->kind == BRANCH_CALL) {
-		push(track, (struct call){ mark->symbol, mark->return_address, false });
+		struct frame frame = frame_at(to);
+
+		frame.return_address = mark->from + INSN_SIZE;
+		frame.site = nearby(track, mark->from);
+		push(track, &frame);
 	} else if (mark->kind == BRANCH_ERET) {
 		leave_handler(track);
-		if (mark->address)
+		if (to->address)
 			resume(track, mark);
-	} else if (!mark->address) {
-		if (mark->kind == BRANCH_RETURN && track->depth)
-			pop_to(track, track->depth - 1);
-	} else if (mark->is_call || (mark->kind != BRANCH_RETURN && !mark->symbol)) {
-		replace(track, mark->symbol);
-	} else if (mark->kind != BRANCH_RETURN || !return_to(track, mark, false)) {
-		land_in(track, mark->symbol);
+	} else if (mark->kind == BRANCH_RETURN) {
+		come_back(track, to);
+	} else if (!to->address || is_in(track, to)) {
+		return;
+	} else if (!track->player->classic) {
+		pass_on(track, mark);
+	} else if (mark->is_call || !to->symbol) {
+		replace(track, to);
+	} else {
+		land_in(track, to);
 	}
 }
 
-/* The mark happens at @track->time. */
-void track_mark(struct track *track, const struct mark *mark)
+/* Trace is missing: whatever the thread was in may have returned. */
+void track_forget(struct track *track)
+{
+	pop_to(track, 0, false);
+}
+
+static void change_stack(struct track *track, const struct mark *mark)
 {
 	switch (mark->type) {
 	case EVENT_BRANCH:
@@ -179,44 +348,55 @@ void track_mark(struct track *track, const struct mark *mark)
 		resume(track, mark);
 		break;
 	case EVENT_EXCEPTION:
-		track->interrupted_at = mark->address;
-		break;
+		track->interrupted = mark->to;
+		track->exception = mark->exception;
+		return;
 	case EVENT_EXEC:
-		pop_to(track, 0);
-		instant(track, format("exec"), NULL);
-		break;
+		track_forget(track);
+		note(track, format("exec"), NULL);
+		return;
 	case EVENT_GAP:
 		/* Code that is merely unknown comes back to its caller. Lost trace may not. */
 		if (mark->gap.cause < GAP_FIRST_LASTING)
-			pop_to(track, 0);
-		instant(track, format("gap: %s", gap_name(&mark->gap)), gap_detail(&mark->gap));
-		break;
+			track_forget(track);
+		note(track, format("gap: %s", gap_name(&mark->gap)), gap_detail(&mark->gap));
+		return;
 	default:
-		break;
+		return;
 	}
+	track->here = mark->to;
+	if (mark->to.address && !track->player->classic && !is_in(track, &mark->to))
+		land_in(track, &mark->to);
 }
 
-void track_move(struct track *track, s32 cpu)
+void track_mark(struct track *track, const struct mark *mark, double time)
 {
-	if (cpu != track->cpu && cpu >= 0)
-		instant(track, format("CPU %d", cpu), NULL);
-	track->cpu = cpu;
-}
+	const struct player *player = track->player;
+	bool acts = mark->type != EVENT_TIME && mark->type != EVENT_END;
 
-void track_open(struct track *track, s32 pid, s32 tid, const char *name)
-{
-	track->pid = pid;
-	track->tid = tid;
-	track->cpu = -1;
-	track->time = 0;
-	track->interrupted_at = 0;
-	begin_event(track, 'M', "thread_name");
-	end_event(track, "name", name);
+	if (mark->selected != track->selected && (acts || mark->count))
+		set_selected(track, mark->selected);
+	if (mark->count && player->run && track->depth > track->hidden)
+		player->run(track, mark->count);
+	track->here = nearby(track, track->here.address + mark->count * INSN_SIZE);
+	if (mark->type == EVENT_RESUME && !player->classic)
+		show_absence(track, mark, time);
+	track->time = time;
+	if (!acts && !mark->count)
+		return;
+	track->last_active = time;
+	if (track->cpu != track->told_cpu && track->cpu >= 0)
+		note(track, format("CPU %d", track->cpu), NULL);
+	track->told_cpu = track->cpu;
+	if (player->mark && track->selected)
+		player->mark(track, mark);
+	change_stack(track, mark);
 }
 
 void track_close(struct track *track)
 {
-	pop_to(track, 0);
+	track_forget(track);
+	if (track->player->close)
+		track->player->close(track);
 	free(track->stack);
-	track->stack = NULL;
 }

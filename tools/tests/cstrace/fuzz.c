@@ -4,32 +4,41 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "commands.h"
+#include "report/command.h"
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	static int (* const commands[])(struct recording *rec, const struct options *options) = {
-		run_check, run_profile, run_branches, run_timeline,
+	static const struct {
+		const char *name, *format, *symbol;
+	} jobs[] = {
+		{ "check", NULL, NULL }, { "profile", NULL, NULL }, { "branches", NULL, NULL },
+		{ "timeline", "json", NULL }, { "timeline", "perfetto", NULL },
+		{ "last", NULL, NULL }, { "calls", NULL, "middle" }, { "export", "pprof", NULL },
+		{ "export", "lcov", NULL },
 	};
-	struct options options = { .jobs = 1, .csv = true, .out = fopen("/dev/null", "we") };
 	int fd = memfd_create("perf.data", MFD_CLOEXEC);
 	char *path = format("/proc/self/fd/%d", fd);
-	struct recording rec;
+	struct options options = {
+		.files = (const char **)&path,
+		.nr_files = 1,
+		.symfs = getenv("FUZZ_SYMFS"),
+		.output = "/dev/null",
+		.jobs = 1,
+	};
 	size_t sum = 0;
 
-	if (!options.out || fd < 0 || write(fd, data, size) != (ssize_t)size)
+	if (fd < 0 || write(fd, data, size) != (ssize_t)size)
 		abort();
 	/* One command for each input, so that a seed can stay a plain recording. */
 	for (size_t i = 0; i < size; i += 7)
 		sum += data[i];
-	if (!recording_open(&rec, path, getenv("FUZZ_SYMFS"), NULL)) {
-		commands[sum % ARRAY_SIZE(commands)](&rec, &options);
-		recording_close(&rec);
-	}
+	sum %= ARRAY_SIZE(jobs);
+	options.format = jobs[sum].format;
+	options.selection.symbol = jobs[sum].symbol;
+	command_run(command_find(jobs[sum].name), &options);
 	free(path);
 	close(fd);
-	fclose(options.out);
 	return 0;
 }

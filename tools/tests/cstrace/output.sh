@@ -75,7 +75,7 @@ completions()
 (
 	# shellcheck source=tools/cstrace/completion.bash
 	. "$top/tools/cstrace/completion.bash"
-	COMP_WORDS=(cstrace "$@")
+	COMP_WORDS=("$program" "$@")
 	COMP_CWORD=$#
 	_cstrace
 	printf '%s\n' "${COMPREPLY[@]}"
@@ -88,7 +88,9 @@ options=$("$program" --help | grep -oe '--[a-z-]*' | sort -u)
 tap_is "the man page has every command and option" \
 	"$(grep -owFe "$commands"$'\n'"$options" <<<"$manual" | sort -u)" "$options"$'\n'"$commands"
 tap_is "completion offers every command and option" \
-	"$({ completions ''; completions profile -; completions topology -; } | sort -u)" \
+	"$({ completions ''; for command in $commands; do completions "$command" -; done; } | sort -u)" \
 	"$options"$'\n'"$commands"
+tap_is "completion offers a command's formats, and nothing for a number" \
+	"$({ completions export --format ''; completions last -n ''; } | xargs)" 'llvm bolt lcov folded pprof'
 tap_is "completion offers files" "$(completions check overl | xargs -n 1 | sort | xargs)" \
 	'overlap.data overlap.out'

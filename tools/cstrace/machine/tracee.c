@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A tracer stops at the trigger, but tells nobody. So a hardware breakpoint counts
+ * the trigger's calls as well. Unlike a uprobe, it leaves the code as it is.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "machine/tracee.h"
+#include "program/functions.h"
+
+/* A line of /proc/PID/maps that has code from a file. */
+struct code_map {
+	u64 start, end, offset;
+	char *path;		/* in @line */
+	char *line;
+	size_t room;
+};
+
+/* The child is held once it has its program, so that nothing runs before perf is ready. */
+int tracee_start(struct tracee *tracee, char **command)
+{
+	int status;
+
+	tracee->pid = fork();
+	if (tracee->pid < 0)
+		return complain("cannot start %s: %s", *command, strerror(errno));
+	if (!tracee->pid) {
+		if (!ptrace(PTRACE_TRACEME, 0, NULL, NULL))
+			execvp(*command, command);
+		complain("cannot start %s: %s", *command, strerror(errno));
+		_exit(EXIT_UNREADABLE);
+	}
+	if (waitpid(tracee->pid, &status, 0) < 0 || !WIFSTOPPED(status))
+		return -1;
+	tracee->is_child = true;
+	tracee->held = true;
+	return 0;
+}
+
+void tracee_release(struct tracee *tracee)
+{
+	if (tracee->held)
+		ptrace(PTRACE_DETACH, tracee->pid, NULL, NULL);
+	tracee->held = false;
+}
+
+static FILE *open_maps(const struct tracee *tracee)
+{
+	char *path = format("/proc/%d/maps", tracee->pid);
+	FILE *maps = fopen(path, "re");
+
+	free(path);
+	return maps;
+}
+
+static bool next_map(FILE *maps, struct code_map *map)
+{
+	while (getline(&map->line, &map->room, maps) > 0) {
+		char *at, *permissions;
+
+		map->line[strcspn(map->line, "\n")] = '\0';
+		map->path = strchr(map->line, '/');
+		if (!map->path)
+			continue;
+		map->start = strtoull(map->line, &at, 16);
+		map->end = strtoull(at + 1, &permissions, 16);
+		map->offset = strtoull(permissions + strlen(" r-xp"), NULL, 16);
+		if (permissions[strlen(" r-")] == 'x')
+			return true;
+	}
+	return false;
+}
+
+static void search_file(struct tracee *tracee, const char *path, const char *name)
+{
+	struct images images;
+	struct image *image;
+
+	images_init(&images, NULL, NULL);
+	image = images_get(&images, path, NULL);
+	image_load(&images, image);
+	for (size_t i = 0; i < image->symbols.nr && !tracee->object; i++) {
+		if (function_is_called(function_of(image, &image->symbols.list[i]), name)) {
+			tracee->object = format("%s", path);
+			tracee->offset = image->symbols.list[i].start;
+		}
+	}
+	functions_forget();
+	images_free(&images);
+}
+
+/* Look in @object or, if that is NULL, in all that the process has mapped. */
+int tracee_find_trigger(struct tracee *tracee, const char *symbol, const char *object)
+{
+	FILE *maps = open_maps(tracee);
+	struct code_map map = {};
+	char *path;
+
+	if (!maps)
+		return complain("process %d: %s", tracee->pid,
+				strerror(errno == ENOENT ? ESRCH : errno));
+	while (!object && !tracee->object && next_map(maps, &map))
+		search_file(tracee, map.path, symbol);
+	free(map.line);
+	fclose(maps);
+	if (!object)
+		return tracee->object ? 0 :
+		       complain("the program has no function %s; name its library with --object",
+				symbol);
+	path = realpath(object, NULL);
+	if (!path)
+		return complain("%s: %s", object, strerror(errno));
+	search_file(tracee, path, symbol);
+	free(path);
+	return tracee->object ? 0 : complain("%s has no function %s", object, symbol);
+}
+
+/* 0 while the trigger's file is not mapped. */
+static u64 trigger_address(const struct tracee *tracee)
+{
+	FILE *maps = open_maps(tracee);
+	struct code_map map = {};
+	u64 address = 0;
+
+	if (!maps)
+		return 0;
+	while (!address && next_map(maps, &map))
+		if (!strcmp(map.path, tracee->object) &&
+		    tracee->offset - map.offset < map.end - map.start)
+			address = map.start + tracee->offset - map.offset;
+	free(map.line);
+	fclose(maps);
+	return address;
+}
+
+static void watch_thread(struct tracee *tracee, pid_t tid, u64 address)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_BREAKPOINT,
+		.size = sizeof(attr),
+		.bp_type = HW_BREAKPOINT_X,
+		.bp_addr = address,
+		.bp_len = HW_BREAKPOINT_LEN_4,
+		.inherit = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	int fd = (int)syscall(SYS_perf_event_open, &attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (fd >= 0) {
+		tracee->breakpoints = grow(tracee->breakpoints, tracee->nr_breakpoints, sizeof(fd));
+		tracee->breakpoints[tracee->nr_breakpoints++] = fd;
+	} else if (errno != ESRCH && !tracee->unwatchable) {
+		tracee->unwatchable = true;
+		complain("warning: no breakpoint (%s): the capture ends with the process, or by ^C",
+			 strerror(errno));
+	}
+}
+
+static void watch(struct tracee *tracee)
+{
+	u64 address = trigger_address(tracee);
+	char *pattern = format("/proc/%d/task/*", tracee->pid);
+	glob_t threads = {};
+
+	if (address && !glob(pattern, 0, NULL, &threads))
+		for (size_t i = 0; i < threads.gl_pathc; i++)
+			watch_thread(tracee, (pid_t)strtol(basename(threads.gl_pathv[i]), NULL, 10),
+				     address);
+	globfree(&threads);
+	free(pattern);
+}
+
+/* To be asked over and over. The watch starts when the trigger's file is first seen mapped. */
+bool tracee_has_triggered(struct tracee *tracee)
+{
+	u64 count = 0;
+
+	if (!tracee->nr_breakpoints && !tracee->unwatchable)
+		watch(tracee);
+	for (size_t i = 0; i < tracee->nr_breakpoints; i++)
+		if (read(tracee->breakpoints[i], &count, sizeof(count)) > 0 && count)
+			return true;
+	return false;
+}
+
+void tracee_unwatch(struct tracee *tracee)
+{
+	while (tracee->nr_breakpoints)
+		close(tracee->breakpoints[--tracee->nr_breakpoints]);
+}
+
+/* A child that has been let run is left to end by itself. */
+void tracee_finish(struct tracee *tracee)
+{
+	tracee_unwatch(tracee);
+	if (tracee->held)
+		kill(tracee->pid, SIGKILL);
+	if (tracee->is_child)
+		waitpid(tracee->pid, NULL, 0);
+	free(tracee->breakpoints);
+	free(tracee->object);
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finding a command, and running it between the opening and closing of its files. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "program/lines.h"
+#include "report/clock.h"
+#include "report/command.h"
+
+/* The ends of the array that the linker has made. */
+extern const struct command * const __start_commands[], * const __stop_commands[];
+
+/* Walk the commands by rank, from @previous == NULL. */
+const struct command *command_next(const struct command *previous)
+{
+	const struct command *next = NULL;
+
+	for (const struct command * const *each = __start_commands; each < __stop_commands; each++)
+		if ((!previous || (*each)->rank > previous->rank) &&
+		    (!next || (*each)->rank < next->rank))
+			next = *each;
+	return next;
+}
+
+const struct command *command_find(const char *name)
+{
+	const struct command *command = NULL;
+
+	while ((command = command_next(command)))
+		if (!strcmp(command->name, name))
+			return command;
+	complain("there is no command \"%s\"; try --help", name);
+	return NULL;
+}
+
+/* Open a recording that suits the options. On failure the cause has been printed. */
+int report_open(struct recording *rec, const char *file, const struct options *options)
+{
+	const char *problem = NULL;
+	struct clock clock;
+
+	if (recording_open(rec, file, options->symfs, options->buildid_dir))
+		return -1;
+	clock = clock_of(rec, options->timestamp_hz);
+	if ((options->selection.by_time || options->real_time) && clock.unit == UNIT_INSTRUCTIONS)
+		problem = "has no timestamps; record with -e cs_etm/timestamp/";
+	else if (options->real_time && clock.unit == UNIT_TICKS)
+		problem = "does not tell how fast its timestamps count; give --timestamp-hz";
+	if (problem) {
+		recording_close(rec);
+		return complain("%s: %s", file, problem);
+	}
+	if (options->selection.object)
+		images_offer(&rec->images, options->selection.object);
+	return 0;
+}
+
+/* Names and lines point into the images of all open recordings, so they close together. */
+void report_close(struct recording *recs, size_t nr)
+{
+	lines_forget();
+	functions_forget();
+	for (size_t i = 0; i < nr; i++)
+		recording_close(&recs[i]);
+}
+
+static bool is_file(const char *path, const struct stat *wanted)
+{
+	struct stat st;
+
+	return path && !(strcmp(path, "-") ? stat(path, &st) : fstat(STDIN_FILENO, &st)) &&
+	       st.st_dev == wanted->st_dev && st.st_ino == wanted->st_ino;
+}
+
+static const char *overwritten_by(const struct options *options)
+{
+	bool found = false;
+	struct stat out;
+
+	if (stat(options->output, &out) || !S_ISREG(out.st_mode))
+		return NULL;
+	for (size_t i = 0; i < options->nr_files && !found; i++) {
+		char *within = format("%s/data", options->files[i]);
+
+		found = is_file(options->files[i], &out) || is_file(within, &out);
+		free(within);
+	}
+	if (found)
+		return "recording";
+	return is_file(options->selection.object, &out) ? "object" : NULL;
+}
+
+/* To be called late, so that a command that cannot start leaves an old output alone. */
+int output_open(struct options *options)
+{
+	const char *victim;
+
+	options->out = stdout;
+	if (!options->output || !strcmp(options->output, "-"))
+		return 0;
+	victim = overwritten_by(options);
+	if (victim)
+		return complain("%s: the output would overwrite the %s", options->output, victim);
+	options->out = fopen(options->output, "we");
+	return options->out ? 0 : complain("%s: %s", options->output, strerror(errno));
+}
+
+/* Returns @status, unless the output is not all there. */
+int output_close(struct options *options, int status)
+{
+	bool failed = ferror(options->out);
+
+	/* A write that failed earlier, perhaps on another thread, has left no errno: repeat it. */
+	errno = EIO;
+	if (failed)
+		fputc('\n', options->out);
+	if (!fclose(options->out) && !failed)
+		return status;
+	complain("cannot write the output: %s", strerror(errno));
+	return EXIT_UNREADABLE;
+}
+
+int command_run(const struct command *command, struct options *options)
+{
+	int status = EXIT_UNREADABLE;
+	struct recording rec;
+
+	if (command->vet && command->vet(options))
+		return status;
+	if (command->run)
+		return command->run(options);
+	if (command->inspect)
+		return output_open(options) ? status :
+					      output_close(options, command->inspect(options));
+	if (report_open(&rec, options->files[0], options))
+		return status;
+	if (!output_open(options))
+		status = output_close(options, command->read(&rec, options));
+	report_close(&rec, 1);
+	return status;
+}

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Folded stacks: a line for each, from the outermost function, and then its instructions. */
+#include <stdlib.h>
+
+#include "report/export/export.h"
+
+/* A semicolon, which Rust's arrays have, would split the frame. */
+static void print_name(FILE *out, const char *name)
+{
+	for (; *name; name++)
+		fputc_unlocked(*name == ';' ? ':' : *name, out);
+}
+
+static void write_folded(FILE *out, const struct calltree *tree)
+{
+	u32 *path = zalloc((CALLTREE_MAX_DEPTH + 1) * sizeof(*path));
+
+	for (u32 leaf = 1; leaf < tree->nr; leaf++) {
+		size_t depth = 0;
+
+		if (!tree->nodes[leaf].instructions)
+			continue;
+		for (u32 at = leaf; at; at = tree->nodes[at].parent)
+			path[depth++] = at;
+		while (depth--) {
+			print_name(out, tree->nodes[path[depth]].function->name);
+			fputc_unlocked(depth ? ';' : ' ', out);
+		}
+		fprintf(out, "%llu\n", tree->nodes[leaf].instructions);
+	}
+	free(path);
+}
+
+DEFINE_FORMAT(folded) = { .name = "folded", .write_stacks = write_folded };

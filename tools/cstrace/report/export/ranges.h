@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The two tables that say all there is about a run of some code: how often each
+ * branch was taken, and how often each range ran from its first instruction to its
+ * last. No range holds a taken branch, an exception or a break in the trace.
+ */
+#ifndef CSTRACE_RANGES_H
+#define CSTRACE_RANGES_H
+
+#include "report/command.h"
+
+#define ELSEWHERE	(~0ULL)		/* a branch's other end, if not in this code */
+
+struct edge {
+	u64 from, to;
+	u64 count;
+	bool after_return;	/* for a range: it began where a call came back */
+};
+
+struct edges {
+	struct table ranges, branches;
+};
+
+void edge_add(struct table *table, const struct edge *edge);
+struct edge *edges_sorted(const struct table *table);
+void edges_free(struct edges *edges);
+
+/* @by_image gets a struct edges, in offsets, under the key (image, 0). */
+void edges_count(struct table *by_image, struct recording *rec, const struct options *options);
+void edges_free_all(struct table *by_image);
+
+#endif
