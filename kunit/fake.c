@@ -58,11 +58,89 @@ static void fake_steer(struct csperf_hw *hw, u32 inputs, unsigned int output)
 	fake->output = output;
 }
 
+/* A test wipes a device by clearing @open. */
+static bool fake_lost(struct csperf_hw *hw)
+{
+	return !to_fake(hw)->open;
+}
+
+static int fake_enable(struct csperf_hw *hw, struct csperf_config *config, u8 id)
+{
+	struct fake *fake = to_fake(hw);
+
+	require(fake, fake->open && !fake->tracing, "enabled out of turn");
+	fake->tracing = !fake->start_error;
+	fake->id = id;
+	return fake->start_error;
+}
+
+static int fake_disable(struct csperf_hw *hw)
+{
+	require(to_fake(hw), to_fake(hw)->tracing, "disabled twice");
+	to_fake(hw)->tracing = false;
+	return 0;
+}
+
+static bool is_raw(const struct fake *sink)
+{
+	return sink->node->desc.kind == CSPERF_TRBE;
+}
+
+/* A sink without frames stops when it is full. The others wrap. */
+static void store(struct fake *sink, u8 byte)
+{
+	if (!is_raw(sink) || sink->written < sink->window.size)
+		((u8 *)sink->window.data)[sink->written % sink->window.size] = byte;
+	sink->written++;
+}
+
+/* Makes one frame of the queue. Past its end there is padding. */
+static void format(struct fake *sink)
+{
+	unsigned int taken = 0;
+	u8 flags = 0;
+
+	memset(sink->queue + sink->queued, 0, sizeof(sink->queue) - sink->queued * 2);
+	for (unsigned int k = 0; k < 8; k++) {
+		bool last = k == 7;
+
+		if (sink->queue[taken].id != sink->id) {
+			sink->id = sink->queue[taken].id;
+			store(sink, 2 * sink->id + 1);
+		} else if (!last && sink->queue[taken + 1].id != sink->id) {
+			sink->id = sink->queue[taken + 1].id;
+			store(sink, 2 * sink->id + 1);
+			flags |= BIT(k);
+		} else {
+			flags |= (sink->queue[taken].byte & 1) << k;
+			store(sink, sink->queue[taken++].byte & ~1);
+		}
+		store(sink, last ? flags : sink->queue[taken++].byte);
+	}
+	sink->queued -= min(taken, sink->queued);
+	memmove(sink->queue, sink->queue + taken, sink->queued * 2);
+}
+
+void fake_receive(struct fake *sink, u8 id, const u8 *bytes, size_t size)
+{
+	for (size_t i = 0; i < size && sink->capturing; i++) {
+		if (is_raw(sink)) {
+			store(sink, bytes[i]);
+			continue;
+		}
+		sink->queue[sink->queued].id = id;
+		sink->queue[sink->queued].byte = bytes[i];
+		if (++sink->queued == CSPERF_FRAME_SIZE)
+			format(sink);
+	}
+}
+
 static int fake_start(struct csperf_hw *hw, const struct csperf_window *window)
 {
 	struct fake *fake = to_fake(hw);
 
 	require(fake, fake->open && !fake->capturing, "started out of turn");
+	fake->id = 0;
 	fake->capturing = !fake->start_error;
 	fake->window = *window;
 	fake->written = 0;
@@ -74,9 +152,18 @@ static int fake_stop(struct csperf_hw *hw, struct csperf_window *window)
 	struct fake *fake = to_fake(hw);
 
 	require(fake, fake->capturing, "stopped twice");
+	while (fake->queued)
+		format(fake);
 	fake->capturing = false;
-	window->next = fake->written % window->size;
-	window->wrapped = fake->written >= window->size;
+	if (is_raw(fake)) {
+		window->next = min(fake->written, window->size);
+		window->overflowed = fake->written > window->size;
+	} else {
+		window->next = fake->written % window->size;
+		window->wrapped = fake->written >= window->size;
+	}
+	if (fake->stopped)
+		fake->stopped();
 	return fake->stop_error;
 }
 
@@ -85,39 +172,35 @@ static size_t fake_level(struct csperf_hw *hw)
 	return min(to_fake(hw)->written, to_fake(hw)->window.size);
 }
 
-void fake_receive(struct fake *sink, const u8 *bytes, size_t size)
-{
-	u8 *memory = sink->window.data;
-
-	for (size_t i = 0; i < size && sink->capturing; i++)
-		memory[sink->written++ % sink->window.size] = bytes[i];
-}
-
-static const struct csperf_ops plain_ops = {
-	.open = fake_open,
-	.close = fake_close,
-};
-
-static const struct csperf_ops link_ops = {
-	.open = fake_open,
-	.close = fake_close,
-	.steer = fake_steer,
-};
-
-static const struct csperf_ops sink_ops = {
-	.open = fake_open,
-	.close = fake_close,
-	.start = fake_start,
-	.stop = fake_stop,
-	.level = fake_level,
-};
-
+static const struct csperf_ops ops = { .open = fake_open, .close = fake_close, .lost = fake_lost };
 static const struct csperf_ops static_ops;
+static const struct csperf_source_ops source_ops = { fake_enable, fake_disable };
+static const struct csperf_link_ops link_ops = { fake_steer };
+static const struct csperf_sink_ops sink_ops = { fake_start, fake_stop, fake_level };
+static const struct csperf_sink_ops own_sink_ops = { fake_start, fake_stop };
+
+static int fake_call(int cpu, smp_call_func_t function, void *data, int wait)
+{
+	struct fake_machine *machine = kunit_get_current_test()->priv;
+
+	if (test_bit(cpu, &machine->offline))
+		return -ENXIO;
+	guard(irqsave)();
+	function(data);
+	return 0;
+}
 
 static void fake_sync_cpu(int cpu)
 {
 	note("sync", "");
 }
+
+static const struct csperf_graph_ops graph_ops = {
+	.open_sink = csperf_sink_open,
+	.close_sink = csperf_sink_close,
+	.call = fake_call,
+	.sync_cpu = fake_sync_cpu,
+};
 
 static void machine_exit(void *data)
 {
@@ -125,7 +208,7 @@ static void machine_exit(void *data)
 	struct kunit *test = machine->test;
 	struct fake *fake;
 
-	KUNIT_EXPECT_TRUE(test, list_empty(&machine->graph.routes));
+	KUNIT_EXPECT_TRUE(test, list_empty(&machine->graph.paths));
 	KUNIT_EXPECT_EQ(test, atomic_read(&machine->dev->power.usage_count), 0);
 	list_for_each_entry(fake, &machine->fakes, link) {
 		require(fake, !fake->open, "left open");
@@ -146,7 +229,8 @@ int fake_machine_init(struct kunit *test)
 	test->priv = machine;
 	machine->test = test;
 	INIT_LIST_HEAD(&machine->fakes);
-	csperf_graph_init(&machine->graph, fake_sync_cpu);
+	csperf_graph_init(&machine->graph, &graph_ops);
+	csperf_deadline_us = 1;
 
 	machine->dev = kunit_device_register(test, "csperf-fake");
 	if (IS_ERR(machine->dev))
@@ -171,17 +255,19 @@ static struct fake *fake_alloc(struct kunit *test, const struct csperf_desc *des
 	KUNIT_ASSERT_NOT_NULL(test, fake->node);
 	list_add_tail(&fake->link, &machine->fakes);
 	KUNIT_ASSERT_EQ(test, dev_set_name(&fake->node->dev, "%s", name), 0);
+	if (desc->sink)
+		KUNIT_ASSERT_EQ(test, csperf_sink_create(fake->node), 0);
 	return fake;
 }
 
 struct fake *fake_device(struct kunit *test, enum csperf_kind kind, const char *name)
 {
-	struct csperf_desc desc = { .kind = kind, .ops = &sink_ops, .size = FAKE_SINK_SIZE };
+	struct csperf_desc desc = { .kind = kind, .ops = &ops, .size = FAKE_SINK_SIZE, .align = 64 };
 
 	if (kind == CSPERF_FUNNEL || kind == CSPERF_REPLICATOR)
-		desc.ops = &link_ops;
-	else if (kind == CSPERF_TPIU)
-		desc.ops = &plain_ops;
+		desc.link = &link_ops;
+	else if (kind != CSPERF_TPIU)
+		desc.sink = kind == CSPERF_TRBE ? &own_sink_ops : &sink_ops;
 	return fake_alloc(test, &desc, name);
 }
 
@@ -192,7 +278,7 @@ struct fake *fake_static(struct kunit *test, enum csperf_kind kind, const char *
 
 struct fake *fake_tracer(struct kunit *test, int cpu)
 {
-	struct csperf_desc desc = { .kind = CSPERF_TRACER, .ops = &plain_ops, .cpu = cpu };
+	struct csperf_desc desc = { CSPERF_TRACER, &ops, &source_ops, .cpu = cpu };
 	char name[16];
 
 	snprintf(name, sizeof(name), "etm%d", cpu);
@@ -235,39 +321,39 @@ void fake_remove(struct kunit *test, struct fake *fake)
 	struct fake_machine *machine = test->priv;
 
 	guard(mutex)(&machine->graph.lock);
-	csperf_routes_sever(&machine->graph, fake->node);
+	csperf_paths_sever(&machine->graph, fake->node);
 	if (fake->node->sink)
 		csperf_sink_unmap_all(fake->node->sink);
 	csperf_graph_remove(&machine->graph, fake->node);
 	fake->present = false;
 }
 
-static void put_route(void *route)
+static void put_path(void *path)
 {
 	struct fake_machine *machine = kunit_get_current_test()->priv;
 
 	guard(mutex)(&machine->graph.lock);
-	csperf_route_put(&machine->graph, route);
+	csperf_path_put(&machine->graph, path);
 }
 
-struct csperf_route *fake_route(struct kunit *test, struct fake *tracer, struct fake *sink)
+struct csperf_path *fake_path(struct kunit *test, struct fake *tracer, struct fake *sink)
 {
 	struct fake_machine *machine = test->priv;
-	struct csperf_route *route;
+	struct csperf_path *path;
 
 	mutex_lock(&machine->graph.lock);
-	route = csperf_route_get(&machine->graph, tracer->node, sink ? sink->node : NULL,
+	path = csperf_path_get(&machine->graph, tracer->node, sink ? sink->node : NULL,
 				 &machine->why);
 	mutex_unlock(&machine->graph.lock);
-	if (!IS_ERR(route))
-		KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, put_route, route), 0);
-	return route;
+	if (!IS_ERR(path))
+		KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, put_path, path), 0);
+	return path;
 }
 
-void fake_route_put(struct kunit *test, struct csperf_route *route)
+void fake_path_put(struct kunit *test, struct csperf_path *path)
 {
-	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, route);
-	kunit_release_action(test, put_route, route);
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, path);
+	kunit_release_action(test, put_path, path);
 }
 
 const char *fake_journal(struct kunit *test)

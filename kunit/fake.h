@@ -5,8 +5,8 @@
 
 #include <kunit/test.h>
 
-#include "core/route.h"
-#include "core/sink.h"
+#include "core/path.h"
+#include "sink/sink.h"
 
 #define FAKE_SINK_SIZE	SZ_16K
 
@@ -22,9 +22,16 @@ struct fake {
 	u32 inputs;
 	unsigned int output;
 
+	bool tracing;
+	u8 id;
+
 	bool capturing;
 	struct csperf_window window;
 	size_t written;
+	void (*stopped)(void);
+	/* The formatter: bytes that wait for a frame, and the ID of the last that went. */
+	struct { u8 id, byte; } queue[2 * CSPERF_FRAME_SIZE];
+	unsigned int queued;
 };
 
 struct fake_machine {
@@ -33,6 +40,8 @@ struct fake_machine {
 	struct csperf_graph graph;
 	struct list_head fakes;
 	struct csperf_why why;
+	struct world *world;
+	unsigned long offline;
 	/* "+name" for each open, "-name" for each close, "sync" for each call to a CPU */
 	char journal[256];
 };
@@ -51,15 +60,15 @@ int fake_add(struct kunit *test, struct fake *fake);
 void fake_add_all(struct kunit *test);
 void fake_remove(struct kunit *test, struct fake *fake);
 
-/* A route that the test does not put is put for it. @sink may be NULL. */
-struct csperf_route *fake_route(struct kunit *test, struct fake *tracer, struct fake *sink);
-void fake_route_put(struct kunit *test, struct csperf_route *route);
+/* A path that the test does not put is put for it. @sink may be NULL. */
+struct csperf_path *fake_path(struct kunit *test, struct fake *tracer, struct fake *sink);
+void fake_path_put(struct kunit *test, struct csperf_path *path);
 
 /* Returns the journal so far, and starts a new one. */
 const char *fake_journal(struct kunit *test);
 void fake_expect_why(struct kunit *test, const struct csperf_why *why, const char *part);
 
 /* Trace reaches a sink, which drops it unless it is capturing. */
-void fake_receive(struct fake *sink, const u8 *bytes, size_t size);
+void fake_receive(struct fake *sink, u8 id, const u8 *bytes, size_t size);
 
 #endif /* _CSPERF_KUNIT_FAKE_H */

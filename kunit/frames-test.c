@@ -2,25 +2,25 @@
 /* Taking formatter frames apart by trace ID, and packing each source's bytes anew. */
 #include <linux/prandom.h>
 
-#include "core/frames.h"
+#include "sink/frames.h"
 #include "stream.h"
 
 #define SOURCES		3
 #define STREAM_SIZE	SZ_4K
 
-/* Sources 1 to SOURCES, each with a ring. */
+/* Sources 1 to SOURCES, each with a buffer. */
 struct rig {
 	struct csperf_splitter splitter;
 	struct csperf_framer framers[SOURCES + 1];
 	u8 frames[STREAM_SIZE], want[2 * STREAM_SIZE], got[2 * STREAM_SIZE];
 };
 
-static struct rig *make_rig(struct kunit *test, size_t ring_size)
+static struct rig *make_rig(struct kunit *test, size_t size)
 {
 	struct rig *rig = test_memory(test, sizeof(*rig));
 
 	for (u8 id = 1; id <= SOURCES; id++) {
-		csperf_framer_init(&rig->framers[id], test_ring(test, ring_size, false), id);
+		csperf_framer_init(&rig->framers[id], &test_buffer(test, PAGE_ALIGN(size), false)->aux, id);
 		rig->splitter.to[id] = &rig->framers[id];
 	}
 	return rig;
@@ -28,16 +28,16 @@ static struct rig *make_rig(struct kunit *test, size_t ring_size)
 
 static void expect_bytes(struct kunit *test, struct rig *rig, u8 id, const void *want, size_t size)
 {
-	struct csperf_ring *ring = rig->framers[id].ring;
+	struct csperf_aux *aux = rig->framers[id].aux;
 
 	csperf_framer_finish(&rig->framers[id]);
-	KUNIT_ASSERT_EQ(test, stream_extract(ring->base, ring->end, id, rig->got), size);
+	KUNIT_ASSERT_EQ(test, stream_extract(aux->base, aux->fill, id, rig->got), size);
 	KUNIT_EXPECT_MEMEQ(test, rig->got, want, size);
 	/* Each frame names its source, and no other source has a byte in it. */
-	for (size_t at = 0; at < ring->end; at += CSPERF_FRAME_SIZE)
-		KUNIT_EXPECT_EQ(test, ((u8 *)ring->base)[at], 2 * id + 1);
+	for (size_t at = 0; at < aux->fill; at += CSPERF_FRAME_SIZE)
+		KUNIT_EXPECT_EQ(test, ((u8 *)aux->base)[at], 2 * id + 1);
 	for (u8 other = 1; other <= SOURCES + 1; other++)
-		KUNIT_EXPECT_EQ(test, stream_extract(ring->base, ring->end, other, rig->got),
+		KUNIT_EXPECT_EQ(test, stream_extract(aux->base, aux->fill, other, rig->got),
 				other == id ? size : 0);
 }
 
@@ -60,13 +60,12 @@ static void a_frame_worked_out_by_hand(struct kunit *test)
 
 static void every_length_is_padded(struct kunit *test)
 {
-	for (unsigned int size = 1; size <= 13; size++) {
+	for (unsigned int size = 1; size <= 50; size++) {
 		struct rig *rig = make_rig(test, SZ_1K);
 
 		for (unsigned int i = 0; i < size; i++)
 			rig->want[i] = 0xff - 2 * i;
-		memcpy(rig->framers[1].pending, rig->want, size);
-		rig->framers[1].count = size;
+		csperf_framer_put(&rig->framers[1], rig->want, size);
 		expect_bytes(test, rig, 1, rig->want, size);
 	}
 }
@@ -102,14 +101,14 @@ static void random_streams_come_through(struct kunit *test)
 	}
 }
 
-static void a_full_ring_keeps_the_oldest_and_harms_no_other(struct kunit *test)
+static void a_full_buffer_keeps_the_oldest_and_harms_no_other(struct kunit *test)
 {
 	struct rig *rig = make_rig(test, 2 * STREAM_SIZE);
 	struct rnd_state random;
 
 	prandom_seed_state(&random, 1);
 	randomise(rig->frames, &random, 8);
-	csperf_ring_set_space(rig->framers[1].ring, 0, 3 * CSPERF_FRAME_SIZE);
+	rig->framers[1].aux->limit = 2 * CSPERF_FRAME_SIZE;
 	csperf_split(&rig->splitter, rig->frames, STREAM_SIZE);
 
 	stream_extract(rig->frames, STREAM_SIZE, 1, rig->want);
@@ -127,26 +126,12 @@ static void an_announcement_names_what_follows(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stream_extract(frames, sizeof(frames), 0x6f, bytes), 15);
 }
 
-static void frames_rotate_by_any_amount(struct kunit *test)
-{
-	u8 frames[7 * CSPERF_FRAME_SIZE] __aligned(8);
-
-	for (size_t first = 0; first < sizeof(frames); first += CSPERF_FRAME_SIZE) {
-		for (size_t i = 0; i < sizeof(frames); i++)
-			frames[i] = i;
-		csperf_frames_rotate(frames, sizeof(frames), first);
-		for (size_t i = 0; i < sizeof(frames); i++)
-			KUNIT_ASSERT_EQ(test, frames[i], (first + i) % sizeof(frames));
-	}
-}
-
 static struct kunit_case frames_cases[] = {
 	KUNIT_CASE(a_frame_worked_out_by_hand),
 	KUNIT_CASE(every_length_is_padded),
 	KUNIT_CASE(random_streams_come_through),
-	KUNIT_CASE(a_full_ring_keeps_the_oldest_and_harms_no_other),
+	KUNIT_CASE(a_full_buffer_keeps_the_oldest_and_harms_no_other),
 	KUNIT_CASE(an_announcement_names_what_follows),
-	KUNIT_CASE(frames_rotate_by_any_amount),
 	{ }
 };
 

@@ -3,18 +3,19 @@
 #include <kunit/test.h>
 #include <linux/sizes.h>
 
-#include "core/pace.h"
+#include "sink/pace.h"
 
 /* Looks @times, whenever the pace says, at a sink that takes in @rate bytes a microsecond. */
 static u64 follow(struct csperf_pace *pace, size_t capacity, unsigned int rate, int times)
 {
 	u64 most = 0;
 
+	csperf_pace_window(pace, capacity, pace->sources, false);
 	while (times--) {
-		u64 wait = csperf_pace_interval(pace, capacity);
+		u64 wait = csperf_pace_interval(pace);
 		u64 bytes = wait * rate / NSEC_PER_USEC;
 
-		csperf_pace_observe(pace, pace->when + wait, pace->total + bytes, capacity);
+		csperf_pace_observe(pace, pace->when + wait, pace->total + bytes);
 		most = max(most, bytes);
 	}
 	return most;
@@ -25,11 +26,12 @@ static void it_starts_cautious_and_relaxes_by_steps(struct kunit *test)
 	struct csperf_pace pace;
 
 	csperf_pace_init(&pace, 12345, 678);
-	KUNIT_EXPECT_EQ(test, csperf_pace_interval(&pace, SZ_4M), CSPERF_PACE_MIN_NS);
+	follow(&pace, SZ_4M, 0, 0);
+	KUNIT_EXPECT_EQ(test, csperf_pace_interval(&pace), CSPERF_PACE_MIN_NS);
 	follow(&pace, SZ_4M, 0, 1);
-	KUNIT_EXPECT_EQ(test, csperf_pace_interval(&pace, SZ_4M), 2 * CSPERF_PACE_MIN_NS);
+	KUNIT_EXPECT_EQ(test, csperf_pace_interval(&pace), 2 * CSPERF_PACE_MIN_NS);
 	follow(&pace, SZ_4M, 0, 20);
-	KUNIT_EXPECT_EQ(test, csperf_pace_interval(&pace, SZ_4M), CSPERF_PACE_MAX_NS);
+	KUNIT_EXPECT_EQ(test, csperf_pace_interval(&pace), CSPERF_PACE_MAX_NS);
 }
 
 static void it_settles_at_one_look_per_threshold(struct kunit *test)
@@ -52,21 +54,33 @@ static void a_burst_after_silence_fits(struct kunit *test)
 	}
 }
 
+static void so_does_a_burst_of_many_sources(struct kunit *test)
+{
+	struct csperf_pace pace;
+
+	csperf_pace_init(&pace, 0, 0);
+	pace.sources = 8;
+	follow(&pace, SZ_1M, 0, 20);
+	KUNIT_EXPECT_LE(test, follow(&pace, SZ_1M, 8 * 250, 5), SZ_1M);
+}
+
 static void extremes_stay_within_bounds(struct kunit *test)
 {
 	struct csperf_pace pace;
 
 	csperf_pace_init(&pace, 0, 0);
-	csperf_pace_observe(&pace, 0, U64_MAX / 2, 0);
-	KUNIT_EXPECT_EQ(test, csperf_pace_interval(&pace, 0), CSPERF_PACE_MIN_NS);
-	csperf_pace_observe(&pace, U64_MAX, U64_MAX / 2 + 1, SZ_4G);
-	KUNIT_EXPECT_EQ(test, csperf_pace_interval(&pace, SZ_4G), 2 * CSPERF_PACE_MIN_NS);
+	csperf_pace_observe(&pace, 0, U64_MAX / 2);
+	KUNIT_EXPECT_EQ(test, csperf_pace_interval(&pace), CSPERF_PACE_MIN_NS);
+	csperf_pace_window(&pace, SZ_4G, 1, false);
+	csperf_pace_observe(&pace, U64_MAX, U64_MAX / 2 + 1);
+	KUNIT_EXPECT_EQ(test, csperf_pace_interval(&pace), 2 * CSPERF_PACE_MIN_NS);
 }
 
 static struct kunit_case pace_cases[] = {
 	KUNIT_CASE(it_starts_cautious_and_relaxes_by_steps),
 	KUNIT_CASE(it_settles_at_one_look_per_threshold),
 	KUNIT_CASE(a_burst_after_silence_fits),
+	KUNIT_CASE(so_does_a_burst_of_many_sources),
 	KUNIT_CASE(extremes_stay_within_bounds),
 	{ }
 };

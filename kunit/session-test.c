@@ -58,7 +58,7 @@ static unsigned int ids_used(struct fake *sink)
 {
 	unsigned int used, free;
 
-	csperf_id_pool_count(&sink->node->sink->pool, &used, &free);
+	csperf_id_pool_count(sink->node->pool, &used, &free);
 	return used;
 }
 
@@ -76,7 +76,7 @@ static void a_cpu_holds_its_own_path_and_id(struct kunit *test)
 	struct board b = make_board(test);
 	struct csperf_session *session = open_on(test, 1, NULL);
 
-	KUNIT_EXPECT_EQ(test, csperf_session_leg(session, 1)->id, 0x12);
+	KUNIT_EXPECT_EQ(test, csperf_session_cpu(session, 1)->id, 0x12);
 	kunit_release_action(test, put_action, session);
 	KUNIT_EXPECT_STREQ(test, fake_journal(test), "+etr1 +etm1 -etm1 -etr1");
 	KUNIT_EXPECT_EQ(test, ids_used(b.etr[1]), 0);
@@ -87,8 +87,8 @@ static void a_thread_takes_ids_where_it_goes(struct kunit *test)
 	struct board b = make_board(test);
 	struct csperf_session *session = open_on(test, -1, NULL);
 
-	KUNIT_EXPECT_EQ(test, csperf_session_land(session, 1), CSPERF_GAP_NONE);
-	KUNIT_EXPECT_EQ(test, csperf_session_land(session, 1), CSPERF_GAP_NONE);
+	KUNIT_EXPECT_EQ(test, csperf_session_ready(session, 1), CSPERF_GAP_NONE);
+	KUNIT_EXPECT_EQ(test, csperf_session_ready(session, 1), CSPERF_GAP_NONE);
 	KUNIT_EXPECT_EQ(test, ids_used(b.etr[0]), 0);
 	KUNIT_EXPECT_EQ(test, ids_used(b.etr[1]), 1);
 	kunit_release_action(test, put_action, session);
@@ -100,8 +100,8 @@ static void a_named_sink_out_of_reach(struct kunit *test)
 	struct board b = make_board(test);
 	struct csperf_session *session = open_on(test, -1, b.etr[1]);
 
-	KUNIT_EXPECT_EQ(test, csperf_session_land(session, 0), CSPERF_GAP_NO_PATH);
-	KUNIT_EXPECT_EQ(test, csperf_session_land(session, 1), CSPERF_GAP_NONE);
+	KUNIT_EXPECT_EQ(test, csperf_session_ready(session, 0), CSPERF_GAP_NO_PATH);
+	KUNIT_EXPECT_EQ(test, csperf_session_ready(session, 1), CSPERF_GAP_NONE);
 	expect_refused(test, try_open(test, 0, csperf_node_sink_id(b.etr[1]->node), 0), -ENXIO,
 		       "CPU 0 cannot reach sink etr1");
 	expect_refused(test, try_open(test, -1, 0x1234, 0), -ENXIO, "unknown sink 0x1234");
@@ -137,9 +137,9 @@ static void no_free_id(struct kunit *test)
 	leave_ids(test, 0);
 	expect_refused(test, try_open(test, 0, 0, 0), -ENOSPC, "etr0 has no free trace ID");
 	expect_refused(test, try_open(test, -1, 0, 0), -ENOSPC, "0 in use, 111 reserved");
-	KUNIT_EXPECT_EQ(test, csperf_session_land(session, 0), CSPERF_GAP_NO_ID);
+	KUNIT_EXPECT_EQ(test, csperf_session_ready(session, 0), CSPERF_GAP_NO_ID);
 	leave_ids(test, 1);
-	KUNIT_EXPECT_EQ(test, csperf_session_land(session, 0), CSPERF_GAP_NONE);
+	KUNIT_EXPECT_EQ(test, csperf_session_ready(session, 0), CSPERF_GAP_NONE);
 }
 
 static void one_id_for_two_cpus_is_noticed(struct kunit *test)
@@ -150,9 +150,9 @@ static void one_id_for_two_cpus_is_noticed(struct kunit *test)
 	leave_ids(test, 1);
 	first = open_on(test, -1, NULL);
 	second = open_on(test, -1, NULL);
-	KUNIT_EXPECT_EQ(test, csperf_session_land(first, 0), CSPERF_GAP_NONE);
+	KUNIT_EXPECT_EQ(test, csperf_session_ready(first, 0), CSPERF_GAP_NONE);
 	KUNIT_EXPECT_FALSE(test, first->recording->ambiguous);
-	KUNIT_EXPECT_EQ(test, csperf_session_land(second, 1), CSPERF_GAP_NONE);
+	KUNIT_EXPECT_EQ(test, csperf_session_ready(second, 1), CSPERF_GAP_NONE);
 	KUNIT_EXPECT_TRUE(test, first->recording->ambiguous);
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* See stream.h. */
+#include <linux/vmalloc.h>
+
 #include "stream.h"
 
 void *test_memory(struct kunit *test, size_t size)
@@ -10,22 +12,62 @@ void *test_memory(struct kunit *test, size_t size)
 	return memory;
 }
 
-struct csperf_ring *test_ring(struct kunit *test, size_t size, bool overwrite)
-{
-	struct csperf_ring *ring = test_memory(test, sizeof(*ring));
+KUNIT_DEFINE_ACTION_WRAPPER(vunmap_action, vunmap, void *);
 
-	ring->base = test_memory(test, size);
-	ring->size = size;
-	ring->overwrite = overwrite;
-	csperf_ring_set_space(ring, 0, size);
-	return ring;
+static void free_action(void *page)
+{
+	__free_pages(page, compound_order(page));
 }
 
-void stream_frame(u8 *frame, u8 id, u8 value)
+static struct page *test_pages(struct kunit *test, size_t size)
 {
-	memset(frame, value, CSPERF_FRAME_SIZE);
-	frame[0] = 2 * id + 1;
-	frame[CSPERF_FRAME_SIZE - 1] = 0;
+	struct page *page = alloc_pages(GFP_KERNEL | __GFP_ZERO | __GFP_COMP, get_order(size));
+
+	KUNIT_ASSERT_NOT_NULL(test, page);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, free_action, page), 0);
+	return page;
+}
+
+struct test_buffer *test_buffer_of_runs(struct kunit *test, size_t size, size_t run)
+{
+	size_t count = 1 + (size + csperf_aux_overhang(size)) / PAGE_SIZE;
+	struct test_buffer *buffer = test_memory(test, sizeof(*buffer));
+	struct page **pages = test_memory(test, count * sizeof(*pages));
+	void *memory = page_address(test_pages(test, size));
+	struct csperf_record none;
+	void *base;
+
+	pages[0] = test_pages(test, PAGE_SIZE);
+	for (size_t i = 1; i < count; i++)
+		pages[i] = virt_to_page(memory + ((i - 1) * PAGE_SIZE % size ^ (size - run)));
+	base = vmap(pages, count, VM_MAP, PAGE_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(test, base);
+	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, vunmap_action, base), 0);
+
+	raw_spin_lock_init(&buffer->aux.lock);
+	buffer->aux.base = base + PAGE_SIZE;
+	buffer->aux.size = size;
+	test_pop(buffer, &none);
+	return buffer;
+}
+
+struct test_buffer *test_buffer(struct kunit *test, size_t size, bool overwrite)
+{
+	struct test_buffer *buffer = test_buffer_of_runs(test, size, size);
+
+	buffer->aux.overwrite = overwrite;
+	return buffer;
+}
+
+bool test_pop(struct test_buffer *buffer, struct csperf_record *record)
+{
+	size_t space = buffer->aux.overwrite ? 0 :
+		       buffer->aux.size - 1 - (buffer->head - buffer->tail);
+
+	if (!csperf_aux_pop(&buffer->aux, buffer->head, space, record))
+		return false;
+	buffer->head += record->skip + record->size;
+	return true;
 }
 
 size_t stream_extract(const u8 *frames, size_t size, u8 id, u8 *bytes)
@@ -50,22 +92,22 @@ size_t stream_extract(const u8 *frames, size_t size, u8 id, u8 *bytes)
 	return count;
 }
 
-static void expect_next(struct kunit *test, struct csperf_ring *ring, struct csperf_record want)
+static void expect_next(struct kunit *test, struct test_buffer *buffer, struct csperf_record want)
 {
 	struct csperf_record record;
 
-	KUNIT_EXPECT_EQ(test, csperf_ring_pop(ring, &record), want.size || want.gap);
+	KUNIT_EXPECT_EQ(test, test_pop(buffer, &record), want.size || want.gap);
 	KUNIT_EXPECT_EQ(test, record.skip, want.skip);
 	KUNIT_EXPECT_EQ(test, record.size, want.size);
 	KUNIT_EXPECT_EQ(test, record.gap, want.gap);
 }
 
-void expect_record(struct kunit *test, struct csperf_ring *ring, u64 skip, u64 size)
+void expect_record(struct kunit *test, struct test_buffer *buffer, u64 skip, u64 size)
 {
-	expect_next(test, ring, (struct csperf_record) { .skip = skip, .size = size });
+	expect_next(test, buffer, (struct csperf_record) { .skip = skip, .size = size });
 }
 
-void expect_gap(struct kunit *test, struct csperf_ring *ring, enum csperf_gap gap)
+void expect_gap(struct kunit *test, struct test_buffer *buffer, enum csperf_gap gap)
 {
-	expect_next(test, ring, (struct csperf_record) { .gap = gap });
+	expect_next(test, buffer, (struct csperf_record) { .gap = gap });
 }

@@ -3,22 +3,33 @@
  * The code under test. The drivers do not export it, so this module has a copy
  * of its own, which shares no state with them.
  */
+#include <linux/csperf.h>
 #include <linux/module.h>
 
-#include "core/dma.c"
-#include "core/frames.c"
+#undef CSPERF_EXPORT
+#define CSPERF_EXPORT(sym)	static_assert(true)
+
 #include "core/graph.c"
+#include "core/hw.c"
 #include "core/ids.c"
 #include "core/log.c"
-#include "core/pace.c"
-#include "core/ring.c"
-#include "core/route.c"
-#include "core/sink-memory.c"
-#include "core/sink.c"
+#include "core/path.c"
 #include "etm4/image.c"
 #include "pmu/filters.c"
 #include "pmu/options.c"
 #include "pmu/session.c"
+#include "sink/aux.c"
+#include "sink/dma.c"
+#include "sink/frames.c"
+#include "sink/pace.c"
+#include "sink/sink.c"
+#include "sink/source.c"
+#include "sink/window.c"
+
+/* Lets the other CPUs have their turn between a drain's swap and its split. */
+#include "world.h"
+#define csperf_window_deliver world_deliver
+#include "sink/drain.c"
 
 static void __exit subjects_exit(void)
 {

@@ -21,6 +21,9 @@
 #error "coresight-etm-perf needs Linux 6.12 or later"
 #endif
 
+/* The kernels on which we have checked what pmu/linger.c assumes of perf's core. */
+#define CSPERF_LINUX_IS_TESTED	(CSPERF_LINUX == 612 || CSPERF_LINUX == 703)
+
 #if CSPERF_LINUX < 613
 #define CSPERF_EXPORT(sym)	EXPORT_SYMBOL_NS_GPL(sym, CSPERF)
 #define CSPERF_IMPORT()		MODULE_IMPORT_NS(CSPERF)

@@ -28,7 +28,7 @@
 #define CS_PID_MASK		0x000fffff
 
 /* Healthy hardware needs microseconds; interrupts are often off meanwhile. */
-#define CS_TIMEOUT_US		2000
+#define CS_TIMEOUT_US		1000
 
 static inline u32 csperf_read(struct csperf_hw *hw, unsigned int reg)
 {
@@ -83,6 +83,12 @@ static inline void csperf_release(struct csperf_hw *hw)
 {
 	csperf_write(hw, CS_CLAIMCLR, CS_CLAIM_KERNEL);
 	csperf_lock(hw);
+}
+
+/* Whether a device that we have claimed has been reset since; see &csperf_ops.lost. */
+static inline bool csperf_claim_lost(struct csperf_hw *hw)
+{
+	return !(csperf_read(hw, CS_CLAIMCLR) & CS_CLAIM_KERNEL);
 }
 
 /**

@@ -31,6 +31,7 @@
  * @CSPERF_ETB: a sink with memory of its own
  * @CSPERF_ETF: the same, but it can also pass trace on
  * @CSPERF_ETR: a sink that writes to system memory
+ * @CSPERF_TRBE: one CPU's own sink, which writes unframed trace to virtual addresses
  * @CSPERF_TPIU: leads off the chip; is only ever kept out of the way
  */
 enum csperf_kind {
@@ -40,6 +41,7 @@ enum csperf_kind {
 	CSPERF_ETB,
 	CSPERF_ETF,
 	CSPERF_ETR,
+	CSPERF_TRBE,
 	CSPERF_TPIU,
 };
 
@@ -53,6 +55,9 @@ enum csperf_kind {
 #define CSPERF_RETSTACK		BIT(6)
 #define CSPERF_CONTEXTID1	BIT(7)
 #define CSPERF_CONTEXTID2	BIT(8)
+#define CSPERF_EXCLUDE_HOST	BIT(9)
+#define CSPERF_EXCLUDE_GUEST	BIT(10)
+#define CSPERF_STROBE		BIT(11)
 
 enum csperf_filter_kind {
 	CSPERF_FILTER_RANGE,
@@ -74,10 +79,13 @@ struct csperf_filter {
 
 /**
  * struct csperf_config - what to trace, already checked against the tracer
- * @serial: two configurations with one serial differ at most in @started
+ * @serial: two configurations with one serial differ at most in @started and @counters
  * @features: CSPERF_USER and the like
  * @ts_period: cycles between timestamps; 0 for none but those at syncs
  * @cc_threshold: least cycle count worth a packet; 0 for the default
+ * @strobe_window: with CSPERF_STROBE, cycles that are traced at a time
+ * @strobe_period: and how many such windows it is from one to the next
+ * @counters: where strobing stands; the tracer updates it on disable
  * @started: state of the start/stop filters; the tracer updates it on disable
  * @nr_filters: entries in use in @filters
  * @filters: the address filters
@@ -87,29 +95,39 @@ struct csperf_config {
 	u32 features;
 	u16 ts_period;
 	u16 cc_threshold;
+	u16 strobe_window;
+	u16 strobe_period;
+	u16 counters[2];
 	bool started;
 	u8 nr_filters;
 	struct csperf_filter filters[CSPERF_MAX_FILTERS];
 };
 
 /**
- * struct csperf_window - the memory that a sink fills in one capture
+ * struct csperf_window - the memory that a sink fills between a start and a stop
  * @data: the CPU's view, to which a sink with its own memory copies
  * @size: in bytes, a multiple of the frame size
- * @addr: the bus address, if the window is contiguous
- * @pages: otherwise, the bus address of each kernel page
- * @offset: where in @pages the window starts, a multiple of 4 KiB
+ * @due: a sink with an interrupt calls csperf_sink_due() at this fill
+ * @addr: ETR: the bus address, if the window is contiguous
+ * @pages: ETR: otherwise, the bus address of each kernel page
+ * @offset: ETR: where in @pages the window starts, a multiple of 4 KiB
+ * @scratch: TRBE: a page below @data that holds nothing. A TRBE's window ends
+ *	on a page boundary, and is longer than two pages.
  * @next: set on stop: offset of the next byte that would have been written
  * @wrapped: set on stop: the window is full, and its oldest byte is at @next
+ * @overflowed: set on stop: what came after @next was thrown away
  */
 struct csperf_window {
 	void *data;
 	size_t size;
+	size_t due;
 	dma_addr_t addr;
 	const dma_addr_t *pages;
 	size_t offset;
+	void *scratch;
 	size_t next;
 	bool wrapped;
+	bool overflowed;
 };
 
 struct csperf_node;
@@ -129,28 +147,55 @@ struct csperf_hw {
 };
 
 /**
- * struct csperf_ops - what the core asks of a device
+ * struct csperf_ops - what the core asks of any device
  * @owner: pinned while the device is open
- * @open: claim the device, which is powered. @as_sink tells an ETF its role.
+ * @open: claim the device and set it up. @as_sink tells an ETF its role.
  *	Returns -EBUSY if a debugger has it, -EACCES if trace is fused off,
- *	-ENODEV if its CPU is offline, -EIO if it does not respond. May sleep.
- * @close: undo @open. May sleep.
- * @steer: link: pass the inputs in the mask to this output. May sleep.
- * @enable: tracer: start. Runs on its CPU with interrupts off, maybe in NMI.
- * @disable: tracer: stop, and wait until all trace has left. Context as @enable.
- * @start: sink: capture into the window. Interrupts are off.
- * @stop: sink: flush, stop and complete the window. Interrupts are off.
- * @level: sink: bytes in a contiguous window so far. Interrupts are off.
+ *	-EIO if it does not respond.
+ * @close: undo @open. Left out if all the device's CPUs are offline.
+ * @lost: whether it has lost its state, and needs @open again. Asked when a CPU
+ *	has been powered down, as links may share the CPUs' power domain.
  *
- * Those that run with interrupts off report a failure with csperf_fault().
+ * These and the operations of each role run with interrupts off, on a CPU whose
+ * trace passes through the device, so it has power. The latter report a failure
+ * with csperf_fault().
  */
 struct csperf_ops {
 	struct module *owner;
 	int (*open)(struct csperf_hw *hw, bool as_sink);
 	void (*close)(struct csperf_hw *hw);
-	void (*steer)(struct csperf_hw *hw, u32 inputs, unsigned int output);
+	bool (*lost)(struct csperf_hw *hw);
+};
+
+/**
+ * struct csperf_source_ops - a tracer's operations, which may run in NMI
+ * @enable: start
+ * @disable: stop, and wait until all trace has left. The core does so before
+ *	the CPU powers down, and before other CPU_PM notifiers run.
+ */
+struct csperf_source_ops {
 	int (*enable)(struct csperf_hw *hw, struct csperf_config *config, u8 id);
 	int (*disable)(struct csperf_hw *hw);
+};
+
+/**
+ * struct csperf_link_ops - a programmable link's operations
+ * @steer: pass the inputs in the mask to this output
+ */
+struct csperf_link_ops {
+	void (*steer)(struct csperf_hw *hw, u32 inputs, unsigned int output);
+};
+
+/**
+ * struct csperf_sink_ops - a sink's operations
+ * @start: take trace into the window
+ * @stop: flush, stop and complete the window. Returns -ETIMEDOUT if it has done
+ *	so but the flush was cut short, -EIO if the trace is lost, and -EBUSY if
+ *	the device may go on writing until @start next succeeds.
+ * @level: bytes in a contiguous window so far. A sink without it has an
+ *	interrupt, and needs no timer.
+ */
+struct csperf_sink_ops {
 	int (*start)(struct csperf_hw *hw, const struct csperf_window *window);
 	int (*stop)(struct csperf_hw *hw, struct csperf_window *window);
 	size_t (*level)(struct csperf_hw *hw);
@@ -159,24 +204,34 @@ struct csperf_ops {
 /**
  * struct csperf_desc - a device, as its driver describes it to the core
  * @kind: what it is
- * @ops: how to drive it; a link without @ops->steer is static
+ * @ops: how to open it
+ * @source: how to drive it, if it is a tracer
+ * @link: if it is a link and not static
+ * @sink: if it can be a sink
+ * @name: what its number follows, if not the name of its kind
  * @groups: further sysfs files; their device's driver data is the csperf_hw
- * @cpu: tracer: its CPU
+ * @cpu: tracer and TRBE: its CPU
  * @features: tracer: what it can do
  * @comparators: tracer: how many single address comparators it has
  * @min_cc_threshold: tracer: the lowest cycle-count threshold that it takes
- * @size: ETB and ETF: bytes of memory; ETR: bytes to use when it is shared
+ * @size: ETB and ETF: bytes of memory; ETR and TRBE: of a window that is copied
+ * @align: ETR and TRBE: of a window's start; a power of two up to 4 KiB
  * @scatter: ETR: it can fill a scattered window
  */
 struct csperf_desc {
 	enum csperf_kind kind;
 	const struct csperf_ops *ops;
+	const struct csperf_source_ops *source;
+	const struct csperf_link_ops *link;
+	const struct csperf_sink_ops *sink;
+	const char *name;
 	const struct attribute_group **groups;
 	int cpu;
 	u32 features;
 	unsigned int comparators;
 	unsigned int min_cc_threshold;
 	size_t size;
+	size_t align;
 	bool scatter;
 };
 
@@ -187,6 +242,8 @@ extern const struct dev_pm_ops csperf_pm_ops;
 int csperf_hw_init(struct csperf_hw *hw, struct device *dev, const struct resource *regs);
 int csperf_register(struct csperf_hw *hw, const struct csperf_desc *desc);
 void csperf_unregister(struct csperf_hw *hw);
+void csperf_sink_due(struct csperf_hw *hw);
+void csperf_complain(struct csperf_hw *hw, const char *what);
 __printf(2, 3) int csperf_fault(struct csperf_hw *hw, const char *fmt, ...);
 
 #endif /* _LINUX_CSPERF_H */

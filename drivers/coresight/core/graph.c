@@ -10,7 +10,6 @@
 #include <linux/stringhash.h>
 
 #include "graph.h"
-#include "sink.h"
 
 static void free_ports(struct list_head *ports)
 {
@@ -24,13 +23,29 @@ static void node_release(struct device *dev)
 {
 	struct csperf_node *node = container_of(dev, struct csperf_node, dev);
 
-	csperf_sink_free(node->sink);
+	if (node->pool)
+		csperf_id_pool_exit(node->pool);
+	kfree(node->pool);
+	kvfree(node->sink);
 	free_ports(&node->in);
 	free_ports(&node->out);
 	kfree(node);
 }
 
-/* Makes a node without name or ports, which put_device() frees. */
+/* No firmware describes the connection between a tracer and its CPU's own sink. */
+static int add_own_port(struct csperf_node *node)
+{
+	const char *ends = (const char *)(2UL * node->desc.cpu + 1);
+
+	if (node->desc.kind == CSPERF_TRACER)
+		return csperf_ports_add(&node->out, CSPERF_OWN_PORT, ends, ends + 1);
+	if (node->desc.kind == CSPERF_TRBE)
+		return csperf_ports_add(&node->in, 0, ends + 1, ends);
+
+	return 0;
+}
+
+/* Makes a node without a name or firmware's ports, which put_device() frees. */
 struct csperf_node *csperf_node_alloc(struct csperf_graph *graph, struct csperf_hw *hw,
 				      const struct csperf_desc *desc)
 {
@@ -43,15 +58,17 @@ struct csperf_node *csperf_node_alloc(struct csperf_graph *graph, struct csperf_
 	node->desc = *desc;
 	INIT_LIST_HEAD(&node->in);
 	INIT_LIST_HEAD(&node->out);
+	raw_spin_lock_init(&node->lock);
 	node->dev.release = node_release;
 	device_initialize(&node->dev);
 
-	if (desc->ops->start) {
-		node->sink = csperf_sink_alloc(node, &graph->ids);
-		if (!node->sink) {
-			put_device(&node->dev);
-			return NULL;
-		}
+	if (desc->sink)
+		node->pool = kmalloc(sizeof(*node->pool), GFP_KERNEL);
+	if (node->pool)
+		csperf_id_pool_init(node->pool, &graph->ids);
+	if ((desc->sink && !node->pool) || add_own_port(node)) {
+		put_device(&node->dev);
+		return NULL;
 	}
 
 	return node;
@@ -85,14 +102,14 @@ u32 csperf_node_sink_id(const struct csperf_node *node)
 		       1, U32_MAX - 1);
 }
 
-void csperf_graph_init(struct csperf_graph *graph, void (*sync_cpu)(int cpu))
+void csperf_graph_init(struct csperf_graph *graph, const struct csperf_graph_ops *ops)
 {
 	mutex_init(&graph->lock);
 	INIT_LIST_HEAD(&graph->nodes);
-	INIT_LIST_HEAD(&graph->routes);
+	INIT_LIST_HEAD(&graph->paths);
 	graph->stamp = 0;
 	csperf_ids_init(&graph->ids);
-	graph->sync_cpu = sync_cpu;
+	graph->ops = ops;
 }
 
 /*
@@ -136,7 +153,7 @@ bool csperf_graph_reaches(struct csperf_graph *graph, struct csperf_node *from,
 	return to->walk.stamp == graph->stamp;
 }
 
-/* The nearest ETR, or failing that the nearest sink of any kind, or NULL. */
+/* The CPU's own sink, or else the nearest ETR, or else the nearest sink, or NULL. */
 struct csperf_node *csperf_graph_default_sink(struct csperf_graph *graph,
 					      struct csperf_node *tracer)
 {
@@ -144,7 +161,7 @@ struct csperf_node *csperf_graph_default_sink(struct csperf_graph *graph,
 
 	graph_walk(graph, tracer);
 	for (struct csperf_node *node = tracer; node; node = node->walk.next) {
-		if (node->desc.kind == CSPERF_ETR)
+		if (node->desc.kind == CSPERF_TRBE || node->desc.kind == CSPERF_ETR)
 			return node;
 		if (node->sink && !nearest)
 			nearest = node;
@@ -270,7 +287,7 @@ int csperf_graph_add(struct csperf_graph *graph, struct csperf_node *node, struc
 	return ret;
 }
 
-/* No connected route may pass through @node. */
+/* No connected path may pass through @node. */
 void csperf_graph_remove(struct csperf_graph *graph, struct csperf_node *node)
 {
 	lockdep_assert_held(&graph->lock);

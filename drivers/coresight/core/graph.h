@@ -5,12 +5,16 @@
 #include <linux/csperf.h>
 #include <linux/list.h>
 #include <linux/mutex.h>
+#include <linux/smp.h>
 
 #include "ids.h"
 #include "log.h"
 
 /* The most devices that trace may pass through, tracer and sink included. */
 #define CSPERF_MAX_HOPS	32
+
+/* The output of a tracer that leads to its CPU's own sink. Firmware names only output 0. */
+#define CSPERF_OWN_PORT	1
 
 struct csperf_sink;
 
@@ -22,7 +26,7 @@ struct csperf_sink;
  * @remote: firmware's handle for the other end
  * @node: the device that it belongs to
  * @peer: the other end, while both devices are in the graph
- * @users: how many routes come in through it
+ * @users: how many paths come in through it
  */
 struct csperf_port {
 	struct list_head link;
@@ -36,18 +40,23 @@ struct csperf_port {
 
 /**
  * struct csperf_node - a device in the graph
- * @dev: holds the name and the reference count; routes keep a removed node alive
+ * @dev: holds the name and the reference count; paths keep a removed node alive
  * @hw: its driver's state; gone once the node is removed
  * @desc: what it is
  * @sink: its owner object, if it can be a sink
+ * @pool: its trace IDs, if it can be a sink
  * @listing: a sysfs file for the bus's observer to list it by
  * @link: in the graph's list
  * @in: its inputs
  * @out: its outputs
- * @users: how many routes have it open
- * @holders: how many routes need it to serve no sink but @serves
+ * @users: how many paths have it open
+ * @holders: how many paths need it to serve no sink but @serves
  * @serves: the sink that its trace goes to, while it has holders
  * @output: the port that its trace leaves by, while it has users
+ * @inputs: a mask of the inputs that have users
+ * @lock: covers @programmed, and the calls that open, steer and close it
+ * @programmed: its driver has opened it
+ * @complained: a flaw has been logged since it was opened
  * @faulted: it has misbehaved since it was opened
  * @retry_at: if so, leave it alone until then, in jiffies
  * @walk: scratch space for searching the graph
@@ -57,6 +66,7 @@ struct csperf_node {
 	struct csperf_hw *hw;
 	struct csperf_desc desc;
 	struct csperf_sink *sink;
+	struct csperf_id_pool *pool;
 	struct dev_ext_attribute listing;
 	struct list_head link;
 	struct list_head in;
@@ -66,7 +76,12 @@ struct csperf_node {
 	unsigned int holders;
 	struct csperf_node *serves;
 	struct csperf_port *output;
+	u32 inputs;
 
+	raw_spinlock_t lock;
+	bool programmed;
+
+	bool complained;
 	bool faulted;
 	unsigned long retry_at;
 
@@ -79,21 +94,35 @@ struct csperf_node {
 };
 
 /**
+ * struct csperf_graph_ops - what opening and closing a path needs; all may sleep
+ * @open_sink: get a sink's memory
+ * @close_sink: free it
+ * @call: run a function on a CPU with interrupts off, as smp_call_function_single()
+ * @sync_cpu: make a CPU act on a change to its path, and wait for that
+ */
+struct csperf_graph_ops {
+	int (*open_sink)(struct csperf_sink *sink, struct csperf_why *why);
+	void (*close_sink)(struct csperf_sink *sink);
+	int (*call)(int cpu, smp_call_func_t function, void *data, int wait);
+	void (*sync_cpu)(int cpu);
+};
+
+/**
  * struct csperf_graph - a machine's trace devices
- * @lock: covers the rest, the nodes' ports and use counts, and the routes
+ * @lock: covers the rest, the nodes' ports and use counts, and the paths
  * @nodes: the devices
- * @routes: the paths that recordings hold
+ * @paths: those that sessions hold
  * @stamp: counts searches
  * @ids: the trace IDs
- * @sync_cpu: makes a CPU act on a change to its route, and waits for that
+ * @ops: see above
  */
 struct csperf_graph {
 	struct mutex lock;	/* see above */
 	struct list_head nodes;
-	struct list_head routes;
+	struct list_head paths;
 	u64 stamp;
 	struct csperf_ids ids;
-	void (*sync_cpu)(int cpu);
+	const struct csperf_graph_ops *ops;
 };
 
 static inline const char *csperf_node_name(const struct csperf_node *node)
@@ -114,7 +143,7 @@ int csperf_ports_add(struct list_head *ports, unsigned int nr, const void *self,
 		     const void *remote);
 u32 csperf_node_sink_id(const struct csperf_node *node);
 
-void csperf_graph_init(struct csperf_graph *graph, void (*sync_cpu)(int cpu));
+void csperf_graph_init(struct csperf_graph *graph, const struct csperf_graph_ops *ops);
 int csperf_graph_add(struct csperf_graph *graph, struct csperf_node *node, struct csperf_why *why);
 void csperf_graph_remove(struct csperf_graph *graph, struct csperf_node *node);
 

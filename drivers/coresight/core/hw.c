@@ -5,6 +5,7 @@
  */
 #include <linux/amba/bus.h>
 #include <linux/pm_runtime.h>
+#include <linux/property.h>
 
 #include "graph.h"
 
@@ -39,8 +40,8 @@ int csperf_hw_init(struct csperf_hw *hw, struct device *dev, const struct resour
 
 	if (regs) {
 		if (resource_size(regs) < SZ_4K)
-			return dev_err_probe(dev, -EINVAL, "%pOF: refused: reg is below 4 KiB\n",
-					     dev_of_node(dev));
+			return dev_err_probe(dev, -EINVAL, "%pfw: refused: reg is below 4 KiB\n",
+					     dev_fwnode(dev));
 		hw->base = devm_ioremap_resource(dev, regs);
 		if (IS_ERR(hw->base))
 			return PTR_ERR(hw->base);
@@ -77,6 +78,23 @@ const struct dev_pm_ops csperf_pm_ops = {
 };
 
 CSPERF_EXPORT(csperf_pm_ops);
+
+/**
+ * csperf_complain() - report a flaw of a device that is no reason to leave it alone
+ * @hw: the device
+ * @what: what it did, to follow its name
+ *
+ * Only the first since the device was opened is logged, and none during its probe.
+ *
+ * Context: any.
+ */
+void csperf_complain(struct csperf_hw *hw, const char *what)
+{
+	if (hw->node && !xchg(&hw->node->complained, true))
+		csperf_log("%s %s", csperf_node_name(hw->node), what);
+}
+
+CSPERF_EXPORT(csperf_complain);
 
 /**
  * csperf_fault() - report that an open device has misbehaved

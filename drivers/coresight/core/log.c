@@ -4,7 +4,10 @@
  *
  * Much of this module runs inside the scheduler, where printk() can deadlock
  * by waking a task. Such messages wait in a queue for an irq_work.
+ *
+ * Any user can cause one, so all but root share a ration too small to fill the log.
  */
+#include <linux/cred.h>
 #include <linux/irq_work.h>
 #include <linux/jhash.h>
 #include <linux/kfifo.h>
@@ -16,21 +19,34 @@
 #include "log.h"
 
 #define LOG_PERIOD	(5 * HZ)
-#define LOG_BURST	50
 
-static DEFINE_RATELIMIT_STATE(log_limit, LOG_PERIOD, LOG_BURST);
-static DEFINE_KFIFO(log_queue, struct csperf_why, 16);
+struct log_line {
+	struct csperf_why why;
+	bool by_root;
+};
+
+static struct ratelimit_state limits[] = {
+	[false] = RATELIMIT_STATE_INIT_FLAGS(limits[false], 600 * HZ, 20, RATELIMIT_MSG_ON_RELEASE),
+	[true] = RATELIMIT_STATE_INIT(limits[true], LOG_PERIOD, 50),
+};
+
+static DEFINE_KFIFO(log_queue, struct log_line, 16);
 static DEFINE_RAW_SPINLOCK(log_lock);	/* covers log_queue */
 
-static void log_print(const struct csperf_why *line)
+static bool is_root(void)
 {
-	if (__ratelimit(&log_limit))
-		pr_warn("cs_etm: %s\n", line->text);
+	return uid_eq(current_euid(), GLOBAL_ROOT_UID);
+}
+
+static void log_print(const struct csperf_why *why, bool by_root)
+{
+	if (__ratelimit(&limits[by_root]))
+		pr_warn("cs_etm: %s\n", why->text);
 }
 
 static void log_flush(struct irq_work *work)
 {
-	struct csperf_why line;
+	struct log_line line;
 	unsigned long flags;
 	bool more;
 
@@ -39,7 +55,7 @@ static void log_flush(struct irq_work *work)
 		more = kfifo_get(&log_queue, &line);
 		raw_spin_unlock_irqrestore(&log_lock, flags);
 		if (more)
-			log_print(&line);
+			log_print(&line.why, line.by_root);
 	} while (more);
 }
 
@@ -59,12 +75,12 @@ int csperf_explain(struct csperf_why *why, int err, const char *fmt, ...)
 
 void csperf_log(const char *fmt, ...)
 {
-	struct csperf_why line;
+	struct log_line line = { .by_root = is_root() };
 	unsigned long flags;
 	va_list args;
 
 	va_start(args, fmt);
-	vsnprintf(line.text, sizeof(line.text), fmt, args);
+	vsnprintf(line.why.text, sizeof(line.why.text), fmt, args);
 	va_end(args);
 
 	/* An NMI may have interrupted the holder. */
@@ -91,7 +107,7 @@ void csperf_log_refusal(const struct csperf_why *why)
 	if (xchg(&last, key) == key && time_before(jiffies, READ_ONCE(quiet_until)))
 		return;
 	WRITE_ONCE(quiet_until, jiffies + LOG_PERIOD);
-	log_print(why);
+	log_print(why, is_root());
 }
 
 void csperf_log_exit(void)

@@ -62,19 +62,22 @@ static int open_here(struct etm4 *etm)
 
 static int etm4_open(struct csperf_hw *hw, bool as_sink)
 {
-	return call_on_cpu(to_etm4(hw), open_here);
+	return open_here(to_etm4(hw));
 }
 
 /* If the CPU is offline, the claim went with it. */
 static void etm4_close(struct csperf_hw *hw)
 {
-	call_on_cpu(to_etm4(hw), release_if_idle);
+	release_if_idle(to_etm4(hw));
 }
 
 static const struct csperf_ops etm4_ops = {
 	.owner = THIS_MODULE,
 	.open = etm4_open,
 	.close = etm4_close,
+};
+
+static const struct csperf_source_ops etm4_source_ops = {
 	.enable = etm4_enable,
 	.disable = etm4_disable,
 };
@@ -85,6 +88,7 @@ static int etm4_register(struct etm4 *etm)
 	struct csperf_desc desc = {
 		.kind = CSPERF_TRACER,
 		.ops = &etm4_ops,
+		.source = &etm4_source_ops,
 		.groups = etm4_groups,
 		.cpu = etm->cpu,
 	};

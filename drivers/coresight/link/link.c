@@ -33,11 +33,6 @@ static int link_open(struct csperf_hw *hw, bool as_sink)
 	return csperf_claim(hw);
 }
 
-static void link_close(struct csperf_hw *hw)
-{
-	csperf_release(hw);
-}
-
 static void funnel_steer(struct csperf_hw *hw, u32 inputs, unsigned int output)
 {
 	csperf_write(hw, FUNNEL_CTRL, FIELD_PREP(FUNNEL_CTRL_HOLD, FUNNEL_HOLD) | inputs);
@@ -73,40 +68,33 @@ static int tpiu_open(struct csperf_hw *hw, bool as_sink)
 
 	csperf_write(hw, TPIU_FFCR, TPIU_FFCR_STOP_ON_FLUSH);
 	csperf_write(hw, TPIU_FFCR, TPIU_FFCR_STOP_ON_FLUSH | TPIU_FFCR_FLUSH);
-	ret = csperf_wait(hw, TPIU_FFSR, TPIU_FFSR_STOPPED, TPIU_FFSR_STOPPED, &status);
-	if (ret)
-		csperf_release(hw);
+	/* It may only be idle for want of a clock, and the sink beside it then works. */
+	if (csperf_wait(hw, TPIU_FFSR, TPIU_FFSR_STOPPED, TPIU_FFSR_STOPPED, &status))
+		csperf_complain(hw, "does not stop, and may stall the sink beside it");
 
-	return ret;
+	return 0;
 }
 
-static const struct csperf_ops funnel_ops = {
-	.owner = THIS_MODULE,
-	.open = funnel_open,
-	.close = link_close,
-	.steer = funnel_steer,
+#define LINK_OPS(open_it) (&(const struct csperf_ops) {	\
+	.owner = THIS_MODULE,				\
+	.open = (open_it),				\
+	.close = csperf_release,			\
+	.lost = csperf_claim_lost,			\
+})
+
+static const struct csperf_ops static_ops = { THIS_MODULE };
+static const struct csperf_link_ops funnel_ops = { funnel_steer };
+static const struct csperf_link_ops replicator_ops = { replicator_steer };
+
+static const struct csperf_desc funnel = {
+	CSPERF_FUNNEL, LINK_OPS(funnel_open), .link = &funnel_ops
 };
 
-static const struct csperf_ops replicator_ops = {
-	.owner = THIS_MODULE,
-	.open = link_open,
-	.close = link_close,
-	.steer = replicator_steer,
+static const struct csperf_desc replicator = {
+	CSPERF_REPLICATOR, LINK_OPS(link_open), .link = &replicator_ops
 };
 
-static const struct csperf_ops tpiu_ops = {
-	.owner = THIS_MODULE,
-	.open = tpiu_open,
-	.close = link_close,
-};
-
-static const struct csperf_ops static_ops = {
-	.owner = THIS_MODULE,
-};
-
-static const struct csperf_desc funnel = { CSPERF_FUNNEL, &funnel_ops };
-static const struct csperf_desc replicator = { CSPERF_REPLICATOR, &replicator_ops };
-static const struct csperf_desc tpiu = { CSPERF_TPIU, &tpiu_ops };
+static const struct csperf_desc tpiu = { CSPERF_TPIU, LINK_OPS(tpiu_open) };
 static const struct csperf_desc static_funnel = { CSPERF_FUNNEL, &static_ops };
 static const struct csperf_desc static_replicator = { CSPERF_REPLICATOR, &static_ops };
 
@@ -115,8 +103,8 @@ static void link_quiesce(struct csperf_hw *hw, const struct csperf_desc *desc)
 {
 	if ((desc != &replicator && desc != &tpiu) || desc->ops->open(hw, false))
 		return;
-	if (desc->ops->steer)
-		desc->ops->steer(hw, 0, 0);
+	if (desc->link)
+		desc->link->steer(hw, 0, 0);
 	desc->ops->close(hw);
 }
 

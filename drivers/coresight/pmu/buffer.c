@@ -19,75 +19,69 @@
 
 #include "buffer.h"
 #include "event.h"
+#include "linger.h"
 #include "pmu.h"
+#include "sink/cpu.h"
 
 /* By perf's side. Changed under the graph's lock, and read under RCU. */
 static DEFINE_READ_MOSTLY_HASHTABLE(buffers, 8);
 
-static struct csperf_buffer *run_buffer(const struct csperf_run *run)
+/* Below this, too much of a buffer would go to the page that a TRBE keeps spare. */
+#define RAW_MIN_PAGES	16
+
+static struct csperf_buffer *buffer_of(const struct csperf_request *request)
 {
-	return container_of(run->ring, struct csperf_buffer, ring);
+	return container_of(request->aux, struct csperf_buffer, aux);
 }
 
-static void *map_pages(void **addrs, int nr_pages)
+/* The layout is that of &csperf_aux.base. */
+static void *map_pages(struct page *scratch, void **addrs, int nr_pages)
 {
-	size_t overhang = csperf_ring_overhang((size_t)nr_pages << PAGE_SHIFT) >> PAGE_SHIFT;
-	unsigned int count = nr_pages + overhang;
+	size_t overhang = csperf_aux_overhang((size_t)nr_pages << PAGE_SHIFT) >> PAGE_SHIFT;
+	unsigned int count = 1 + nr_pages + overhang;
 	struct page **pages __free(kvfree) = kvcalloc(count, sizeof(*pages), GFP_KERNEL);
+	void *base;
 
-	if (!pages)
+	if (!pages || !scratch)
 		return NULL;
-	for (unsigned int i = 0; i < count; i++)
-		pages[i] = virt_to_page(addrs[i % nr_pages]);
+	pages[0] = scratch;
+	for (unsigned int i = 1; i < count; i++)
+		pages[i] = virt_to_page(addrs[(i - 1) % nr_pages]);
+	base = vmap(pages, count, VM_MAP, PAGE_KERNEL);
 
-	return vmap(pages, count, VM_MAP, PAGE_KERNEL);
+	return base ? base + PAGE_SIZE : NULL;
 }
 
-static int first_leg_to(const struct csperf_session *session, const struct csperf_node *sink)
+static int first_cpu_on(const struct csperf_session *session, const struct csperf_node *sink)
 {
 	int i = 0;
 
-	while (!session->legs[i].route || session->legs[i].route->severed ||
-	       session->legs[i].route->sink != sink)
+	while (!session->cpus[i].path || session->cpus[i].path->severed ||
+	       session->cpus[i].path->sink != sink)
 		i++;
 
 	return i;
 }
 
-static int map_for_sinks(struct csperf_buffer *buffer)
+static void buffer_register(struct csperf_buffer *buffer)
 {
 	struct csperf_session *session = buffer->session;
 
-	lockdep_assert_held(&session->graph->lock);
+	guard(mutex)(&session->graph->lock);
 
-	for (int i = 0; i < session->nr_legs; i++) {
-		struct csperf_route *route = session->legs[i].route;
+	for (int i = 0; i < session->nr_cpus; i++) {
+		struct csperf_path *path = session->cpus[i].path;
 		struct csperf_dma *dma;
 
-		if (!route || route->severed)
+		if (!path || path->severed)
 			continue;
-		dma = &buffer->maps[first_leg_to(session, route->sink)];
-		if (dma == &buffer->maps[i] &&
-		    csperf_sink_map(route->sink->sink, dma, &buffer->ring))
-			return -ENOMEM;
+		dma = &buffer->maps[first_cpu_on(session, path->sink)];
+		if (dma == &buffer->maps[i])
+			csperf_sink_map(path->sink->sink, dma, &buffer->aux);
 		if (dma->dev)
 			buffer->map_of[i] = dma;
 	}
-
-	return 0;
-}
-
-static int buffer_register(struct csperf_buffer *buffer)
-{
-	int ret;
-
-	guard(mutex)(&buffer->session->graph->lock);
-
-	ret = map_for_sinks(buffer);
-	if (!ret)
-		hash_add_rcu(buffers, &buffer->link, (unsigned long)buffer->rb);
-
-	return ret;
+	hash_add_rcu(buffers, &buffer->link, (unsigned long)buffer->rb);
 }
 
 void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, bool overwrite)
@@ -97,7 +91,7 @@ void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, 
 	struct csperf_buffer *buffer;
 	struct csperf_why why;
 
-	buffer = kvzalloc(struct_size(buffer, map_of, session->nr_legs), GFP_KERNEL);
+	buffer = kvzalloc(struct_size(buffer, map_of, session->nr_cpus), GFP_KERNEL);
 	if (!buffer)
 		goto fail;
 
@@ -106,13 +100,19 @@ void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, 
 	buffer->session = csperf_session_get(session);
 	buffer->rb = event->rb;
 	buffer->late_wakeup = event->attr.aux_watermark > size / 4 * 3;
-	buffer->ring.size = size;
-	buffer->ring.overwrite = overwrite;
-	buffer->ring.base = map_pages(pages, nr_pages);
-	buffer->maps = kvcalloc(session->nr_legs, sizeof(*buffer->maps), GFP_KERNEL);
-	if (buffer->ring.base && buffer->maps && !buffer_register(buffer)) {
+	raw_spin_lock_init(&buffer->aux.lock);
+	buffer->aux.size = size;
+	buffer->aux.overwrite = overwrite;
+	/* perf takes unframed trace from one CPU only, and a snapshot is cut between frames. */
+	buffer->aux.raw = session->cpu >= 0 && !overwrite && nr_pages >= RAW_MIN_PAGES &&
+			  session->cpus[0].path->sink->desc.kind == CSPERF_TRBE;
+	buffer->scratch = alloc_page(GFP_KERNEL);
+	buffer->aux.base = map_pages(buffer->scratch, pages, nr_pages);
+	buffer->maps = kvcalloc(session->nr_cpus, sizeof(*buffer->maps), GFP_KERNEL);
+	if (buffer->aux.base && buffer->maps) {
+		buffer_register(buffer);
 		if (overwrite)
-			csperf_watch_add(&session->watch, event);
+			csperf_linger_watch(event);
 		return buffer;
 	}
 
@@ -130,20 +130,23 @@ void csperf_buffer_free(void *aux)
 	struct csperf_buffer *buffer = aux;
 	struct csperf_session *session = buffer->session;
 
-	csperf_feeds_forget(&buffer->ring, session->cpu);
+	csperf_cpus_forget(&buffer->aux, session->cpu);
 
 	/* The reader left before the end; there is nobody to show a flag to. */
-	if (buffer->last_sink && buffer->ring.end != buffer->ring.head)
+	if (buffer->last_sink && csperf_aux_has_trace(&buffer->aux))
 		atomic64_inc(&buffer->last_sink->stats.losses);
 
 	scoped_guard(mutex, &session->graph->lock) {
 		hash_del_rcu(&buffer->link);
-		for (int i = 0; buffer->maps && i < session->nr_legs; i++)
+		for (int i = 0; buffer->maps && i < session->nr_cpus; i++)
 			csperf_sink_unmap(&buffer->maps[i]);
 	}
 
 	kvfree(buffer->maps);
-	vunmap(buffer->ring.base);
+	if (buffer->aux.base)
+		vunmap(buffer->aux.base - PAGE_SIZE);
+	if (buffer->scratch)
+		__free_page(buffer->scratch);
 	kvfree_rcu(buffer, rcu);
 	csperf_session_put(session);
 	module_put(THIS_MODULE);
@@ -203,150 +206,112 @@ static u64 gap_flags(const struct csperf_buffer *buffer, enum csperf_gap cause)
 	return flags;
 }
 
-/*
- * When perf's packet queue fills inside the last frame of a record, it drops
- * the rest of that frame. So let the last frame be an empty one. The next
- * window starts on a later cache line, so the device is not in the way.
- */
-static void ring_seal(struct csperf_ring *ring)
+/* Writes the buffer's next record and closes the handle. Returns whether it had one. */
+static bool buffer_end(struct csperf_buffer *buffer, struct perf_output_handle *handle)
 {
-	csperf_frame_announce(ring->base + csperf_ring_offset(ring, ring->end), 0);
-	ring->end += CSPERF_FRAME_SIZE;
-}
-
-/* Writes the ring's next record, if it has one, and closes the handle. */
-static void buffer_end(struct csperf_buffer *buffer, struct perf_output_handle *handle)
-{
-	struct csperf_ring *ring = &buffer->ring;
 	struct csperf_record record;
+	bool popped = csperf_aux_pop(&buffer->aux, handle->head, handle->size, &record);
 
-	/* The next record's seal must fit too. */
-	csperf_ring_set_space(ring, handle->head,
-			      handle->size - min_t(size_t, handle->size, CSPERF_FRAME_SIZE));
-	if (!ring->gap_before && ring->end != ring->head)
-		ring_seal(ring);
-
-	if (!csperf_ring_pop(ring, &record)) {
-		/* Only the free space was wanted. */
-	} else if (record.gap) {
-		perf_aux_output_flag(handle, gap_flags(buffer, record.gap));
-	} else if (ring->overwrite) {
-		handle->head = ring->head;
-	} else if (record.skip + record.size >= handle->size) {
-		/* The reader has moved its tail backwards, and so given up this trace. */
-		csperf_ring_restart(ring, handle->head);
-		csperf_sink_lose(buffer->last_sink, ring, CSPERF_GAP_FULL);
-		record.size = 0;
-	} else if (record.skip) {
+	if (buffer->aux.overwrite)
+		handle->head += record.skip + record.size;
+	else if (popped && record.skip)
 		perf_aux_output_skip(handle, record.skip);
-	}
+	if (unlikely(record.gap))
+		perf_aux_output_flag(handle, gap_flags(buffer, record.gap));
+	if (buffer->aux.raw)
+		perf_aux_output_flag(handle, PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW);
 
 	/* The reader must see the trace before the new head; pairs with its read barrier. */
 	smp_wmb();
 	perf_aux_output_end(handle, record.size);
+
+	return popped;
 }
 
-static void buffer_flush(struct csperf_buffer *buffer, struct perf_output_handle *handle,
-			 struct perf_event *event)
+/* Publishes all that is committed, and learns the free space. Returns false if perf refuses. */
+static bool buffer_flush(struct csperf_buffer *buffer, struct perf_event *event)
 {
-	do {
-		buffer_end(buffer, handle);
-	} while (csperf_ring_has_news(&buffer->ring) && buffer_begin(buffer, handle, event));
+	struct perf_output_handle handle;
+
+	/* A gap, trace and a gap at most: more is a drain's that has come since. */
+	for (unsigned int records = 0; records < 3; records++) {
+		if (!buffer_begin(buffer, &handle, event))
+			return false;
+		if (!buffer_end(buffer, &handle) || !csperf_aux_has_news(&buffer->aux))
+			break;
+	}
+
+	return true;
 }
 
 /**
  * csperf_buffer_prepare() - fill in where and how this CPU's trace goes
  * @event: the event that is starting
- * @run: the result, but for its client and configuration
+ * @request: the result
  *
  * Return: false if the event has no AUX buffer that it can use.
  */
-bool csperf_buffer_prepare(struct perf_event *event, struct csperf_run *run)
+bool csperf_buffer_prepare(struct perf_event *event, struct csperf_request *request)
 {
 	struct csperf_buffer *buffer = buffer_find(event);
-	struct perf_output_handle handle;
+	struct perf_event *parent = event->parent ?: event;
+	struct csperf_event *ours = to_csperf_event(parent);
 	int cpu = smp_processor_id();
-	struct csperf_leg *leg;
+	struct csperf_session_cpu *on;
 
-	if (!buffer || !buffer_admits(buffer, event) || !buffer_begin(buffer, &handle, event))
+	if (!buffer || !buffer_admits(buffer, event) || !buffer_flush(buffer, event))
 		return false;
 
-	if (csperf_ring_is_lent(&buffer->ring)) {
-		perf_aux_output_end(&handle, 0);
-	} else {
-		/* The event was disabled, so the reader has most likely taken a snapshot. */
-		if (buffer->ring.overwrite && csperf_watch_test(&buffer->session->watch))
-			buffer->ring.anchor = buffer->ring.head;
-		buffer_flush(buffer, &handle, event);
-	}
+	/* The reader has most likely taken a snapshot. */
+	if (READ_ONCE(ours->disabled) && xchg(&ours->disabled, false))
+		csperf_aux_rebase(&buffer->aux);
 
-	leg = csperf_session_leg(buffer->session, cpu);
-	run->gap = csperf_session_land(buffer->session, cpu);
-	run->ring = &buffer->ring;
-	run->route = leg->route;
-	run->dma = buffer->map_of[leg - buffer->session->legs];
-	run->id = leg->id;
-	run->wakeups = READ_ONCE(buffer->wakeups);
-	if (unlikely(run->gap))
+	on = csperf_session_cpu(buffer->session, cpu);
+	request->event = parent;
+	request->gap = csperf_session_ready(buffer->session, cpu);
+	request->aux = &buffer->aux;
+	request->path = on->path;
+	request->dma = buffer->map_of[on - buffer->session->cpus];
+	request->id = on->id;
+	if (unlikely(request->gap))
 		atomic64_inc(&csperf_untraced_runs);
 
 	return true;
 }
 
-/* Whether the output of @event, which is not inherited, still goes where the run's does. */
-bool csperf_buffer_serves(const struct perf_event *event, const struct csperf_run *run)
+/* Whether the output of the request's event still goes to the request's buffer. */
+bool csperf_buffer_serves(const struct csperf_request *request)
 {
-	return READ_ONCE(event->rb) == run_buffer(run)->rb;
+	return READ_ONCE(request->event->rb) == buffer_of(request)->rb;
 }
 
-void csperf_buffer_publish(struct perf_event *event, const struct csperf_run *run, bool more)
+void csperf_buffer_publish(const struct csperf_request *request, bool last)
 {
-	struct csperf_buffer *buffer = run_buffer(run);
-	struct csperf_ring *ring = run->ring;
-	struct perf_output_handle handle;
-
-	if (csperf_ring_is_lent(ring))
-		return;
-
-	/*
-	 * perf finds a thread's trace by the TID in the record, which is that of
-	 * the current task. The thread will publish when it next runs. Lest that
-	 * be never, wake it; sleepers put up with waking for nothing.
-	 */
-	if (event->cpu < 0 && event->hw.target != current) {
-		if (!csperf_ring_has_news(ring))
-			return;
-		/* First, as the thread may start elsewhere at once. */
-		WRITE_ONCE(buffer->wakeups, min(run->wakeups + 1, U8_MAX));
-		if (!wake_up_process(event->hw.target))
-			WRITE_ONCE(buffer->wakeups, 0);
-		return;
-	}
-	if (!more)
-		WRITE_ONCE(buffer->wakeups, 0);
+	const struct csperf_aux *aux = request->aux;
 
 	/* A snapshot is read only after a stop, and perf complains of each record it lacks. */
-	if (more ? ring->overwrite && !csperf_ring_has_gap(ring) : !csperf_ring_has_news(ring))
+	if (last ? !csperf_aux_has_news(aux) : aux->overwrite && !csperf_aux_has_gap(aux))
 		return;
 
-	if (csperf_buffer_serves(event, run) && buffer_begin(buffer, &handle, event))
-		buffer_flush(buffer, &handle, event);
+	if (csperf_buffer_serves(request))
+		buffer_flush(buffer_of(request), request->event);
 }
 
-void csperf_buffer_announce(struct perf_event *event, const struct csperf_run *run)
+void csperf_buffer_announce(const struct csperf_request *request)
 {
-	struct csperf_buffer *buffer = run_buffer(run);
+	struct csperf_buffer *buffer = buffer_of(request);
+	struct perf_event *event = request->event;
 	int cpu = smp_processor_id();
-	u32 sink_id = csperf_session_leg(buffer->session, cpu)->sink_id;
+	u32 sink_id = csperf_session_cpu(buffer->session, cpu)->sink_id;
 	s64 lost;
 
-	buffer->last_sink = run->route->sink->sink;
+	buffer->last_sink = request->path->sink->sink;
 	if (!csperf_announce_due(&buffer->announcer, cpu, sink_id))
 		return;
 
 	/* The record is dropped if the data buffer is full. Then try again next time. */
 	lost = atomic64_read(&event->lost_samples);
-	perf_report_aux_output_id(event, csperf_hw_id(run->id, sink_id));
+	perf_report_aux_output_id(event, csperf_hw_id(request->id, sink_id));
 	if (atomic64_read(&event->lost_samples) == lost)
 		csperf_announce_done(&buffer->announcer, cpu);
 }

@@ -5,27 +5,28 @@
 #include <linux/perf_event.h>
 
 #include "announce.h"
-#include "core/feed.h"
 #include "session.h"
+#include "sink/source.h"
 
 /**
  * struct csperf_buffer - an AUX buffer
- * @ring: the core's view of it
+ * @aux: the sinks' view of it
+ * @scratch: the page that is mapped before it
  * @session: that of the event that mapped it. Other events may be redirected
- *	here, and they too use its routes and IDs.
+ *	here, and they too use its paths and IDs.
  * @rb: perf's side of it; only ever compared
  * @link: in the table of our buffers
  * @rcu: for the sake of @link
  * @announcer: which CPUs have sent their HW_ID
  * @late_wakeup: the reader may sleep on while the buffer is too full to use
  * @told: the user has been told that an inherited event is kept out
- * @wakeups: see &csperf_run.wakeups
- * @last_sink: the sink of the latest run
- * @maps: room for a mapping for each leg; legs to one sink share the first
- * @map_of: each leg's mapping, or NULL
+ * @last_sink: the sink of the latest trace
+ * @maps: room for a mapping for each of the session's CPUs; those on one sink share the first
+ * @map_of: each CPU's mapping, or NULL
  */
 struct csperf_buffer {
-	struct csperf_ring ring;
+	struct csperf_aux aux;
+	struct page *scratch;
 	struct csperf_session *session;
 	struct perf_buffer *rb;
 	struct hlist_node link;
@@ -33,7 +34,6 @@ struct csperf_buffer {
 	struct csperf_announcer announcer;
 	bool late_wakeup;
 	bool told;
-	u8 wakeups;
 	struct csperf_sink *last_sink;
 	struct csperf_dma *maps;
 	struct csperf_dma *map_of[];
@@ -42,9 +42,9 @@ struct csperf_buffer {
 void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, bool overwrite);
 void csperf_buffer_free(void *aux);
 
-bool csperf_buffer_prepare(struct perf_event *event, struct csperf_run *run);
-bool csperf_buffer_serves(const struct perf_event *event, const struct csperf_run *run);
-void csperf_buffer_publish(struct perf_event *event, const struct csperf_run *run, bool more);
-void csperf_buffer_announce(struct perf_event *event, const struct csperf_run *run);
+bool csperf_buffer_prepare(struct perf_event *event, struct csperf_request *request);
+bool csperf_buffer_serves(const struct csperf_request *request);
+void csperf_buffer_publish(const struct csperf_request *request, bool last);
+void csperf_buffer_announce(const struct csperf_request *request);
 
 #endif /* _CSPERF_BUFFER_H */

@@ -4,11 +4,8 @@
  */
 #include <linux/module.h>
 
-#include "core/bus.h"
-#include "core/conflict.h"
-#include "core/feed.h"
-#include "core/params.h"
 #include "pmu.h"
+#include "sink/cpu.h"
 
 static int __init csperf_init(void)
 {
@@ -17,13 +14,13 @@ static int __init csperf_init(void)
 	if (ret)
 		return ret;
 
-	csperf_graph_init(&csperf_machine, csperf_feed_sync);
-	csperf_params_apply_to(&csperf_machine.ids);
-	csperf_feeds_init();
+	ret = csperf_cpus_init(&csperf_pmu_client);
+	if (ret)
+		goto exit_conflict;
 
 	ret = csperf_bus_init(&csperf_pmu_observer);
 	if (ret)
-		goto exit_conflict;
+		goto exit_cpus;
 
 	ret = csperf_pmu_init();
 	if (ret)
@@ -33,6 +30,8 @@ static int __init csperf_init(void)
 
 exit_bus:
 	csperf_bus_exit();
+exit_cpus:
+	csperf_cpus_exit();
 exit_conflict:
 	csperf_conflict_exit();
 	return ret;
@@ -44,9 +43,11 @@ static void __exit csperf_exit(void)
 {
 	csperf_pmu_exit();
 	csperf_bus_exit();
-	csperf_feeds_exit();
+	csperf_cpus_exit();
 	csperf_log_exit();
 	csperf_conflict_exit();
+	/* Whoever freed the last AUX buffer may not have returned from our code yet. */
+	synchronize_rcu_tasks();
 }
 module_exit(csperf_exit);
 

@@ -11,45 +11,28 @@
 #include "linger.h"
 #include "options.h"
 #include "pmu.h"
-
-#define CONTEXT_IDS	(CSPERF_CONTEXTID1 | CSPERF_CONTEXTID2)
+#include "sink/cpu.h"
 
 atomic64_t csperf_untraced_runs;
 
-/* perf has disabled the PMU only to schedule an event in, or to switch tasks. */
-static DEFINE_PER_CPU(bool, scheduling);
-
-static struct perf_event *run_event(const struct csperf_run *run)
+static void client_publish(struct csperf_source *source, bool last)
 {
-	return container_of(run->client, struct csperf_event, client)->event;
+	struct pid_namespace *ns = csperf_linger_hide(source);
+
+	csperf_buffer_publish(&source->request, last);
+	csperf_linger_published(source, ns, last);
 }
 
-static void client_publish(const struct csperf_run *run, bool more)
+static void client_announce(struct csperf_source *source)
 {
-	csperf_buffer_publish(run_event(run), run, more);
-	csperf_linger_end();
+	csperf_buffer_announce(&source->request);
 }
 
-static void client_announce(const struct csperf_run *run)
-{
-	csperf_buffer_announce(run_event(run), run);
-}
-
-/* A context ID is a PID of the root namespace, which others must not learn. */
-static int check_context_ids(const struct csperf_config *config, struct csperf_why *why)
-{
-	if (!(config->features & CONTEXT_IDS))
-		return 0;
-
-	if (!IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR))
-		return csperf_explain(why, -EOPNOTSUPP,
-				      "option contextid needs a kernel with CONFIG_PID_IN_CONTEXTIDR; use contextid=0");
-	if (task_active_pid_ns(current) != &init_pid_ns)
-		return csperf_explain(why, -EPERM,
-				      "option contextid is only for the root PID namespace; use contextid=0 or --per-thread");
-
-	return 0;
-}
+const struct csperf_source_client csperf_pmu_client = {
+	.publish = client_publish,
+	.announce = client_announce,
+	.arm = csperf_cpu_arm,
+};
 
 static struct csperf_session *event_open_session(struct perf_event *event, struct csperf_why *why)
 {
@@ -59,9 +42,16 @@ static struct csperf_session *event_open_session(struct perf_event *event, struc
 	if (event->parent)
 		return csperf_session_get(to_csperf_event(event->parent)->session);
 
-	ret = csperf_options_parse(&event->attr, &config, why) ?: check_context_ids(&config, why);
+	ret = csperf_options_parse(&event->attr, &config, why);
 	if (ret)
 		return ERR_PTR(ret);
+
+	/*
+	 * A context ID is a PID of the root namespace, if the kernel keeps it at all.
+	 * perf asks for them by itself, and decodes without, so this is no refusal.
+	 */
+	if (!IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR) || task_active_pid_ns(current) != &init_pid_ns)
+		config.features &= ~(CSPERF_CONTEXTID1 | CSPERF_CONTEXTID2);
 
 	return csperf_session_open(&csperf_machine, event->cpu,
 				   csperf_option(&event->attr, CSPERF_FIELD_SINKID), &config, why);
@@ -72,11 +62,11 @@ static void event_destroy(struct perf_event *event)
 	struct csperf_event *ours = to_csperf_event(event);
 
 	if (!event->parent) {
-		csperf_watch_remove(&ours->session->watch);
-		csperf_feeds_forget(&ours->client, event->cpu);
+		csperf_linger_unwatch(event);
+		csperf_cpus_forget(event, event->cpu);
 	}
 	csperf_session_put(ours->session);
-	kfree(ours);
+	kfree_rcu(ours, rcu);
 }
 
 static int event_create(struct perf_event *event, struct csperf_why *why)
@@ -90,22 +80,11 @@ static int event_create(struct perf_event *event, struct csperf_why *why)
 	if (IS_ERR(ours->session))
 		return PTR_ERR(ours->session);
 	ours->config = ours->session->config;
-	ours->client.publish = client_publish;
-	ours->client.announce = client_announce;
-	ours->event = event;
-
-	/*
-	 * Any task can publish into a CPU's buffer, and with context IDs the trace
-	 * itself says whose it is. So it needs no record at a switch, not even the
-	 * ITRACE_START that this flag stops.
-	 */
-	ours->lazy = event->cpu >= 0 && event->hw.target && (ours->config.features & CONTEXT_IDS);
-	if (ours->lazy)
-		event->attach_state |= PERF_ATTACH_ITRACE;
 
 	event->hw.state = PERF_HES_STOPPED;
 	event->pmu_private = no_free_ptr(ours);
 	event->destroy = event_destroy;
+	csperf_linger_event_init(event);
 
 	return 0;
 }
@@ -125,17 +104,21 @@ static int pmu_event_init(struct perf_event *event)
 	return ret;
 }
 
+/* An inherited event's request names its parent, as its trace may outlast it. */
 static void event_run(struct perf_event *event)
 {
+	struct csperf_source *source = csperf_this_source();
 	struct csperf_event *ours = to_csperf_event(event);
-	const struct csperf_run *last = ours->lazy ? csperf_feed_lingering() : NULL;
-	struct perf_event *parent = event->parent ?: event;
-	struct csperf_run run;
+	struct csperf_request fresh, *request = NULL;
 
-	if (last && run_event(last) == parent && csperf_buffer_serves(parent, last))
-		run = *last;
-	else if (!csperf_buffer_prepare(event, &run))
-		return;
+	if (!csperf_source_lingers(source) || !ours->lazy ||
+	    source->request.event != (event->parent ?: event) ||
+	    !csperf_buffer_serves(&source->request)) {
+		csperf_source_flush(source, source->request.event);
+		request = &fresh;
+		if (!csperf_buffer_prepare(event, request))
+			return;
+	}
 
 	/* The sync takes a lock that all inherited events share, so look first. */
 	if (READ_ONCE(event->addr_filters_gen) != event->hw.addr_filters_gen)
@@ -145,9 +128,7 @@ static void event_run(struct perf_event *event)
 	if (event->cpu < 0)
 		event->attach_state |= PERF_ATTACH_ITRACE;
 
-	run.client = &to_csperf_event(parent)->client;
-	run.config = &ours->config;
-	csperf_feed_start(&run, csperf_aux_paused(event));
+	csperf_source_start(source, request, &ours->config, csperf_aux_paused(event));
 	WRITE_ONCE(ours->running, true);
 }
 
@@ -157,79 +138,41 @@ static void pmu_start(struct perf_event *event, int flags)
 		event->hw.state = 0;
 
 	if (READ_ONCE(to_csperf_event(event)->running))
-		csperf_feed_pause(event->hw.state || csperf_aux_paused(event));
+		csperf_source_pause(csperf_this_source(), event->hw.state || csperf_aux_paused(event));
 	else if (!(flags & PERF_EF_RESUME))
 		event_run(event);
 }
 
-/*
- * Whether the event stops only because its task is switched out. perf ends a
- * task's events in the same way, but with the context's mutex held.
- */
-static bool is_switch(const struct perf_event *event)
+static void event_stop(struct perf_event *event, bool removed)
 {
-	return event->hw.target && !event->ctx->is_active && !in_hardirq() &&
-	       !(csperf_task_may_end() && mutex_is_locked(&event->ctx->mutex));
-}
-
-/* Lingering needs pmu_enable() to see the event disabled, which a group can prevent. */
-static bool may_linger(struct perf_event *event)
-{
-	return to_csperf_event(event)->lazy && event->group_leader == event &&
-	       event->pmu_ctx->pmu == event->pmu;
-}
-
-/*
- * perf drops a CPU's events when it goes offline, and does not bring them back.
- * In an interrupt, somebody is disabling the event and will read the buffer next.
- * A thread's event that stops for good has no later chance to publish.
- */
-static enum csperf_stop stop_urgency(struct perf_event *event)
-{
-	if (!event->hw.target && !cpu_active(event->cpu))
-		return CSPERF_STOP_CUT;
-	if (is_switch(event))
-		return may_linger(event) ? CSPERF_STOP_LAZILY : CSPERF_STOP_SOON;
-
-	return in_hardirq() || event->cpu < 0 ? CSPERF_STOP_NOW : CSPERF_STOP_SOON;
-}
-
-/* Returns false, having done nothing, where only a pause is possible. */
-static bool event_halt(struct perf_event *event)
-{
-	const struct csperf_run *last;
-
-	if (!csperf_feed_stop(stop_urgency(event)))
-		return false;
-
-	last = csperf_feed_lingering();
-	if (last)
-		csperf_linger_begin(run_event(last));
-	else
-		csperf_linger_end();
-
-	return true;
-}
-
-static void pmu_stop(struct perf_event *event, int flags)
-{
+	enum csperf_stop how = csperf_linger_stop(event, removed);
+	struct csperf_source *source = csperf_this_source();
 	struct csperf_event *ours = to_csperf_event(event);
 
-	if (!(flags & PERF_EF_PAUSE))
-		event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	if (!READ_ONCE(ours->running))
 		return;
 
 	/* A group can be throttled from an NMI, and then a pause has to do. */
-	if (!(flags & PERF_EF_PAUSE) && event_halt(event))
+	if (csperf_source_stop(source, how)) {
 		WRITE_ONCE(ours->running, false);
-	else
-		csperf_feed_pause(true);
+		csperf_linger_stopped(source);
+	} else {
+		csperf_source_pause(source, true);
+	}
+}
+
+static void pmu_stop(struct perf_event *event, int flags)
+{
+	if (!(flags & PERF_EF_PAUSE))
+		event_stop(event, false);
+	else if (READ_ONCE(to_csperf_event(event)->running))
+		csperf_source_pause(csperf_this_source(), true);
 }
 
 static int pmu_add(struct perf_event *event, int flags)
 {
-	__this_cpu_write(scheduling, true);
+	csperf_linger_add();
 	if (flags & PERF_EF_START)
 		pmu_start(event, 0);
 
@@ -238,19 +181,7 @@ static int pmu_add(struct perf_event *event, int flags)
 
 static void pmu_del(struct perf_event *event, int flags)
 {
-	__this_cpu_write(scheduling, is_switch(event));
-	pmu_stop(event, PERF_EF_UPDATE);
-}
-
-/* The only callback that runs when an event is disabled while its task is elsewhere. */
-static void pmu_enable(struct pmu *pmu)
-{
-	if (__this_cpu_read(scheduling)) {
-		__this_cpu_write(scheduling, false);
-		return;
-	}
-	csperf_watch_look();
-	csperf_linger_look();
+	event_stop(event, true);
 }
 
 /* perf wants this if there is a pmu_enable. */
@@ -314,7 +245,7 @@ struct pmu csperf_pmu = {
 				  PERF_PMU_CAP_AUX_PAUSE | PERF_PMU_CAP_AUX_PREFER_LARGE,
 	.task_ctx_nr		= perf_sw_context,
 	.attr_groups		= csperf_pmu_groups,
-	.pmu_enable		= pmu_enable,
+	.pmu_enable		= csperf_linger_pmu_enable,
 	.pmu_disable		= pmu_disable,
 	.event_init		= pmu_event_init,
 	.add			= pmu_add,

@@ -4,10 +4,12 @@
 
 #include <linux/perf_event.h>
 
-#include "core/bus.h"
+#include "bus/bus.h"
+#include "sink/source.h"
 
 extern struct pmu csperf_pmu;
 extern const struct attribute_group *csperf_pmu_groups[];
+extern const struct csperf_source_client csperf_pmu_client;
 extern const struct csperf_observer csperf_pmu_observer;
 
 /* How often a task has been scheduled on a CPU that its event could not trace. */

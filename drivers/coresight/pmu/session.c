@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Sessions: the routes and trace IDs that an event holds.
+ * Sessions: the paths and trace IDs that an event holds.
  *
  * They are opened with the event, because only event_init can return an error
  * that perf passes on. A per-CPU event gets its one CPU or is refused. A
@@ -12,7 +12,6 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "core/sink.h"
 #include "options.h"
 #include "session.h"
 
@@ -48,9 +47,9 @@ static void recording_put(struct csperf_recording *recording)
 	kfree(recording);
 }
 
-static struct csperf_id_pool *leg_pool(const struct csperf_leg *leg)
+static struct csperf_id_pool *cpu_pool(const struct csperf_session_cpu *on)
 {
-	return &leg->route->sink->sink->pool;
+	return on->path->sink->pool;
 }
 
 /* perf keeps one map of IDs for each sink, except in per-thread mode. */
@@ -59,26 +58,26 @@ static struct csperf_id_table *id_scope(struct csperf_session *session)
 	return session->cpu < 0 ? &session->recording->ids : NULL;
 }
 
-static int explain_no_id(const struct csperf_leg *leg, struct csperf_why *why)
+static int explain_no_id(const struct csperf_session_cpu *on, struct csperf_why *why)
 {
 	unsigned int used, free;
 
-	csperf_id_pool_count(leg_pool(leg), &used, &free);
+	csperf_id_pool_count(cpu_pool(on), &used, &free);
 	return csperf_explain(why, -ENOSPC,
 			      "sink %s has no free trace ID for CPU %d: %u in use, %u reserved; trace fewer CPUs or shorten reserved_ids",
-			      csperf_node_name(leg->route->sink), leg->route->tracer->desc.cpu,
+			      csperf_node_name(on->path->sink), on->path->tracer->desc.cpu,
 			      used, CSPERF_ID_LIMIT - CSPERF_ID_FIRST - used - free);
 }
 
-static int leg_take_id(struct csperf_session *session, struct csperf_leg *leg)
+static int cpu_take_id(struct csperf_session *session, struct csperf_session_cpu *on)
 {
-	int cpu = leg->route->tracer->desc.cpu;
+	int cpu = on->path->tracer->desc.cpu;
 	bool ambiguous = false;
-	int id = csperf_id_take(leg_pool(leg), cpu, id_scope(session), &ambiguous);
+	int id = csperf_id_take(cpu_pool(on), cpu, id_scope(session), &ambiguous);
 
 	if (id < 0)
 		return id;
-	leg->id = id;
+	on->id = id;
 
 	if (ambiguous && !xchg(&session->recording->ambiguous, true))
 		csperf_log("CPU %d must share trace ID %#x, so this recording needs cstrace",
@@ -87,30 +86,30 @@ static int leg_take_id(struct csperf_session *session, struct csperf_leg *leg)
 	return 0;
 }
 
-static int leg_open(struct csperf_session *session, int cpu, struct csperf_node *sink,
+static int cpu_open(struct csperf_session *session, int cpu, struct csperf_node *sink,
 		    struct csperf_why *why)
 {
-	struct csperf_leg *leg = csperf_session_leg(session, cpu);
+	struct csperf_session_cpu *on = csperf_session_cpu(session, cpu);
 	struct csperf_node *tracer = csperf_graph_tracer(session->graph, cpu);
-	struct csperf_route *route;
+	struct csperf_path *path;
 	int ret;
 
 	if (!cpu_online(cpu))
 		return csperf_explain(why, -ENODEV, "CPU %d is offline; bring it online", cpu);
 	if (!tracer)
 		return csperf_explain(why, -ENODEV,
-				      "CPU %d has no tracer; load csperf-etm4, and check the device tree",
+				      "CPU %d has no tracer; load csperf-etm4, and check the firmware",
 				      cpu);
 
 	ret = csperf_options_check(&session->config, &tracer->desc, why);
 	if (ret)
 		return ret;
 
-	route = csperf_route_get(session->graph, tracer, sink, why);
-	if (IS_ERR(route))
-		return PTR_ERR(route);
-	leg->route = route;
-	leg->sink_id = csperf_node_sink_id(route->sink);
+	path = csperf_path_get(session->graph, tracer, sink, why);
+	if (IS_ERR(path))
+		return PTR_ERR(path);
+	on->path = path;
+	on->sink_id = csperf_node_sink_id(path->sink);
 
 	return 0;
 }
@@ -118,21 +117,21 @@ static int leg_open(struct csperf_session *session, int cpu, struct csperf_node 
 static int open_per_cpu(struct csperf_session *session, struct csperf_node *sink,
 			struct csperf_why *why)
 {
-	int ret = leg_open(session, session->cpu, sink, why);
+	int ret = cpu_open(session, session->cpu, sink, why);
 
-	if (!ret && leg_take_id(session, session->legs))
-		return explain_no_id(session->legs, why);
+	if (!ret && cpu_take_id(session, session->cpus))
+		return explain_no_id(session->cpus, why);
 
 	return ret;
 }
 
-static int leg_probe_id(struct csperf_leg *leg, int cpu, struct csperf_why *why)
+static int cpu_probe_id(struct csperf_session_cpu *on, int cpu, struct csperf_why *why)
 {
-	int id = csperf_id_take(leg_pool(leg), cpu, NULL, NULL);
+	int id = csperf_id_take(cpu_pool(on), cpu, NULL, NULL);
 
 	if (id < 0)
-		return explain_no_id(leg, why);
-	csperf_id_put(leg_pool(leg), id, NULL);
+		return explain_no_id(on, why);
+	csperf_id_put(cpu_pool(on), id, NULL);
 
 	return 0;
 }
@@ -149,19 +148,19 @@ static int open_per_thread(struct csperf_session *session, struct csperf_node *s
 	int cpu, err = 0;
 
 	for_each_online_cpu(cpu) {
-		struct csperf_leg *leg = csperf_session_leg(session, cpu);
-		int ret = leg_open(session, cpu, sink, &excuse);
+		struct csperf_session_cpu *on = csperf_session_cpu(session, cpu);
+		int ret = cpu_open(session, cpu, sink, &excuse);
 
 		if (ret == -ENOMEM || ret == -EOPNOTSUPP) {
 			*why = excuse;
 			return ret;
 		}
 		if (ret) {
-			leg->excuse = kstrdup(excuse.text, GFP_KERNEL);
-			if (!leg->excuse)
+			on->excuse = kstrdup(excuse.text, GFP_KERNEL);
+			if (!on->excuse)
 				return csperf_explain(why, -ENOMEM, CSPERF_NO_MEMORY);
 		} else if (!usable) {
-			ret = leg_probe_id(leg, cpu, &excuse);
+			ret = cpu_probe_id(on, cpu, &excuse);
 			usable = !ret;
 		}
 
@@ -211,14 +210,14 @@ struct csperf_session *csperf_session_open(struct csperf_graph *graph, int cpu, 
 					   const struct csperf_config *config,
 					   struct csperf_why *why)
 {
-	unsigned int nr_legs = cpu < 0 ? nr_cpu_ids : 1;
+	unsigned int nr_cpus = cpu < 0 ? nr_cpu_ids : 1;
 	struct csperf_session *session;
 	int ret;
 
-	session = kvzalloc(struct_size(session, legs, nr_legs), GFP_KERNEL);
+	session = kvzalloc(struct_size(session, cpus, nr_cpus), GFP_KERNEL);
 	if (!session)
 		return ERR_PTR(csperf_explain(why, -ENOMEM, CSPERF_NO_MEMORY));
-	session->nr_legs = nr_legs;
+	session->nr_cpus = nr_cpus;
 	refcount_set(&session->refs, 1);
 	session->graph = graph;
 	session->config = *config;
@@ -233,47 +232,47 @@ struct csperf_session *csperf_session_open(struct csperf_graph *graph, int cpu, 
 	return session;
 }
 
-/* Before the last reference goes, every CPU must be done with the routes. */
+/* Before the last reference goes, every CPU must be done with the paths. */
 void csperf_session_put(struct csperf_session *session)
 {
 	if (!refcount_dec_and_test(&session->refs))
 		return;
 
 	scoped_guard(mutex, &session->graph->lock) {
-		for (unsigned int i = 0; i < session->nr_legs; i++) {
-			struct csperf_leg *leg = &session->legs[i];
+		for (unsigned int i = 0; i < session->nr_cpus; i++) {
+			struct csperf_session_cpu *on = &session->cpus[i];
 
-			if (leg->id)
-				csperf_id_put(leg_pool(leg), leg->id, id_scope(session));
-			if (leg->route)
-				csperf_route_put(session->graph, leg->route);
-			kfree(leg->excuse);
+			if (on->id)
+				csperf_id_put(cpu_pool(on), on->id, id_scope(session));
+			if (on->path)
+				csperf_path_put(session->graph, on->path);
+			kfree(on->excuse);
 		}
 		recording_put(session->recording);
 	}
-	kvfree_rcu(session, rcu);
+	kvfree(session);
 }
 
-static noinline void tell_untraced(struct csperf_leg *leg, int cpu)
+static noinline void tell_untraced(struct csperf_session_cpu *on, int cpu)
 {
 	struct csperf_why why = { "it was offline when the recording began" };
 
-	if (leg->route)
-		explain_no_id(leg, &why);
-	csperf_log("a thread ran untraced on CPU %d: %s", cpu, leg->excuse ?: why.text);
-	leg->told = true;
+	if (on->path)
+		explain_no_id(on, &why);
+	csperf_log("a thread ran untraced on CPU %d: %s", cpu, on->excuse ?: why.text);
+	on->told = true;
 }
 
-/* Readies the leg of the CPU that we are on. Returns why it cannot be traced, if so. */
-enum csperf_gap csperf_session_land(struct csperf_session *session, int cpu)
+/* Readies the CPU that we are on. Returns why it cannot be traced, if so. */
+enum csperf_gap csperf_session_ready(struct csperf_session *session, int cpu)
 {
-	struct csperf_leg *leg = csperf_session_leg(session, cpu);
+	struct csperf_session_cpu *on = csperf_session_cpu(session, cpu);
 
-	if (likely(leg->id) || (leg->route && !leg_take_id(session, leg)))
+	if (likely(on->id) || (on->path && !cpu_take_id(session, on)))
 		return CSPERF_GAP_NONE;
 
-	if (!leg->told)
-		tell_untraced(leg, cpu);
+	if (!on->told)
+		tell_untraced(on, cpu);
 
-	return leg->route ? CSPERF_GAP_NO_ID : CSPERF_GAP_NO_PATH;
+	return on->path ? CSPERF_GAP_NO_ID : CSPERF_GAP_NO_PATH;
 }

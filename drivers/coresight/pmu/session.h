@@ -3,9 +3,9 @@
 #define _CSPERF_SESSION_H
 
 #include <linux/refcount.h>
+#include <uapi/linux/csperf.h>
 
-#include "core/route.h"
-#include "watch.h"
+#include "core/path.h"
 
 /**
  * struct csperf_recording - what the events of one process have in common
@@ -24,17 +24,17 @@ struct csperf_recording {
 };
 
 /**
- * struct csperf_leg - how a session traces one CPU
- * @route: its path, or NULL if it cannot be traced
+ * struct csperf_session_cpu - how a session traces one CPU
+ * @path: its path, or NULL if it cannot be traced
  * @excuse: if so, why not
- * @sink_id: the ID of the route's sink
+ * @sink_id: the ID of the path's sink
  * @id: its trace ID; 0 until it has one
  * @told: the user has been told that it is not traced
  *
- * Once the session is open, a leg is changed only on its own CPU.
+ * Once the session is open, this is changed only on its own CPU.
  */
-struct csperf_leg {
-	struct csperf_route *route;
+struct csperf_session_cpu {
+	struct csperf_path *path;
 	char *excuse;
 	u32 sink_id;
 	u8 id;
@@ -47,27 +47,23 @@ struct csperf_leg {
  * @graph: the machine
  * @recording: the events that it belongs with
  * @config: the event's options
- * @watch: on the event, if it has mapped a snapshot buffer
- * @rcu: for the sake of @watch
  * @cpu: the event's CPU, or -1 for a per-thread event
- * @nr_legs: one, or one for each possible CPU
- * @legs: see csperf_session_leg()
+ * @nr_cpus: one, or one for each possible CPU
+ * @cpus: see csperf_session_cpu()
  */
 struct csperf_session {
 	refcount_t refs;
 	struct csperf_graph *graph;
 	struct csperf_recording *recording;
 	struct csperf_config config;
-	struct csperf_watch watch;
-	struct rcu_head rcu;
 	int cpu;
-	unsigned int nr_legs;
-	struct csperf_leg legs[] __counted_by(nr_legs);
+	unsigned int nr_cpus;
+	struct csperf_session_cpu cpus[] __counted_by(nr_cpus);
 };
 
-static inline struct csperf_leg *csperf_session_leg(struct csperf_session *session, int cpu)
+static inline struct csperf_session_cpu *csperf_session_cpu(struct csperf_session *session, int cpu)
 {
-	return &session->legs[session->cpu < 0 ? cpu : 0];
+	return &session->cpus[session->cpu < 0 ? cpu : 0];
 }
 
 static inline struct csperf_session *csperf_session_get(struct csperf_session *session)
@@ -80,6 +76,6 @@ struct csperf_session *csperf_session_open(struct csperf_graph *graph, int cpu, 
 					   const struct csperf_config *config,
 					   struct csperf_why *why);
 void csperf_session_put(struct csperf_session *session);
-enum csperf_gap csperf_session_land(struct csperf_session *session, int cpu);
+enum csperf_gap csperf_session_ready(struct csperf_session *session, int cpu);
 
 #endif /* _CSPERF_SESSION_H */

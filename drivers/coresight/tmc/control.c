@@ -3,7 +3,7 @@
  * The state machine that every kind of TMC has.
  *
  * It is set up once, with stop-on-flush on and no other cause of a flush. A
- * capture then takes one write to start, one to stop and one to disable.
+ * window then takes one write to start, one to stop and one to disable.
  */
 #include "tmc.h"
 
@@ -57,14 +57,10 @@ int tmc_open(struct tmc *tmc, bool as_link)
 	return ret;
 }
 
-/* Turns off a device that has misbehaved, at the price of its trace. Returns -EIO. */
+/* Turns off a stopped device that has misbehaved, at the price of its trace. Returns -EIO. */
 int tmc_abandon(struct tmc *tmc, const char *what, u64 value)
 {
-	u32 status;
-
 	csperf_write(&tmc->hw, TMC_CTL, 0);
-	/* Give writes that are under way a chance to land before the memory is reused. */
-	wait_ready(tmc, &status);
 	tmc->ready = false;
 
 	return csperf_fault(&tmc->hw, "%s %#llx", what, value);
@@ -81,7 +77,11 @@ int tmc_recover(struct tmc *tmc)
 	return csperf_fault(&tmc->hw, "does not become ready: STS %#x", status);
 }
 
-/* Takes a running device to Stopped, with all trace from upstream in its memory. */
+/*
+ * Takes a running device to Stopped, with all trace from upstream in its memory.
+ * If that takes too long it is disabled instead, which leaves it with what it has
+ * so far. Returns 0, -ETIMEDOUT for that, or -EBUSY if it does not come to rest.
+ */
 int tmc_flush(struct tmc *tmc, u32 *status)
 {
 	if (tmc->as_link)
@@ -89,10 +89,18 @@ int tmc_flush(struct tmc *tmc, u32 *status)
 	csperf_write(&tmc->hw, TMC_FFCR, FFCR_SETTING | TMC_FFCR_FLUSH);
 
 	/* It is ready only once it has stopped, which is after the flush. */
-	if (wait_ready(tmc, status))
-		return tmc_abandon(tmc, "does not finish a flush: STS", *status);
+	if (likely(!wait_ready(tmc, status)))
+		return 0;
 
-	return 0;
+	csperf_write(&tmc->hw, TMC_CTL, 0);
+	tmc->ready = false;
+	if (!wait_ready(tmc, status)) {
+		csperf_complain(&tmc->hw, "does not finish a flush in time; the end of its trace is lost");
+		return -ETIMEDOUT;
+	}
+	csperf_fault(&tmc->hw, "does not finish a flush, nor stop: STS %#x", *status);
+
+	return -EBUSY;
 }
 
 size_t tmc_level(struct csperf_hw *hw)

@@ -11,6 +11,10 @@
 #define DEFAULT_STAGING_SIZE	SZ_1M
 #define DEFAULT_ADDRESS_BITS	40
 
+/* Of a buffer's base. SoC-400's widest memory interface has 32 bytes; leave a margin. */
+#define SOC400_ALIGN		64
+#define SOC600_ALIGN		SZ_4K
+
 /* Write-back, allocating. On a port that is not coherent it makes no difference. */
 #define AXI_CACHED		0xf
 
@@ -37,11 +41,6 @@ static int etr_open(struct csperf_hw *hw, bool as_sink)
 	}
 
 	return 0;
-}
-
-static void etr_close(struct csperf_hw *hw)
-{
-	csperf_release(hw);
 }
 
 /* The bus address of the byte at @offset in a scattered window. */
@@ -77,7 +76,7 @@ static int etr_start(struct csperf_hw *hw, const struct csperf_window *window)
 	csperf_update(hw, TMC_DBALO, &tmc->held.dbalo, lower_32_bits(base));
 	csperf_update(hw, TMC_DBAHI, &tmc->held.dbahi, upper_32_bits(base));
 
-	/* This generation keeps its pointers and Full flag from one capture to the next. */
+	/* This generation keeps its pointers and Full flag from one window to the next. */
 	if (tmc->soc600) {
 		csperf_write(hw, TMC_RRP, lower_32_bits(window->addr));
 		csperf_write(hw, TMC_RRPHI, upper_32_bits(window->addr));
@@ -118,13 +117,16 @@ static int etr_stop(struct csperf_hw *hw, struct csperf_window *window)
 	int ret;
 
 	ret = tmc_flush(tmc, &status);
-	if (ret)
+	if (ret == -EBUSY)
 		return ret;
 	if (status & TMC_STS_MEMERR)
 		return tmc_abandon(tmc, "had a memory error: STS", status);
 
 	window->wrapped = status & TMC_STS_FULL;
 	window->next = write_offset(tmc, window, &rwp);
+	/* Cut short, it may have stopped within a frame. */
+	if (ret)
+		window->next = ALIGN_DOWN(window->next, CSPERF_FRAME_SIZE);
 	if (window->next >= window->size || window->next % CSPERF_FRAME_SIZE)
 		return tmc_abandon(tmc, "has its write pointer outside the buffer: RWP", rwp);
 	csperf_write(hw, TMC_CTL, 0);
@@ -132,13 +134,16 @@ static int etr_stop(struct csperf_hw *hw, struct csperf_window *window)
 	/* Orders the status before our reads of the trace, and before publishing it. */
 	dma_rmb();
 
-	return 0;
+	return ret;
 }
 
 static const struct csperf_ops etr_ops = {
 	.owner = THIS_MODULE,
 	.open = etr_open,
-	.close = etr_close,
+	.close = csperf_release,
+};
+
+static const struct csperf_sink_ops etr_sink_ops = {
 	.start = etr_start,
 	.stop = etr_stop,
 	.level = tmc_level,
@@ -171,6 +176,8 @@ int tmc_etr_describe(struct tmc *tmc, u32 devid, struct csperf_desc *desc)
 	int ret;
 
 	desc->ops = &etr_ops;
+	desc->sink = &etr_sink_ops;
+	desc->align = tmc->soc600 ? SOC600_ALIGN : SOC400_ALIGN;
 	read_firmware(tmc, desc);
 	if (tmc->soc600 || (devid & TMC_DEVID_NO_SG))
 		desc->scatter = false;

@@ -52,7 +52,7 @@ static int sram_stop(struct csperf_hw *hw, struct csperf_window *window)
 	int ret;
 
 	ret = tmc_flush(tmc, &status);
-	if (ret)
+	if (ret == -EBUSY)
 		return ret;
 
 	rwp = csperf_read(hw, TMC_RWP);
@@ -60,7 +60,12 @@ static int sram_stop(struct csperf_hw *hw, struct csperf_window *window)
 		return tmc_abandon(tmc, "has its write pointer outside the buffer: RWP", rwp);
 
 	window->wrapped = status & TMC_STS_FULL;
-	size = window->wrapped ? window->size : tmc_level(hw);
+	if (window->wrapped)
+		size = window->size;
+	else if (ret)	/* disabled, it has no gauge */
+		size = ALIGN_DOWN((rwp - csperf_read(hw, TMC_RRP)) % window->size, CSPERF_FRAME_SIZE);
+	else
+		size = tmc_level(hw);
 	if (size > window->size || size % CSPERF_FRAME_SIZE)
 		return tmc_abandon(tmc, "reports an impossible fill level: bytes", size);
 	window->next = window->wrapped ? 0 : size;
@@ -74,13 +79,17 @@ static int sram_stop(struct csperf_hw *hw, struct csperf_window *window)
 	}
 	csperf_write(hw, TMC_CTL, 0);
 
-	return 0;
+	return ret;
 }
 
 static const struct csperf_ops sram_ops = {
 	.owner = THIS_MODULE,
 	.open = sram_open,
 	.close = sram_close,
+	.lost = csperf_claim_lost,
+};
+
+static const struct csperf_sink_ops sram_sink_ops = {
 	.start = sram_start,
 	.stop = sram_stop,
 	.level = tmc_level,
@@ -91,6 +100,7 @@ int tmc_sram_describe(struct tmc *tmc, struct csperf_desc *desc)
 	struct device *dev = tmc->hw.dev;
 
 	desc->ops = &sram_ops;
+	desc->sink = &sram_sink_ops;
 	desc->size = (size_t)csperf_read(&tmc->hw, TMC_RSZ) * TMC_WORD;
 	if (desc->size >= CSPERF_FRAME_SIZE && desc->size <= SRAM_MAX && is_power_of_2(desc->size))
 		return 0;

@@ -3,14 +3,18 @@
  * What the cs_etm PMU adds to the records that perf stores.
  *
  * Trace that could not be delivered is marked, at the place where it is
- * missing, by an empty PERF_RECORD_AUX with PERF_AUX_FLAG_PARTIAL. The top
- * four of the PMU-specific flag bits, which perf ignores, give the cause.
+ * missing, by an empty PERF_RECORD_AUX with PERF_AUX_FLAG_PARTIAL. Four flag
+ * bits that perf ignores give the cause.
  */
 #ifndef _UAPI_LINUX_CSPERF_H
 #define _UAPI_LINUX_CSPERF_H
 
-#define CSPERF_AUX_GAP_SHIFT	12
-#define CSPERF_AUX_GAP_MASK	0xf000
+#define CSPERF_AUX_GAP_SHIFT	16
+#define CSPERF_AUX_GAP_MASK	0xf0000
+
+/* Where recordings of version 1 have the cause: in perf's byte for the trace format. */
+#define CSPERF_AUX_V1_GAP_SHIFT	12
+#define CSPERF_AUX_V1_GAP_MASK	0xf000
 
 /**
  * enum csperf_gap - why trace is missing
@@ -21,7 +25,7 @@
  * @CSPERF_GAP_NO_ID: the sink had no trace ID left for the CPU
  * @CSPERF_GAP_FAULT: a trace device misbehaved
  * @CSPERF_GAP_REMOVED: a device on the path was unbound, suspended or taken offline
- * @CSPERF_GAP_BUSY: another CPU on the sink did not pause in time
+ * @CSPERF_GAP_BUSY: the CPU traced the kernel, and did not pause in time for a drain
  */
 enum csperf_gap {
 	CSPERF_GAP_NONE,

@@ -43,7 +43,8 @@ enum gap_cause gap_from_aux_flags(u64 flags)
 		[CSPERF_GAP_REMOVED] = GAP_REMOVED,
 		[CSPERF_GAP_BUSY] = GAP_BUSY,
 	};
-	size_t code = (flags & CSPERF_AUX_GAP_MASK) >> CSPERF_AUX_GAP_SHIFT;
+	size_t code = (flags & CSPERF_AUX_GAP_MASK) >> CSPERF_AUX_GAP_SHIFT |
+		      (flags & CSPERF_AUX_V1_GAP_MASK) >> CSPERF_AUX_V1_GAP_SHIFT;
 
 	if (!code)
 		code = flags >> OLD_GAP_SHIFT & 0xf;

@@ -5,7 +5,7 @@
  */
 #include <stdio.h>
 
-#include "core/frames.h"
+#include "sink/frames.h"
 
 #define ID_LIMIT	0x70
 #define BATCH		7
@@ -14,7 +14,7 @@ static u8 latest[CSPERF_FRAME_SIZE];
 static bool have_latest;
 
 /* A frame is complete once the next is asked for. */
-void *csperf_ring_push(struct csperf_ring *ring)
+void *csperf_aux_push(struct csperf_aux *aux)
 {
 	if (have_latest)
 		fwrite(latest, sizeof(latest), 1, stdout);
@@ -37,6 +37,6 @@ int main(void)
 		csperf_split(&splitter, frames, count * CSPERF_FRAME_SIZE);
 	for (u8 id = 1; id < ID_LIMIT; id++)
 		csperf_framer_finish(&framers[id]);
-	csperf_ring_push(NULL);
+	csperf_aux_push(NULL);
 	return ferror(stdin) || fflush(stdout);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What core/frames.c needs of the kernel, for a little-endian host. */
+/* What sink/frames.c needs of the kernel, for a little-endian host. */
 #ifndef _CSPERF_HOST_SHIM_H
 #define _CSPERF_HOST_SHIM_H
 
@@ -16,9 +16,7 @@
 #define BIT(n)			(1UL << (n))
 #define GENMASK_ULL(high, low)	(~0ULL >> (63 - (high)) & ~0ULL << (low))
 
-#define get_unaligned		get_unaligned_le64
-#define put_unaligned		put_unaligned_le64
-#define swap(a, b)		swap_frames(&(a), &(b))
+#define __ffs(word)		((unsigned int)__builtin_ctzl(word))
 
 static inline u64 get_unaligned_le64(const void *from)
 {
@@ -33,23 +31,9 @@ static inline void put_unaligned_le64(u64 value, void *to)
 	memcpy(to, &value, sizeof(value));
 }
 
-static inline void put_unaligned_le32(u32 value, void *to)
-{
-	memcpy(to, &value, sizeof(value));
-}
-
-static inline void swap_frames(void *a, void *b)
-{
-	u8 kept[CSPERF_FRAME_SIZE];
-
-	memcpy(kept, a, sizeof(kept));
-	memcpy(a, b, sizeof(kept));
-	memcpy(b, kept, sizeof(kept));
-}
-
-/* In place of core/ring.h. */
-#define _CSPERF_RING_H
-struct csperf_ring;
-void *csperf_ring_push(struct csperf_ring *ring);
+/* In place of sink/aux.h. */
+#define _CSPERF_SINK_AUX_H
+struct csperf_aux;
+void *csperf_aux_push(struct csperf_aux *aux);
 
 #endif /* _CSPERF_HOST_SHIM_H */

@@ -32,10 +32,10 @@ fi
 
 cd "$scratch"
 mkdir linux split
-touch linux/{csperf,string,unaligned}.h
+touch linux/{bitops,csperf,string,unaligned}.h
 gcc -O2 -Wall -Werror -fsanitize=address,undefined -fno-sanitize-recover -o resplit \
 	-I. -I"$top/drivers/coresight" -include "$top/tools/tests/frames/shim.h" \
-	"$top/tools/tests/frames/resplit.c" "$top/drivers/coresight/core/frames.c"
+	"$top/tools/tests/frames/resplit.c" "$top/drivers/coresight/sink/frames.c"
 cp "$capture"/*.ini split
 ASAN_OPTIONS=detect_leaks=0 ./resplit <"$capture/cstrace.bin" >split/cstrace.bin
 

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef _CSPERF_FW_H
+#define _CSPERF_FW_H
+
+#include "core/graph.h"
+
+/* All return 0 or -ENOMEM. */
+int csperf_fw_read_ports(struct csperf_node *node);
+
+/* For the readers, one for each kind of firmware. */
+int csperf_fw_add_port(struct csperf_node *node, bool out, u32 nr, const void *self,
+		       const void *remote, bool mutual);
+int csperf_of_read_side(struct csperf_node *node, bool out);
+
+#endif /* _CSPERF_FW_H */

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A device's ports, whichever firmware describes them.
+ *
+ * Real firmware has mistakes in corners that nobody uses. A bad port is refused
+ * on its own, so that the device's other paths still work.
+ */
+#include <linux/property.h>
+
+#include "fw.h"
+
+#define FUNNEL_INPUTS		8
+#define REPLICATOR_OUTPUTS	2
+
+/* How many ports the hardware has on one side. Static links have no fixed number. */
+static unsigned int port_limit(const struct csperf_desc *desc, bool out)
+{
+	if (desc->kind == CSPERF_FUNNEL && !out)
+		return desc->link ? FUNNEL_INPUTS : UINT_MAX;
+	if (desc->kind == CSPERF_REPLICATOR && out)
+		return desc->link ? REPLICATOR_OUTPUTS : UINT_MAX;
+
+	return 1;
+}
+
+/* @self and @remote stand for the two ends. With @mutual, the other names this one too. */
+int csperf_fw_add_port(struct csperf_node *node, bool out, u32 nr, const void *self,
+		       const void *remote, bool mutual)
+{
+	const char *problem;
+	int ret;
+
+	if (!mutual) {
+		problem = "is a one-sided link: its remote endpoint does not point back";
+	} else if (nr >= port_limit(&node->desc, out)) {
+		problem = "is out of range";
+	} else {
+		ret = csperf_ports_add(out ? &node->out : &node->in, nr, self, remote);
+		if (ret != -EEXIST)
+			return ret;
+		problem = "is a duplicate";
+	}
+	dev_err(node->hw->dev, "%pfw: %s port %u refused: it %s\n", dev_fwnode(node->hw->dev),
+		out ? "output" : "input", nr, problem);
+
+	return 0;
+}
+
+int csperf_fw_read_ports(struct csperf_node *node)
+{
+	enum csperf_kind kind = node->desc.kind;
+	int ret = kind == CSPERF_TRACER || kind == CSPERF_TRBE ? 0 : csperf_of_read_side(node, false);
+
+	/* An ETR's output goes to an address translator; no trace passes through it. */
+	if (ret || kind == CSPERF_TPIU || (node->desc.sink && kind != CSPERF_ETF))
+		return ret;
+
+	return csperf_of_read_side(node, true);
+}
