@@ -34,7 +34,8 @@ void convert_tracers(const struct board *board)
 		if (!node_is(node, "arm,coresight-etm4x"))
 			continue;
 		node->name = has_ete(board) ? "ete" : "etm";
-		prop_set_string(node, "compatible", has_ete(board) ? "arm,embedded-trace-extension" :
+		prop_set_string(node, "compatible",
+				has_ete(board) ? "arm,embedded-trace-extension" :
 				"arm,coresight-etm4x-sysreg");
 		prop_set_string(node, "csmodel,part", "etm");
 		prop_set_string(node, "csmodel,core", board_core(board)->name);

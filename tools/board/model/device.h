@@ -99,7 +99,8 @@ struct device_ops {
 	uint64_t debug_features;	/* to add to ID_AA64DFR0_EL1 */
 	bool (*sysreg)(struct device *dev, struct pe *pe, unsigned int reg, bool write,
 		       uint64_t *value);
-	void (*barrier)(struct device *dev, struct pe *pe, enum barrier barrier); /* no ISB or DSB */
+	/* Not called for an ISB or a DSB. */
+	void (*barrier)(struct device *dev, struct pe *pe, enum barrier kind);
 	/* @index: which instruction it fell on, in the block that starts at the CPU's PC. */
 	void (*alarm)(struct device *dev, struct pe *pe, unsigned int index);
 };

@@ -42,7 +42,7 @@ static int choice(const void *fdt, int node, const char *name, const char * cons
 	return -1;
 }
 
-/* A node with a PPI stands for a unit in each of its CPUs, and one with an SPI for one they share. */
+/* With a PPI a node stands for a unit in each of its CPUs; with an SPI, for one they share. */
 static void add_units(struct builder *b, int node, struct device_config *config)
 {
 	uint64_t interrupt = number(b->fdt, node, "interrupts", 2);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define BIT(n)			(1U << (n))
+#define BIT_ULL(n)		(1ULL << (n))
 #define ARRAY_SIZE(a)		(sizeof(a) / sizeof(*(a)))
 #define PRINTF_LIKE(f, a)	__attribute__((__format__(__printf__, f, a)))
 

@@ -6,7 +6,8 @@
 #define CALL_DEPTH	32
 
 enum {
-	OP_NOP, OP_B, OP_BL, OP_B_NE, OP_CBZ, OP_TBZ, OP_RET, OP_BLR, OP_ISB, OP_WFI, OP_SVC, OP_ERET
+	OP_NOP, OP_B, OP_BL, OP_B_NE, OP_CBZ, OP_TBZ, OP_RET, OP_BLR, OP_ISB, OP_WFI,
+	OP_SVC, OP_ERET
 };
 
 static uint32_t code[2][CODE_WORDS];

@@ -349,8 +349,8 @@ static void strobe_windows(void)
 	program_strobe();
 	run_and_decode();
 	EXPECT(seen.entries, (executed.count + 999) / 1000);
-	EXPECT(decoded.count > executed.count * 9 / 100 && decoded.count < executed.count * 11 / 100,
-	       true);
+	EXPECT(decoded.count > executed.count * 9 / 100, true);
+	EXPECT(decoded.count < executed.count * 11 / 100, true);
 	for (size_t i = 0; i < executed.count && at < decoded.count; i++)
 		at += executed.steps[i].address == decoded.steps[at].address;
 	EXPECT(at, decoded.count);
@@ -370,7 +370,7 @@ const struct test decode_tests[] = {
 	{ "two counters strobe, and can be read back", strobe_counts },
 	{ "each window is what the CPU ran", strobe_windows },
 	{ "exact trace from an ETE in its TRBE", neoverse, NULL, { .core = CORE_N2 } },
-	{ "exact trace from an ETMv4 behind system registers", neoverse, NULL, { .core = CORE_V1 } },
+	{ "exact trace by ETMv4's system registers", neoverse, NULL, { .core = CORE_V1 } },
 	{ "ViewInst lets out where an excluded level is entered", excluded_level_shows, NULL,
 	  { .core = CORE_N2 } },
 	{ "TRFCR does not", prohibited_level_hides, NULL, { .core = CORE_N2 } },

@@ -11,10 +11,6 @@
 
 #define MIDR_NEOVERSE_V2	0x410fd4f0
 
-#define for_each_unit(unit, pe) \
-	for (typeof(&*(pe)->units) (unit) = (pe)->units; \
-	     (unit) < (pe)->units + (pe)->unit_count; (unit)++)
-
 /* A CPU has one unit of each kind. */
 void pe_attach(struct pe *pe, struct device *dev)
 {
@@ -30,7 +26,7 @@ void pe_attach(struct pe *pe, struct device *dev)
 
 struct device *pe_unit(const struct pe *pe, enum device_kind kind)
 {
-	for_each_unit(unit, pe)
+	for (const struct unit *unit = pe->units; unit->dev; unit++)
 		if (unit->dev->config.kind == kind)
 			return unit->dev;
 	return NULL;
@@ -42,7 +38,7 @@ void pe_set_irq(struct pe *pe, struct device *dev, bool level)
 	if (dev->irq_level == level)
 		return;
 	__atomic_store_n(&dev->irq_level, level, __ATOMIC_RELAXED);
-	for_each_unit(unit, pe)
+	for (struct unit *unit = pe->units; unit->dev; unit++)
 		unit->irq_changed |= unit->dev == dev;
 }
 
@@ -77,7 +73,7 @@ void pe_lock(struct pe *pe)
 void pe_unlock(struct pe *pe)
 {
 	pthread_mutex_unlock(&pe->machine->lock);
-	for_each_unit(unit, pe) {
+	for (struct unit *unit = pe->units; unit->dev; unit++) {
 		if (unit->irq_changed)
 			tell_gic(pe, unit->dev);
 		unit->irq_changed = false;
@@ -97,7 +93,7 @@ static void end_interrupt(const struct pe *pe, unsigned int irq)
 		for (const struct device *dev = pe->machine->devices; dev; dev = dev->next)
 			pend_again(pe, dev, irq);
 	} else {
-		for_each_unit(unit, pe)
+		for (const struct unit *unit = pe->units; unit->dev; unit++)
 			pend_again(pe, unit->dev, irq);
 	}
 }
@@ -105,7 +101,7 @@ static void end_interrupt(const struct pe *pe, unsigned int irq)
 static void find_next_alarm(struct pe *pe)
 {
 	pe->next_alarm = 0;
-	for_each_unit(unit, pe)
+	for (struct unit *unit = pe->units; unit->dev; unit++)
 		if (unit->alarm && (!pe->next_alarm || unit->alarm < pe->next_alarm))
 			pe->next_alarm = unit->alarm;
 }
@@ -113,7 +109,7 @@ static void find_next_alarm(struct pe *pe)
 /* Calls the unit's alarm() in so many instructions, at any level. 0 cancels. */
 void pe_set_alarm(struct pe *pe, const struct device *dev, uint64_t instructions)
 {
-	for_each_unit(unit, pe)
+	for (struct unit *unit = pe->units; unit->dev; unit++)
 		if (unit->dev == dev)
 			unit->alarm = instructions ? pe->executed + instructions : 0;
 	find_next_alarm(pe);
@@ -122,7 +118,7 @@ void pe_set_alarm(struct pe *pe, const struct device *dev, uint64_t instructions
 void pe_ring(struct pe *pe, unsigned int count)
 {
 	pe_lock(pe);
-	for_each_unit(unit, pe) {
+	for (struct unit *unit = pe->units; unit->dev; unit++) {
 		uint64_t alarm = unit->alarm;
 
 		if (!alarm || alarm > pe->executed)
@@ -134,20 +130,20 @@ void pe_ring(struct pe *pe, unsigned int count)
 	pe_unlock(pe);
 }
 
-void pe_barrier(struct pe *pe, enum barrier barrier)
+void pe_barrier(struct pe *pe, enum barrier kind)
 {
-	if (barrier == BARRIER_TSB && pe->needs_two_tsbs && pe->ignored_tsb != pe->step) {
+	if (kind == BARRIER_TSB && pe->needs_two_tsbs && pe->ignored_tsb != pe->step) {
 		pe->ignored_tsb = ++pe->step;
 		return;
 	}
-	pe->barriers[barrier] = ++pe->step;
-	if (barrier == BARRIER_ISB || barrier == BARRIER_DSB)
+	pe->barriers[kind] = ++pe->step;
+	if (kind == BARRIER_ISB || kind == BARRIER_DSB)
 		return;
 
 	pe_lock(pe);
-	for_each_unit(unit, pe)
+	for (struct unit *unit = pe->units; unit->dev; unit++)
 		if (unit->dev->ops->barrier)
-			unit->dev->ops->barrier(unit->dev, pe, barrier);
+			unit->dev->ops->barrier(unit->dev, pe, kind);
 	pe_unlock(pe);
 }
 
@@ -202,7 +198,7 @@ static bool access_unit(struct pe *pe, unsigned int reg, bool write, uint64_t *v
 {
 	if (reg == TRFCR_EL1 || reg == TRFCR_EL2 || reg == TRFCR_EL12)
 		return access_filter(pe, reg, write, value);
-	for_each_unit(unit, pe)
+	for (struct unit *unit = pe->units; unit->dev; unit++)
 		if (unit->dev->ops->sysreg(unit->dev, pe, reg, write, value))
 			return true;
 	return false;
@@ -247,7 +243,7 @@ void pe_power_down(struct pe *pe)
 	pe_lock(pe);
 	pe->trfcr = 0;
 	pe->guest_trfcr = 0;
-	for_each_unit(unit, pe) {
+	for (struct unit *unit = pe->units; unit->dev; unit++) {
 		if (unit->dev->config.kind == DEV_ETM || unit->dev->config.irq >= FIRST_SPI)
 			continue;
 		pe_set_alarm(pe, unit->dev, 0);

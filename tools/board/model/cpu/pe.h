@@ -25,9 +25,9 @@
 #define ICC_DIR_EL1		SYSREG(3, 0, 12, 11, 1)
 #define ICC_EOIR1_EL1		SYSREG(3, 0, 12, 12, 1)
 
-#define DFR0_TRACE_UNIT		(1ULL << 4)
-#define DFR0_TRACE_FILTER	(1ULL << 40)
-#define DFR0_TRACE_BUFFER	(1ULL << 44)
+#define DFR0_TRACE_UNIT		BIT_ULL(4)
+#define DFR0_TRACE_FILTER	BIT_ULL(40)
+#define DFR0_TRACE_BUFFER	BIT_ULL(44)
 
 #define TRFCR_USER		BIT(0)
 #define TRFCR_KERNEL		BIT(1)
@@ -72,11 +72,11 @@ struct pe {
 	uint64_t (*read)(void *cpu, enum cpu_register reg);
 	void *cpu;
 
-	struct {
-		struct device *dev;
+	struct unit {
+		struct device *dev;	/* NULL ends the list */
 		uint64_t alarm;		/* in @executed; 0: none */
 		bool irq_changed;	/* and the GIC has not been told */
-	} units[MAX_UNITS];
+	} units[MAX_UNITS + 1];
 	unsigned int unit_count;
 
 	/* Instructions count only while an alarm is set. */
@@ -107,15 +107,15 @@ bool pe_translate(struct pe *pe, uint64_t address, bool write, uint64_t *physica
 uint8_t *pe_writable(struct pe *pe, struct translation *last, uint64_t address);
 
 /* Has a barrier of this kind run since the moment when pe->step was @step? */
-static inline bool pe_barrier_since(const struct pe *pe, enum barrier barrier, uint64_t step)
+static inline bool pe_barrier_since(const struct pe *pe, enum barrier kind, uint64_t step)
 {
-	return pe->barriers[barrier] > step;
+	return pe->barriers[kind] > step;
 }
 
 /* For the emulator and the machine. These take the machine's lock if they need it. */
 bool pe_may_own(const struct machine *m, unsigned int reg);
 bool pe_access(struct pe *pe, unsigned int reg, bool write, uint64_t *value);
-void pe_barrier(struct pe *pe, enum barrier barrier);
+void pe_barrier(struct pe *pe, enum barrier kind);
 void pe_ring(struct pe *pe, unsigned int count);
 void pe_power_down(struct pe *pe);
 

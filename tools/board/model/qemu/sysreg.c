@@ -55,9 +55,9 @@ void sysreg_watch(struct qemu_plugin_insn *insn, uint32_t opcode)
 		return;
 	barrier = a64_barrier(opcode);
 	if (barrier != BARRIERS)
-		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_barrier,
-						       barrier <= BARRIER_DSB ?
-						       QEMU_PLUGIN_CB_NO_REGS : QEMU_PLUGIN_CB_R_REGS,
+		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_barrier, barrier <= BARRIER_DSB ?
+						       QEMU_PLUGIN_CB_NO_REGS :
+						       QEMU_PLUGIN_CB_R_REGS,
 						       vcpu_insn_data(insn, opcode));
 	else if (a64_is_sysreg_access(opcode) && pe_may_own(setup.machine, register_of(opcode)))
 		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_sysreg, QEMU_PLUGIN_CB_RW_REGS_PC,
@@ -70,5 +70,6 @@ void sysreg_install(qemu_plugin_id_t id)
 		has_units |= setup.machine->cpus[cpu].unit_count != 0;
 	if (has_units)
 		qemu_plugin_register_vcpu_discon_cb(id, QEMU_PLUGIN_DISCON_INTERRUPT |
-						    QEMU_PLUGIN_DISCON_EXCEPTION, on_exception, NULL);
+						    QEMU_PLUGIN_DISCON_EXCEPTION,
+						    on_exception, NULL);
 }

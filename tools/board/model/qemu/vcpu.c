@@ -18,7 +18,8 @@ uint64_t vcpu_read(void *vcpu, enum cpu_register reg)
 
 	buffer->len = 0;
 	qemu_plugin_read_register(((struct vcpu *)vcpu)->registers[reg], buffer);
-	memcpy(&value, buffer->data, buffer->len == sizeof(value) ? sizeof(value) : sizeof(uint32_t));
+	memcpy(&value, buffer->data,
+	       buffer->len == sizeof(value) ? sizeof(value) : sizeof(uint32_t));
 	return value;
 }
 
@@ -91,8 +92,9 @@ void vcpu_follow(unsigned int cpu)
 /* In an instruction's callback the PC is stale, but for its page. */
 void *vcpu_insn_data(const struct qemu_plugin_insn *insn, uint32_t opcode)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	return (void *)(uintptr_t)((qemu_plugin_insn_vaddr(insn) & PAGE_OFFSET_MASK) << 32 | opcode);
+	uintptr_t offset = qemu_plugin_insn_vaddr(insn) & PAGE_OFFSET_MASK;
+
+	return (void *)(offset << 32 | opcode); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 uint64_t vcpu_read_xt(unsigned int cpu, const void *data)

@@ -83,7 +83,9 @@ static void count_down(struct trbe *trbe)
 {
 	unsigned int mode = trbe->regs[TRBLIMITR] & LIMITR_TRIGGER;
 
-	if (!(trbe->regs[TRBSR] & TRBSR_TRIGGERED) || !trbe->regs[TRBTRG] || --trbe->regs[TRBTRG])
+	if (!(trbe->regs[TRBSR] & TRBSR_TRIGGERED) || !trbe->regs[TRBTRG])
+		return;
+	if (--trbe->regs[TRBTRG])
 		return;
 	if (mode == LIMITR_TRIGGER_STOPS)
 		stop(trbe, TRBSR_TRIGGER_EVENT);
@@ -102,7 +104,8 @@ static bool store(struct trbe *trbe, uint8_t byte)
 	}
 	if (trbe->stray)
 		address = page_field(trbe, TRBLIMITR) + STRAY_BYTES - trbe->stray--;
-	host = trbe->regs[TRBLIMITR] & LIMITR_PHYSICAL ? machine_dma(trbe->dev.machine, address, 1) :
+	host = trbe->regs[TRBLIMITR] & LIMITR_PHYSICAL ?
+	       machine_dma(trbe->dev.machine, address, 1) :
 	       pe_writable(pe_of(trbe), &trbe->page, address);
 	if (!host) {
 		device_object(&trbe->dev, RULE_DMA, "no writable memory at %#" PRIx64, address);

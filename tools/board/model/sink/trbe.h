@@ -5,19 +5,21 @@
 
 #include "cpu/pe.h"
 
-enum trbe_register { TRBLIMITR, TRBPTR, TRBBASER, TRBSR, TRBMAR, TRBTRG = 6, TRBIDR, TRBE_REGISTERS };
+enum trbe_register {
+	TRBLIMITR, TRBPTR, TRBBASER, TRBSR, TRBMAR, TRBTRG = 6, TRBIDR, TRBE_REGISTERS
+};
 
 #define TRBE_SYSREG(n)		SYSREG(3, 0, 9, 11, n)
 
 #define LIMITR_ENABLE		BIT(0)
-#define LIMITR_FILL		(0 << 1)
-#define LIMITR_WRAP		(1 << 1)
-#define LIMITR_CIRCULAR		(3 << 1)
-#define LIMITR_MODE		(3 << 1)
-#define LIMITR_TRIGGER_STOPS	(0 << 3)
-#define LIMITR_TRIGGER_IRQ	(1 << 3)
-#define LIMITR_TRIGGER_IGNORED	(3 << 3)
-#define LIMITR_TRIGGER		(3 << 3)
+#define LIMITR_FILL		0x00
+#define LIMITR_WRAP		0x02
+#define LIMITR_CIRCULAR		0x06
+#define LIMITR_MODE		0x06
+#define LIMITR_TRIGGER_STOPS	0x00
+#define LIMITR_TRIGGER_IRQ	0x08
+#define LIMITR_TRIGGER_IGNORED	0x18
+#define LIMITR_TRIGGER		0x18
 #define LIMITR_PHYSICAL		BIT(5)
 
 #define TRBSR_FILLED		1

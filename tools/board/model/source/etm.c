@@ -208,7 +208,8 @@ static void enable(struct etm *etm)
 	config.force_overflow = fault_active(dev, FAULT_OVERFLOW);
 	etm->generating = !fault_active(dev, FAULT_FUSED);
 	etm->flow.block = NULL;
-	etm->flow.forced_trfcr = fault_active(dev, FAULT_WIDE_FILTER) ? TRFCR_USER | TRFCR_KERNEL : 0;
+	etm->flow.forced_trfcr = fault_active(dev, FAULT_WIDE_FILTER) ?
+				 TRFCR_USER | TRFCR_KERNEL : 0;
 	if (etm->generating)
 		trace_start(&etm->trace, &config);
 }

@@ -45,7 +45,8 @@ static void send_timestamp(struct trace *t)
 		return;
 	packet_timestamp(&t->out, t->config.clock(), t->cycles - t->counted_at);
 	if (period)
-		t->due = t->cycles + (period < MIN_TIMESTAMP_CYCLES ? MIN_TIMESTAMP_CYCLES : period);
+		t->due = t->cycles +
+			 (period < MIN_TIMESTAMP_CYCLES ? MIN_TIMESTAMP_CYCLES : period);
 }
 
 static void advance_resources(struct trace *t, uint64_t now)
