@@ -17,7 +17,8 @@ usage()
 
 		  --board BOARD      duo (default), clusters:NxM, mixed, v9:N, juno, juno-r1,
 		                     juno-r2 or FILE.dtb; plain has no CoreSight
-		  --kernel KERNEL    lts (default), latest or debug
+		  --kernel KERNEL    lts (default), latest, debug, or the flavours rt
+		                     (PREEMPT_RT) and 16k (16 KiB pages) of lts
 		  --perf PERF        lts (default) or latest; perf-lts and perf-latest are there too
 		  --drivers DRIVERS  those loaded at boot: own (default), mainline or none
 		  --online CPU,...   boot CPU 0 alone, then bring up just these
@@ -63,7 +64,7 @@ set_option()
 
 	case $1 in
 	--board) board=$2 ;;
-	--kernel) one_of "$@" lts latest debug && kernel=$2 ;;
+	--kernel) one_of "$@" lts latest debug rt 16k && kernel=$2 ;;
 	--perf) one_of "$@" lts latest && perf=$2 ;;
 	--drivers) one_of "$@" own mainline none && drivers=$2 ;;
 	--fault) faults+=("$2") ;;

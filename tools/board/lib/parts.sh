@@ -35,7 +35,7 @@ make_part()
 
 suite_of()
 {
-	if [[ $1 == lts ]]; then
+	if [[ $1 != latest ]]; then
 		echo "$suite"
 	else
 		echo "$suite-backports"
@@ -68,13 +68,16 @@ dependency()
 # Leaves Image, kdir, dtbs and modules, whichever way Debian splits them up.
 fetch_kernel()
 {
-	local release base packages
+	local -A flavours=([rt]=rt-arm64 [16k]=arm64-16k)
+	local release prefix packages
 
 	rm -rf ./*
-	release=$(dependency "linux-image-arm64:arm64/$(suite_of "$1")" linux-image-)
-	base=${release%-arm64}
-	packages=("linux-headers-$release:arm64" "linux-headers-$base-common" "linux-kbuild-$base")
-	if [[ $1 == lts ]]; then
+	release=$(dependency "linux-image-${flavours[$1]-arm64}:arm64/$(suite_of "$1")" linux-image-)
+	packages=("linux-headers-$release:arm64")
+	for prefix in linux-headers- linux-kbuild-; do
+		packages+=("$prefix$(dependency "${packages[0]}" $prefix)")
+	done
+	if [[ $1 != latest ]]; then
 		packages+=("linux-image-$release:arm64")
 	else
 		packages+=(linux-{base,binary,modules}-"$release:arm64")
@@ -171,7 +174,9 @@ part()
 	local a b
 
 	case $1 in
-	kernel-lts | kernel-latest) provide "$1" 500 "" fetch_kernel "${1#*-}" ;;
+	kernel-lts | kernel-latest | kernel-rt | kernel-16k)
+		provide "$1" 500 "" fetch_kernel "${1#*-}"
+		;;
 	source-lts | source-latest) provide "$1" 2200 "" fetch_source "${1#*-}" ;;
 	perf-lts | perf-latest) provide "$1" 100 "" fetch_perf "${1#*-}" ;;
 	qemu-include) provide "$1" 200 "$(dpkg-query -W qemu-system-arm)" fetch_qemu_header ;;

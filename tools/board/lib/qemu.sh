@@ -21,6 +21,8 @@ plan_board()
 
 	[[ $board == plain ]] || plan=$(mkboard plan "$board") || exit 2
 	eval "$plan"
+	# A Cortex-A57 has no 16 KiB pages.
+	[[ $kernel != 16k || $cpu != cortex-a57 ]] || cpu=cortex-a55
 }
 
 kernel_arguments()
