@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Each refusal has its errno and one log line that names the cause.
-# 
+#
 # Some cases need a machine with a defect, and are run only when named. They
 # take the CPU from a variable: NO_TRACER, NO_SINK, FUSED, CLAIMED, CLAIMED_SINK
 # (a CPU behind that sink), or LACKING, which lists options that the tracers lack.
@@ -9,7 +9,7 @@
 # test:
 # test: in_use --board juno-r1
 # test: lacking,no_tracer,no_sink,fused,claimed @defects
-# soak: --kernel {lts,latest} --perf latest
+# soak: --kernel {lts,latest,rt,16k} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
@@ -71,10 +71,20 @@ case_memory()
 	refused "no memory" "open ENOMEM" "$sink.*buffer_size" -c "$first"
 }
 
-case_namespace()
+# Over several of the periods after which root may log again.
+case_flood()
 {
-	wrapper='unshare --pid --fork' refused "contextid in a PID namespace" "open EPERM" \
-		'namespace' contextid
+	local i
+
+	set_until_done /proc/sys/kernel/perf_event_paranoid 2
+	mark_log
+	for i in {1..40}; do
+		setpriv --reuid 65534 --regid 65534 --clear-groups try-event "sinkid=$i"
+		((i % 20)) || sleep 6
+	done >answers
+	tap_is "a user is refused 40 times" "$(grep -c ENXIO answers)" 40
+	tap_cmp "and can add no more than 20 lines to the log" "$(new_log | wc -l)" -le 20
+	refused "root, after that" "open ENXIO" 'unknown sink 0x1234' sinkid=0x1234
 }
 
 case_lacking()
@@ -128,4 +138,4 @@ case_in_use()
 	decoded "the recording that had it is whole" = $((2 * n)) turns in_use spin
 }
 
-run_cases 'unknown_sink unknown_bits unreachable untraced filters memory namespace' "$@"
+run_cases 'unknown_sink unknown_bits unreachable untraced filters memory flood' "$@"

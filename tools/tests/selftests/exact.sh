@@ -10,7 +10,9 @@
 # test: sinks --board {juno,juno-r1,juno-r2,duo+soc600+static+tpiu,duo+etb}
 # test: thread_static,sinks --board mixed
 # test: one_cpu @defects
-# soak: --kernel {lts,latest} --perf latest
+# test: thread_static,cpu_static @bouncing
+# test: thread_static,cpu_static @bouncing_soc600
+# soak: --kernel {lts,latest,rt,16k} --perf latest
 # soak: thread_static,thread_dynamic,cpu_static,cpu_dynamic --kernel latest --perf latest --drivers mainline
 
 # shellcheck source=tools/tests/selftests/lib/test.sh

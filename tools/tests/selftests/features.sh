@@ -4,7 +4,7 @@
 # leaves the count of branches exact.
 #
 # test: --kernel latest --perf latest
-# soak: --kernel {lts,latest} --perf latest
+# soak: --kernel {lts,latest,rt,16k} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -3,7 +3,7 @@
 # Address filters keep the code that they name, whole, and nothing else.
 #
 # test:
-# soak: --kernel {lts,latest} --perf latest
+# soak: --kernel {lts,latest,rt,16k} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -7,7 +7,7 @@
 # test: moves --kernel latest --perf latest
 # test: moves --board mixed
 # test: unique --board clusters:9x8 --online 48,56,64 --perf {lts,latest}
-# soak: --kernel {lts,latest} --perf latest
+# soak: --kernel {lts,latest,rt,16k} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -4,7 +4,7 @@
 #
 # test: both,user_only
 # test: kernel_only,kernel_filter --kernel latest --perf latest
-# soak: --kernel {lts,latest} --perf latest
+# soak: --kernel {lts,latest,rt,16k} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -3,7 +3,7 @@
 # Unloading leaves nothing behind, and the modules load again in another order.
 #
 # test: --kernel {lts,latest}
-# soak: --kernel {lts,latest} --perf latest
+# soak: --kernel {lts,latest,rt,16k} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
@@ -20,13 +20,14 @@ traces()
 
 case_reload()
 {
-	local before
+	local before drivers
 
+	mapfile -t drivers < <(awk '/^csperf_/ { print $1 }' /proc/modules | sort -r)
 	before=$(ls "$devices")
 	tap_like "loaded, the modules show" "$(traces)" cs_etm
-	tap_check "they unload" rmmod csperf-{etm4,link,tmc} coresight-etm-perf
+	tap_check "they unload" rmmod "${drivers[@]}" coresight-etm-perf
 	tap_is "nothing is left" "$(traces)" ''
-	tap_check "they load, sinks first" modprobe -a csperf-{tmc,link,etm4}
+	tap_check "they load, sinks first" modprobe -a "${drivers[@]}"
 	tap_is "the devices have their old names" "$(ls "$devices")" "$before"
 	plan_tour "${cpus[@]}"
 	record reload -e cs_etm//u --per-thread -- "$workload" "${steps[@]}"

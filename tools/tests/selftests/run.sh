@@ -8,7 +8,7 @@ here=$(dirname "$(realpath "$0")")
 . "$here/tap.sh"
 
 (($#)) || set -- exact hw-id features filters kernel snapshot drain switches sharing pools \
-	errors modules
+	errors context bystander modules
 for word; do
 	if [[ $word == *=* ]]; then
 		export "${word?}"

@@ -4,7 +4,7 @@
 #
 # test: --kernel latest --perf latest
 # test: recordings --board duo+soc600+static+tpiu
-# soak: --kernel {lts,latest} --perf latest
+# soak: --kernel {lts,latest,rt,16k} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

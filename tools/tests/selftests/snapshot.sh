@@ -4,7 +4,7 @@
 # the buffer has wrapped.
 #
 # test: --board juno-r1
-# soak: --kernel {lts,latest} --perf latest
+# soak: --kernel {lts,latest,rt,16k} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -36,13 +36,22 @@ static int read_pmu_file(const char *dir, const char *name, char text[TEXT_SIZE]
 	return ret;
 }
 
-int cs_attr_init(struct perf_event_attr *attr)
+int cs_pmu_number(const char *dir, const char *name, uint32_t *value)
 {
 	char text[TEXT_SIZE];
-	int ret = read_pmu_file(".", "type", text);
+	int ret = read_pmu_file(dir, name, text);
+
+	*value = strtoull(text, NULL, 0);
+	return ret;
+}
+
+int cs_attr_init(struct perf_event_attr *attr)
+{
+	uint32_t type;
+	int ret = cs_pmu_number(".", "type", &type);
 
 	*attr = (struct perf_event_attr) {
-		.type = strtoul(text, NULL, 10),
+		.type = type,
 		.size = sizeof(*attr),
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_CPU,
@@ -82,10 +91,10 @@ int cs_attr_set(struct perf_event_attr *attr, const char *field, uint64_t value)
 
 int cs_attr_set_sink(struct perf_event_attr *attr, const char *sink)
 {
-	char text[TEXT_SIZE];
-	int ret = read_pmu_file("sinks", sink, text);
+	uint32_t id;
+	int ret = cs_pmu_number("sinks", sink, &id);
 
-	return ret ? ret : cs_attr_set(attr, "sinkid", (uint32_t)strtoull(text, NULL, 16));
+	return ret ? ret : cs_attr_set(attr, "sinkid", id);
 }
 
 int cs_event_open_in(struct cs_event *event, struct perf_event_attr *attr, pid_t pid, int cpu,
@@ -163,7 +172,7 @@ bool cs_event_next(struct cs_event *event, struct cs_record *record)
 {
 	uint64_t tail = event->page->data_tail;
 	struct perf_event_header header;
-	uint64_t body[3];
+	uint64_t body[4];
 
 	if (tail == __atomic_load_n(&event->page->data_head, __ATOMIC_ACQUIRE))
 		return false;
@@ -177,6 +186,7 @@ bool cs_event_next(struct cs_event *event, struct cs_record *record)
 		record->aux_offset = body[0];
 		record->aux_size = body[1];
 		record->aux_flags = body[2];
+		record->tid = (pid_t)(body[3] >> 32);
 	} else if (header.type == PERF_RECORD_AUX_OUTPUT_HW_ID) {
 		record->trace_id = body[0] & 0xff;
 	}

@@ -28,11 +28,15 @@ struct cs_event {
 struct cs_record {
 	uint32_t type;
 	uint64_t aux_offset, aux_size, aux_flags; /* AUX */
+	pid_t tid;				/* AUX */
 	uint32_t trace_id;			/* HW_ID */
 };
 
 /* Exit with status 2 and a message if @ret is an error. */
 void must(int ret, const char *what);
+
+/* Read a number from a file of the PMU's, such as "cpu0/trcidr" and "trcidr0". */
+int cs_pmu_number(const char *dir, const char *name, uint32_t *value);
 
 /* A disabled event that traces user space to the default sink. */
 int cs_attr_init(struct perf_event_attr *attr);

@@ -19,16 +19,16 @@ walk_outputs()
 		cd -P "$link" || exit
 		name=${PWD##*/}
 		cd "$OLDPWD" || exit
-		[[ -e $pmu/sinks/$name && $name != tpiu* ]] && reaches[$1]+=" $name"
+		[[ -e $pmu/sinks/$name && $name == tmc* ]] && reaches[$1]+=" $name"
 		walk_outputs "$1" "$devices/$name"
 	done
 }
 
-# An ETR if there is one, else the nearest sink.
+# A TRBE, or else an ETR, or else the nearest sink.
 best_sink()
 {
 	best=$1
-	[[ $* =~ tmc_etr[0-9]+ ]] && best=${BASH_REMATCH[0]}
+	[[ $* =~ (trbe|tmc_etr)[0-9]+ ]] && best=${BASH_REMATCH[0]}
 }
 
 read_topology()
@@ -39,7 +39,9 @@ read_topology()
 	for tracer in "$pmu"/cpu[0-9]*; do
 		cpu=${tracer##*cpu}
 		online=/sys/devices/system/cpu/cpu$cpu/online
-		[[ -e $online && $(<"$online") == 0 ]] || walk_outputs "$cpu" "$tracer"
+		[[ ! -e $online || $(<"$online") == 1 ]] || continue
+		[[ ! -e $pmu/sinks/trbe$cpu ]] || reaches[cpu]=" trbe$cpu"
+		walk_outputs "$cpu" "$tracer"
 	done
 	cpus=("${!reaches[@]}")
 	for cpu in "${cpus[@]}"; do
@@ -47,8 +49,7 @@ read_topology()
 		best_sink ${reaches[cpu]}
 		default_sink[cpu]=$best
 	done
-	sinks=("$pmu"/sinks/tmc*)
-	sinks=("${sinks[@]##*/}")
+	mapfile -t sinks < <(find "$pmu/sinks" \( -name 'tmc*' -o -name 'trbe*' \) -printf '%f\n' | sort)
 }
 
 # cpus_reaching SINK

@@ -9,13 +9,20 @@
 #include "stress.h"
 
 #define ID_LIMIT	0x70
+#define RAW_ID		1
+
+#define DEVARCH_VERSION(devarch)	((devarch) >> 12 & 0xf)
+#define ETE_VERSION			5
 
 /* A decoder remembers a context ID even over a reset, so such trace has a tree of its own. */
 static struct tree {
 	dcd_tree_handle_t handle;
 	bool has_decoder[ID_LIMIT];
-} trees[2], *tree;
+} trees[2][2], *tree;
 
+static ocsd_ete_cfg tracer = {
+	.reg_configr = 1, .arch_ver = ARCH_AA64, .core_prof = profile_CortexA,
+};
 static struct findings *found;
 
 static void found_range(uint64_t start, uint64_t end)
@@ -68,9 +75,9 @@ static void must_decode(ocsd_err_t error, const char *what)
 		errx(1, "OpenCSD cannot %s: error %d", what, error);
 }
 
-static void create_tree(void)
+static void create_tree(bool raw)
 {
-	tree->handle = ocsd_create_dcd_tree(OCSD_TRC_SRC_FRAME_FORMATTED,
+	tree->handle = ocsd_create_dcd_tree(raw ? OCSD_TRC_SRC_SINGLE : OCSD_TRC_SRC_FRAME_FORMATTED,
 					    OCSD_DFRMTR_FRAME_MEM_ALIGN |
 					    OCSD_DFRMTR_RESET_ON_4X_FSYNC);
 	if (!tree->handle)
@@ -82,22 +89,50 @@ static void create_tree(void)
 		    "take the loops' code");
 }
 
-/* With no option on, every ETMv4 of a Cortex-A sends the same packets. These are an A57's. */
+static uint32_t tracer_register(const char *dir, const char *name)
+{
+	uint32_t value;
+
+	must(cs_pmu_number(dir, name, &value), name);
+	return value;
+}
+
+/*
+ * With no option on, a machine's tracers all send the same packets, so CPU 0's
+ * stands for them. It is asked until it has answered, as a test may take it away.
+ */
+void decode_prepare(void)
+{
+	uint32_t idr1;
+
+	if (tracer.reg_idr1 || cs_pmu_number("cpu0/trcidr", "trcidr1", &idr1))
+		return;
+	tracer.reg_idr0 = tracer_register("cpu0/trcidr", "trcidr0");
+	tracer.reg_idr1 = idr1;
+	tracer.reg_idr2 = tracer_register("cpu0/trcidr", "trcidr2");
+	tracer.reg_devarch = tracer_register("cpu0/mgmt", "trcdevarch");
+}
+
 static void create_decoder(unsigned int id)
 {
-	ocsd_etmv4_cfg config = {
-		.reg_idr0 = 0x28000ea1,
-		.reg_idr1 = 0x4100f400,
-		.reg_idr2 = 0x488,
-		.reg_configr = 1,
+	bool is_ete = DEVARCH_VERSION(tracer.reg_devarch) == ETE_VERSION;
+	ocsd_ete_cfg ete = tracer;
+	ocsd_etmv4_cfg etm = {
+		.reg_idr0 = tracer.reg_idr0,
+		.reg_idr1 = tracer.reg_idr1,
+		.reg_idr2 = tracer.reg_idr2,
+		.reg_configr = tracer.reg_configr,
 		.reg_traceidr = id,
 		.arch_ver = ARCH_V8,
 		.core_prof = profile_CortexA,
 	};
 	unsigned char given;
 
-	must_decode(ocsd_dt_create_decoder(tree->handle, OCSD_BUILTIN_DCD_ETMV4I,
-					   OCSD_CREATE_FLG_FULL_DECODER, &config, &given),
+	ete.reg_traceidr = id;
+	must_decode(ocsd_dt_create_decoder(tree->handle,
+					   is_ete ? OCSD_BUILTIN_DCD_ETE : OCSD_BUILTIN_DCD_ETMV4I,
+					   OCSD_CREATE_FLG_FULL_DECODER,
+					   is_ete ? (void *)&ete : (void *)&etm, &given),
 		    "create a decoder");
 	tree->has_decoder[id] = true;
 }
@@ -109,23 +144,23 @@ static bool process(ocsd_datapath_op_t operation, const uint8_t *data, size_t si
 	return ocsd_dt_process_data(tree->handle, operation, 0, size, data, &used) < OCSD_RESP_WAIT;
 }
 
-void decode(const uint8_t *frames, size_t size, struct findings *findings)
+void decode(const uint8_t *trace, size_t size, struct findings *findings)
 {
 	unsigned int id = 0;
 
 	if (!size)
 		return;
-	tree = &trees[findings->wants_context];
+	tree = &trees[findings->wants_context][findings->raw];
 	if (!tree->handle)
-		create_tree();
-	for (size_t at = 0; at < size; at += CS_FRAME_SIZE)
-		id = cs_frame_count(frames + at, id, findings->bytes);
+		create_tree(findings->raw);
+	for (size_t at = 0; at < size && !findings->raw; at += CS_FRAME_SIZE)
+		id = cs_frame_count(trace + at, id, findings->bytes);
 	for (id = 1; id < ID_LIMIT; id++)
-		if (findings->bytes[id] && !tree->has_decoder[id])
+		if ((findings->raw ? id == RAW_ID : findings->bytes[id]) && !tree->has_decoder[id])
 			create_decoder(id);
 
 	found = findings;
-	if (!process(OCSD_OP_RESET, NULL, 0) || !process(OCSD_OP_DATA, frames, size) ||
+	if (!process(OCSD_OP_RESET, NULL, 0) || !process(OCSD_OP_DATA, trace, size) ||
 	    !process(OCSD_OP_EOT, NULL, 0))
 		findings->bad_packets++;
 }

@@ -13,6 +13,7 @@
 struct findings {
 	unsigned int owner;
 	bool wants_context;
+	bool raw;			/* it has no frames */
 	unsigned long turns[LOOPS_PER_OWNER];
 	struct story story;
 	unsigned long foreign;		/* pieces of other owners' loops */
@@ -23,7 +24,9 @@ struct findings {
 	uint64_t bytes[CS_NR_IDS];
 };
 
-/* Adds what is in some formatter frames, which begin with a sync. */
-void decode(const uint8_t *frames, size_t size, struct findings *findings);
+/* Learns what kind of tracer the machine has. */
+void decode_prepare(void);
+/* Adds what is in some trace, which begins with a sync. */
+void decode(const uint8_t *trace, size_t size, struct findings *findings);
 
 #endif /* STRESS_DECODE_H */

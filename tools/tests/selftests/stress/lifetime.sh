@@ -27,8 +27,13 @@ case_load()
 
 case_in_use()
 {
-	records "no module unloads during a recording" 'exact exact' thread "$first" \
-		"run=for name in ${drivers[*]} $core; do ! rmmod \$name 2>/dev/null || exit; done" \
+	local device used=$core
+
+	for device in $(path_devices "etm$first"); do
+		used+=" $(basename "$(realpath "$devices/$device/../driver/module")")"
+	done
+	records "no module of its path unloads during a recording" 'exact exact' thread "$first" \
+		"run=for name in $used; do rmmod \$name 2>&1 | grep -q 'in use' || exit; done" \
 		"$first"
 	all_well "unloading in use"
 }

@@ -76,6 +76,7 @@ int recording_start(struct recording *recording)
 
 	recording->found.owner = loops_claim();
 	recording->found.wants_context = has_context_ids(mode);
+	decode_prepare();
 	ret = describe(recording, &attr);
 	if (ret)
 		return ret;
@@ -125,7 +126,8 @@ static size_t take_trace(struct recording *recording, size_t seen, uint64_t offs
 {
 	const struct cs_event *event = &recording->event;
 
-	if (offset < seen || offset + size > event->aux_size || (offset | size) % CS_FRAME_SIZE)
+	if (offset < seen || offset + size > event->aux_size ||
+	    (!recording->found.raw && (offset | size) % CS_FRAME_SIZE))
 		errx(1, "a record of %#lx bytes at %#lx follows one that ends at %#zx, of %#zx",
 		     size, offset, seen, event->aux_size);
 	recording->stray |= !is_blank(event, seen, offset);
@@ -165,6 +167,12 @@ static size_t take_snapshot(struct recording *recording, size_t seen, size_t end
 	return end;
 }
 
+static bool is_stranger(const struct recording *recording, pid_t tid)
+{
+	return tid > 0 && tid != getpid() && recording->mode != MODE_CPU &&
+	       !inherits(recording->mode);
+}
+
 static void take_records(struct recording *recording, bool announced[CS_NR_IDS])
 {
 	bool snapshot = recording->mode == MODE_SNAPSHOT;
@@ -176,6 +184,11 @@ static void take_records(struct recording *recording, bool announced[CS_NR_IDS])
 
 		if (record.type == PERF_RECORD_AUX_OUTPUT_HW_ID)
 			announced[record.trace_id % CS_NR_IDS] = true;
+		if (record.aux_flags & PERF_AUX_FLAG_PMU_FORMAT_TYPE_MASK &
+		    ~PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW)
+			errx(1, "the flags %#lx name no format of trace", record.aux_flags);
+		recording->stranger |= is_stranger(recording, record.tid);
+		recording->found.raw |= record.aux_flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW;
 		if (record.type == PERF_RECORD_LOST)
 			take_gap(recording, GAP_RECORDS_LOST);
 		if (snapshot && gap)
@@ -240,9 +253,10 @@ void recording_print(const struct recording *recording, FILE *to)
 			fprintf(to, " gap:%s", gap_names[gap] ? gap_names[gap] : "unknown");
 	if (recording->gaps && lost_outside_gaps(recording))
 		fputs(" +silent-loss", to);
-	fprintf(to, "%s%s%s%s%s\n", found->foreign ? " +foreign" : "",
+	fprintf(to, "%s%s%s%s%s%s\n", found->foreign ? " +foreign" : "",
 		found->kernel ? " +kernel" : "", found->context_ids ? " +context" : "",
-		found->bad_packets ? " +damage" : "", recording->stray ? " +stray" : "");
+		found->bad_packets ? " +damage" : "", recording->stray ? " +stray" : "",
+		recording->stranger ? " +stranger" : "");
 }
 
 static const char *complaint(const struct recording *recording, bool excuse)
@@ -251,6 +265,8 @@ static const char *complaint(const struct recording *recording, bool excuse)
 
 	if (found->foreign && recording->mode != MODE_CPU)
 		return "holds another's trace";
+	if (recording->stranger)
+		return "names a task that it does not trace";
 	if (recording->stray)
 		return "holds bytes that no record accounts for";
 	for (int i = 0; i < LOOPS_PER_OWNER; i++)

@@ -32,6 +32,7 @@ struct recording {
 	struct story ran;
 	struct findings found;
 	unsigned int gaps;	/* a bit for each cause */
+	bool stranger;		/* a record with the TID of a task that is not traced */
 	bool stray;		/* bytes that no AUX or HW_ID record accounts for */
 };
 

@@ -65,6 +65,7 @@ void command_redirect(char **args)
 	attr.inherit = recording.mode == MODE_INHERIT;
 	open_into(&ours, attr, between.fd);
 
+	decode_prepare();
 	recording.event = maker;
 	recording.event.fd = ours.fd;
 	recording.found.owner = loops_claim();

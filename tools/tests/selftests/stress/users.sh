@@ -77,7 +77,6 @@ untraced_neighbours()
 	records "paranoid 1: but not a whole CPU" 'refused EACCES' cpu "$first"
 }
 
-# A loaded host can hold up a CPU until its sink is taken from it.
 traced_neighbours()
 {
 	local wrapper=$nobody mode
@@ -85,7 +84,7 @@ traced_neighbours()
 	set_until_done $paranoid 2
 	for mode in thread snapshot scattered task inherit lazy family; do
 		records "mode $mode: a user's whole buffer holds that user's trace alone" \
-			'(exact exact exact|[^+]* gap:(busy|full))( \+context)?' \
+			'exact exact exact( \+context)?' \
 			$mode "$first" sleep=30 "$first" sleep=30 "$first"
 	done
 }
@@ -100,14 +99,22 @@ case_privacy()
 		snapshot "$first"
 }
 
+# Trace that lingers in a sink is published while some other task runs.
+case_stranger()
+{
+	"$workload" "on=$first" dawdle &
+	records "no record names a task that is not traced" 'exact exact exact \+context' \
+		lazy "$first" sleep=30 "$first" sleep=30 "$first"
+	{ kill $! && wait $!; } 2>/dev/null
+}
+
 case_namespace()
 {
 	records "the root PID namespace gets context IDs" 'exact \+context' context "$first"
 
 	local wrapper='unshare --pid --fork'
 
-	records "another is refused them" 'refused EPERM' context "$first"
-	records "and gets none that the tracer was last set to send" exact thread "$first"
+	records "another that asks for them records without" exact context "$first"
 }
 
 case_redirect()
@@ -132,4 +139,4 @@ case_redirect()
 	all_well redirect
 }
 
-run_cases 'privacy namespace redirect crowd fuzz' "$@"
+run_cases 'privacy stranger namespace redirect crowd fuzz' "$@"

@@ -12,7 +12,7 @@ export SEED=${SEED:-$((SRANDOM >> 1))}
 echo "# SEED=$SEED"
 
 core=coresight-etm-perf
-drivers=(csperf-{etm4,link,tmc})
+mapfile -t drivers < <(ls /sys/module/coresight_etm_perf/holders)
 
 # figure SHORT FULL
 figure()
