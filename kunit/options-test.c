@@ -4,12 +4,13 @@
 #include "pmu/options.h"
 
 #define BOTH	(CSPERF_USER | CSPERF_KERNEL)
+#define AUTOFDO	0xa7c3dddd00000000
 
 static const struct accepted {
 	const char *name;
 	struct perf_event_attr attr;
 	u32 features;
-	u16 ts_period, cc_threshold;
+	u16 ts_period, cc_threshold, strobe_window, strobe_period;
 } accepteds[] = {
 	{ "nothing", {}, BOTH },
 	{ "u", { .exclude_kernel = 1 }, CSPERF_USER },
@@ -24,6 +25,11 @@ static const struct accepted {
 	  BOTH | CSPERF_TIMESTAMP | CSPERF_TS_INTERVAL, 16384 },
 	{ "retstack", { .config = BIT(29) }, BOTH | CSPERF_RETSTACK },
 	{ "sinkid", { .config2 = U32_MAX }, BOTH },
+	{ "G", { .exclude_host = 1 }, BOTH | CSPERF_EXCLUDE_HOST },
+	{ "H", { .exclude_guest = 1 }, BOTH | CSPERF_EXCLUDE_GUEST },
+	{ "autofdo", { .config2 = AUTOFDO }, BOTH | CSPERF_STROBE, 0, 0, 5000, 10000 },
+	{ "preset=9", { .config = 9, .config2 = AUTOFDO }, BOTH | CSPERF_STROBE, 0, 0, 5000, 4096 },
+	{ "window and period", { .config1 = 0xffff0002 }, BOTH | CSPERF_STROBE, 0, 0, 2, 0xffff },
 };
 
 KUNIT_ARRAY_PARAM_DESC(accepted, accepteds, name);
@@ -38,6 +44,8 @@ static void options_are_honoured(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, config.features, want->features);
 	KUNIT_EXPECT_EQ(test, config.ts_period, want->ts_period);
 	KUNIT_EXPECT_EQ(test, config.cc_threshold, want->cc_threshold);
+	KUNIT_EXPECT_EQ(test, config.strobe_window, want->strobe_window);
+	KUNIT_EXPECT_EQ(test, config.strobe_period, want->strobe_period);
 	KUNIT_EXPECT_TRUE(test, config.started && config.serial && !config.nr_filters);
 }
 
@@ -49,10 +57,14 @@ static const struct refused {
 	{ "unknown bits 0x200 in config;", { .config = BIT(9) | BIT(8) }, -EINVAL },
 	{ "unknown bits 0x8000000000000000 in config1", { .config1 = BIT_ULL(63) }, -EINVAL },
 	{ "unknown bits 0x1000 in config3", { .config3 = BIT(12) }, -EINVAL },
-	{ "preset", { .config = 1 }, -EOPNOTSUPP },
+	{ "with autofdo", { .config = 1 }, -EINVAL },
+	{ "from 0 to 9", { .config = 10, .config2 = AUTOFDO }, -EINVAL },
+	{ "without strobe_period", { .config = 1, .config1 = BIT(20), .config2 = AUTOFDO },
+	  -EINVAL },
+	{ "start at 2", { .config1 = 1 }, -EINVAL },
 	{ "configid", { .config2 = BIT_ULL(32) }, -EOPNOTSUPP },
 	{ "exclude_idle", { .exclude_idle = 1 }, -EOPNOTSUPP },
-	{ "exclude_host", { .exclude_host = 1 }, -EOPNOTSUPP },
+	{ "guests are both excluded", { .exclude_host = 1, .exclude_guest = 1 }, -EINVAL },
 	{ "both excluded", { .exclude_user = 1, .exclude_kernel = 1 }, -EINVAL },
 	{ "ts_interval needs timestamp", { .config = 0x10 }, -EINVAL },
 	{ "cc_threshold needs cycacc", { .config3 = 4 }, -EINVAL },
@@ -94,6 +106,12 @@ static void a_tracer_must_have_each_option(struct kunit *test)
 	fake_expect_why(test, &why, "at least 4");
 	config.cc_threshold = 4;
 	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), 0);
+
+	config.features |= CSPERF_EXCLUDE_GUEST;
+	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), 0);
+	config.features |= CSPERF_STROBE;
+	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), -EOPNOTSUPP);
+	fake_expect_why(test, &why, "CPU 7 lacks the two counters");
 }
 
 static struct kunit_case options_cases[] = {

@@ -64,6 +64,17 @@ static inline int csperf_get_irq_cpus(struct platform_device *pdev, struct cpuma
 }
 #endif
 
+/*
+ * KVM can give guests a trace filter of their own from 6.14. Before that, only a
+ * kernel at EL2 can. A protected hypervisor lets no guest be traced.
+ */
+#define csperf_can_filter_guests() \
+	(is_kernel_in_hyp_mode() || (CSPERF_LINUX >= 614 && !is_protected_kvm_enabled()))
+
+#if CSPERF_LINUX < 614
+#define kvm_tracing_set_el1_configuration(trfcr)	write_sysreg_s(trfcr, SYS_TRFCR_EL12)
+#endif
+
 /* The rest reached 6.12.y as backports, so the version does not tell. */
 
 /* Kernels without the flag always try for large chunks. */

@@ -30,6 +30,8 @@
 /* Healthy hardware needs microseconds; interrupts are often off meanwhile. */
 #define CS_TIMEOUT_US		1000
 
+/* A driver whose registers need not be in a frame brings its own two accessors. */
+#ifndef csperf_read
 static inline u32 csperf_read(struct csperf_hw *hw, unsigned int reg)
 {
 	return readl_relaxed(hw->base + reg);
@@ -39,6 +41,7 @@ static inline void csperf_write(struct csperf_hw *hw, unsigned int reg, u32 valu
 {
 	writel_relaxed(value, hw->base + reg);
 }
+#endif
 
 /* Writes a register unless @held, our copy of it, has that value. Returns whether it did. */
 static inline bool csperf_update(struct csperf_hw *hw, unsigned int reg, u32 *held, u32 value)
@@ -61,9 +64,9 @@ static inline int csperf_wait(struct csperf_hw *hw, unsigned int reg, u32 mask, 
 	u32 value;
 	int ret;
 
-	ret = readl_relaxed_poll_timeout_atomic(hw->base + reg, value,
-						(value & mask) == want && value != U32_MAX,
-						1, CS_TIMEOUT_US);
+	ret = read_poll_timeout_atomic(csperf_read, value,
+				       (value & mask) == want && value != U32_MAX,
+				       1, CS_TIMEOUT_US, false, hw, reg);
 	*last = value;
 	return ret;
 }

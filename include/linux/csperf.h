@@ -58,6 +58,7 @@ enum csperf_kind {
 #define CSPERF_EXCLUDE_HOST	BIT(9)
 #define CSPERF_EXCLUDE_GUEST	BIT(10)
 #define CSPERF_STROBE		BIT(11)
+#define CSPERF_STROBE_INTERVAL	BIT(12)	/* CSPERF_TS_INTERVAL beside CSPERF_STROBE */
 
 enum csperf_filter_kind {
 	CSPERF_FILTER_RANGE,

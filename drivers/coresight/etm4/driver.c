@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * csperf-etm4: binding ETMv4 tracers, and following their CPUs' comings and
- * goings.
+ * csperf-etm4: binding ETMv4 and ETE tracers, and following their CPUs' comings
+ * and goings.
  *
  * A tracer has power only while its CPU does, so it is touched only from that
  * CPU. One whose CPU is offline is bound, and registered when the CPU comes up.
  */
+#include <linux/acpi.h>
 #include <linux/amba/bus.h>
+#include <linux/bitfield.h>
 #include <linux/cpu.h>
-#include <linux/cpu_pm.h>
-#include <linux/csperf-mgmt.h>
-#include <linux/of.h>
+#include <linux/platform_device.h>
 #include <linux/pm_runtime.h>
-#include <linux/rcupdate.h>
+#include <linux/property.h>
 
 #include "etm4.h"
 
@@ -22,87 +22,43 @@ static enum cpuhp_state hotplug_state;
 
 struct etm4_call {
 	struct etm4 *etm;
-	int (*function)(struct etm4 *etm);
-	int result;
+	const char *problem;
 };
 
-static void call_here(void *data)
+static void identify_here(void *data)
 {
 	struct etm4_call *call = data;
 
-	call->result = call->function(call->etm);
+	call->problem = etm4_identify(call->etm);
 }
 
-static int call_on_cpu(struct etm4 *etm, int (*function)(struct etm4 *etm))
+static int refuse(struct device *dev, const char *problem)
 {
-	struct etm4_call call = { etm, function, -ENODEV };
+	dev_err(dev, "%pfw: refused: %s\n", dev_fwnode(dev), problem);
 
-	smp_call_function_single(etm->cpu, call_here, &call, true);
-	return call.result;
+	return -ENODEV;
 }
-
-static int release_if_idle(struct etm4 *etm)
-{
-	if (!etm->config)
-		etm4_release(etm);
-
-	return 0;
-}
-
-static int open_here(struct etm4 *etm)
-{
-	int ret = etm4_claim(etm);
-
-	/* No hotplug callback may be left to drop the claim. */
-	if (!cpu_active(etm->cpu))
-		etm4_release(etm);
-
-	return ret;
-}
-
-static int etm4_open(struct csperf_hw *hw, bool as_sink)
-{
-	return open_here(to_etm4(hw));
-}
-
-/* If the CPU is offline, the claim went with it. */
-static void etm4_close(struct csperf_hw *hw)
-{
-	release_if_idle(to_etm4(hw));
-}
-
-static const struct csperf_ops etm4_ops = {
-	.owner = THIS_MODULE,
-	.open = etm4_open,
-	.close = etm4_close,
-};
-
-static const struct csperf_source_ops etm4_source_ops = {
-	.enable = etm4_enable,
-	.disable = etm4_disable,
-};
 
 /* The CPU must be online and stay so, and the device must be powered. */
 static int etm4_register(struct etm4 *etm)
 {
-	struct csperf_desc desc = {
+	struct etm4_call call = { etm, "its CPU does not answer" };
+
+	smp_call_function_single(etm->cpu, identify_here, &call, true);
+	if (call.problem)
+		return refuse(etm->hw.dev, call.problem);
+
+	return csperf_register(&etm->hw, &(struct csperf_desc) {
 		.kind = CSPERF_TRACER,
+		.name = etm4_is_ete(etm) ? "ete" : NULL,
 		.ops = &etm4_ops,
 		.source = &etm4_source_ops,
 		.groups = etm4_groups,
 		.cpu = etm->cpu,
-	};
-
-	if (call_on_cpu(etm, etm4_identify)) {
-		dev_err(etm->hw.dev, "%pOF: refused: it is not an ETMv4 (TRCIDR1 %#x)\n",
-			dev_of_node(etm->hw.dev), etm->caps.idr[1]);
-		return -ENODEV;
-	}
-	desc.features = etm4_features(&etm->caps);
-	desc.comparators = etm4_nr_comparators(&etm->caps);
-	desc.min_cc_threshold = FIELD_GET(TRCIDR3_CCITMIN, etm->caps.idr[3]);
-
-	return csperf_register(&etm->hw, &desc);
+		.features = etm4_features(&etm->caps),
+		.comparators = etm4_nr_comparators(&etm->caps),
+		.min_cc_threshold = FIELD_GET(TRCIDR3_CCITMIN, etm->caps.idr[3]),
+	});
 }
 
 /* A tracer that fails must not keep its CPU from coming up. */
@@ -118,104 +74,92 @@ static int etm4_cpu_online(unsigned int cpu)
 	return 0;
 }
 
-/* A tracer that is still running is released when it is disabled. */
+/* The next enable claims the tracer again. */
 static int etm4_cpu_offline(unsigned int cpu)
 {
 	struct etm4 *etm = per_cpu(cpu_tracer, cpu);
 
-	return etm ? call_on_cpu(etm, release_if_idle) : 0;
+	guard(irqsave)();
+	if (etm)
+		etm4_ops.close(&etm->hw);
+
+	return 0;
 }
 
-static int etm4_cpu_pm(struct notifier_block *block, unsigned long action, void *data)
+/* A device tree points to a tracer's CPU. In ACPI it is the tracer's parent. */
+static int find_cpu(struct device *dev)
 {
-	struct etm4 *etm = this_cpu_read(cpu_tracer);
+	struct fwnode_handle *own = dev_fwnode(dev);
+	struct fwnode_handle *node __free(fwnode_handle) =
+		is_acpi_node(own) ? fwnode_get_parent(own) : fwnode_find_reference(own, "cpu", 0);
+	int cpu;
 
-	if (!etm)
-		return NOTIFY_DONE;
+	for_each_possible_cpu(cpu)
+		if (get_cpu_device(cpu) && device_match_fwnode(get_cpu_device(cpu), node))
+			return cpu;
 
-	if (action == CPU_PM_ENTER)
-		etm4_power_down(etm);
-	else if (action == CPU_PM_EXIT || action == CPU_PM_ENTER_FAILED)
-		etm4_power_up(etm);
-
-	return NOTIFY_OK;
+	return refuse(dev, is_acpi_node(own) ? "its parent is no usable CPU" :
+		      "its cpu property is missing or names no usable CPU");
 }
 
-static struct notifier_block cpu_pm_notifier = {
-	.notifier_call = etm4_cpu_pm,
-};
-
-static int read_firmware(struct etm4 *etm, struct device *dev)
+static int etm4_probe(struct device *dev, const struct resource *regs)
 {
-	struct device_node *np = dev_of_node(dev);
-	struct device_node *cpu __free(device_node) = of_parse_phandle(np, "cpu", 0);
-
-	etm->loses_context = of_property_read_bool(np, "arm,coresight-loses-context-with-cpu");
-	etm->skip_power_up = of_property_read_bool(np, "qcom,skip-power-up");
-	etm->cpu = cpu ? of_cpu_node_to_id(cpu) : -ENODEV;
-	if (etm->cpu >= 0)
-		return 0;
-
-	dev_err(dev, "%pOF: refused: its cpu property is missing or names no usable CPU\n", np);
-	return -ENODEV;
-}
-
-static void etm4_detach(struct etm4 *etm)
-{
-	WRITE_ONCE(per_cpu(cpu_tracer, etm->cpu), NULL);
-	/* The power notifier runs with interrupts off. */
-	synchronize_rcu();
-}
-
-static int etm4_attach(struct etm4 *etm)
-{
-	struct device *dev = etm->hw.dev;
+	struct etm4 *etm = devm_kzalloc(dev, sizeof(*etm), GFP_KERNEL);
 	int ret;
 
-	guard(cpus_read_lock)();
+	if (!etm)
+		return -ENOMEM;
 
+	/* Under ACPI, power is the firmware's business. */
+	etm->skip_power_up = has_acpi_companion(dev) ||
+			     device_property_present(dev, "arm,coresight-loses-context-with-cpu") ||
+			     device_property_present(dev, "qcom,skip-power-up");
+	etm->cpu = find_cpu(dev);
+	ret = etm->cpu < 0 ? etm->cpu : csperf_hw_init(&etm->hw, dev, regs);
+	if (ret)
+		return ret;
+
+	guard(cpus_read_lock)();
 	if (cmpxchg(per_cpu_ptr(&cpu_tracer, etm->cpu), NULL, etm)) {
-		dev_err(dev, "%pOF: refused: CPU %d already has a tracer\n", dev_of_node(dev),
+		dev_err(dev, "%pfw: refused: CPU %d already has a tracer\n", dev_fwnode(dev),
 			etm->cpu);
 		return -ENODEV;
 	}
 
 	ret = cpu_online(etm->cpu) ? etm4_register(etm) : 0;
 	if (ret)
-		etm4_detach(etm);
+		WRITE_ONCE(per_cpu(cpu_tracer, etm->cpu), NULL);
 
 	return ret;
 }
 
-static int etm4_probe(struct amba_device *adev, const struct amba_id *id)
+static void etm4_remove(struct device *dev)
 {
-	struct device *dev = &adev->dev;
-	struct etm4 *etm;
-	int ret;
-
-	/* The ID table lets through PrimeCells that have no DEVARCH to compare. */
-	if (!of_device_is_compatible(dev_of_node(dev), "arm,coresight-etm4x"))
-		return -ENODEV;
-
-	etm = devm_kzalloc(dev, sizeof(*etm), GFP_KERNEL);
-	if (!etm)
-		return -ENOMEM;
-
-	ret = read_firmware(etm, dev) ?: csperf_hw_init(&etm->hw, dev, &adev->res) ?:
-	      etm4_attach(etm);
-	if (!ret)
-		pm_runtime_put(dev);
-
-	return ret;
-}
-
-static void etm4_remove(struct amba_device *adev)
-{
-	struct etm4 *etm = to_etm4(dev_get_drvdata(&adev->dev));
+	struct etm4 *etm = to_etm4(dev_get_drvdata(dev));
 
 	guard(cpus_read_lock)();
 	csperf_unregister(&etm->hw);
-	etm4_detach(etm);
+	WRITE_ONCE(per_cpu(cpu_tracer, etm->cpu), NULL);
+}
+
+static int etm4_amba_probe(struct amba_device *adev, const struct amba_id *id)
+{
+	int ret;
+
+	/* The ID table lets through PrimeCells that have no DEVARCH to compare. */
+	if (!device_is_compatible(&adev->dev, "arm,coresight-etm4x"))
+		return -ENODEV;
+
+	ret = etm4_probe(&adev->dev, &adev->res);
+	if (!ret)
+		pm_runtime_put(&adev->dev);
+
+	return ret;
+}
+
+static void etm4_amba_remove(struct amba_device *adev)
+{
+	etm4_remove(&adev->dev);
 	pm_runtime_get_noresume(&adev->dev);
 }
 
@@ -228,20 +172,70 @@ static struct amba_cs_uci_id etm4_uci = {
 /* Each core has a part number of its own, so take any with a JEDEC designer code. */
 #define PID_JEDEC	BIT(19)
 
-static const struct amba_id etm4_ids[] = {
+static const struct amba_id etm4_amba_ids[] = {
 	{ .id = PID_JEDEC, .mask = PID_JEDEC, .data = &etm4_uci },
 	{ }
 };
-MODULE_DEVICE_TABLE(amba, etm4_ids);
+MODULE_DEVICE_TABLE(amba, etm4_amba_ids);
 
-static struct amba_driver etm4_driver = {
+static struct amba_driver etm4_amba_driver = {
 	.drv = {
 		.name = "csperf-etm4",
 		.pm = pm_ptr(&csperf_pm_ops),
 	},
-	.probe = etm4_probe,
-	.remove = etm4_remove,
-	.id_table = etm4_ids,
+	.probe = etm4_amba_probe,
+	.remove = etm4_amba_remove,
+	.id_table = etm4_amba_ids,
+};
+
+/* Where firmware gives a frame, the system registers may not work. */
+static int etm4_platform_probe(struct platform_device *pdev)
+{
+	struct device *dev = &pdev->dev;
+	int ret;
+
+	pm_runtime_set_active(dev);
+	pm_runtime_get_noresume(dev);
+	pm_runtime_enable(dev);
+	ret = etm4_probe(dev, platform_get_resource(pdev, IORESOURCE_MEM, 0));
+	if (ret)
+		pm_runtime_disable(dev);
+	pm_runtime_put(dev);
+
+	return ret;
+}
+
+/* The clocks are device managed, and must be found running. */
+static void etm4_platform_remove(struct platform_device *pdev)
+{
+	pm_runtime_get_sync(&pdev->dev);
+	etm4_remove(&pdev->dev);
+	pm_runtime_disable(&pdev->dev);
+	pm_runtime_put_noidle(&pdev->dev);
+}
+
+static const struct of_device_id etm4_of_ids[] = {
+	{ .compatible = "arm,coresight-etm4x-sysreg" },
+	{ .compatible = "arm,embedded-trace-extension" },
+	{ }
+};
+MODULE_DEVICE_TABLE(of, etm4_of_ids);
+
+static const struct acpi_device_id etm4_acpi_ids[] = {
+	{ .id = "ARMHC500" },
+	{ }
+};
+MODULE_DEVICE_TABLE(acpi, etm4_acpi_ids);
+
+static struct platform_driver etm4_platform_driver = {
+	.driver = {
+		.name = "csperf-etm4",
+		.of_match_table = etm4_of_ids,
+		.acpi_match_table = etm4_acpi_ids,
+		.pm = pm_ptr(&csperf_pm_ops),
+	},
+	.probe = etm4_platform_probe,
+	.remove = etm4_platform_remove,
 };
 
 static int __init etm4_init(void)
@@ -253,18 +247,18 @@ static int __init etm4_init(void)
 		return ret;
 	hotplug_state = ret;
 
-	ret = cpu_pm_register_notifier(&cpu_pm_notifier);
+	ret = amba_driver_register(&etm4_amba_driver);
 	if (ret)
 		goto remove_state;
 
-	ret = amba_driver_register(&etm4_driver);
+	ret = platform_driver_register(&etm4_platform_driver);
 	if (ret)
-		goto unregister_notifier;
+		goto unregister_amba;
 
 	return 0;
 
-unregister_notifier:
-	cpu_pm_unregister_notifier(&cpu_pm_notifier);
+unregister_amba:
+	amba_driver_unregister(&etm4_amba_driver);
 remove_state:
 	cpuhp_remove_state_nocalls(hotplug_state);
 	return ret;
@@ -273,14 +267,12 @@ module_init(etm4_init);
 
 static void __exit etm4_exit(void)
 {
-	amba_driver_unregister(&etm4_driver);
-	cpu_pm_unregister_notifier(&cpu_pm_notifier);
-	/* Unregistering does not wait for a CPU that is inside the notifier. */
-	synchronize_rcu();
+	platform_driver_unregister(&etm4_platform_driver);
+	amba_driver_unregister(&etm4_amba_driver);
 	cpuhp_remove_state_nocalls(hotplug_state);
 }
 module_exit(etm4_exit);
 
-MODULE_DESCRIPTION("CoreSight ETMv4 tracer for coresight-etm-perf");
+MODULE_DESCRIPTION("CoreSight ETMv4 and ETE tracers for coresight-etm-perf");
 MODULE_LICENSE("GPL");
 CSPERF_IMPORT();

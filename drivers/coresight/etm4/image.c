@@ -4,6 +4,7 @@
  * Nothing here touches the hardware.
  */
 #include <linux/bitfield.h>
+#include <linux/minmax.h>
 
 #include "image.h"
 
@@ -27,6 +28,13 @@ unsigned int etm4_nr_selectors(const struct etm4_caps *caps)
 	return 2 * (pairs + 1);
 }
 
+/* A counter is of use only with a selector, to tell that it has reached zero. */
+static unsigned int nr_counters(const struct etm4_caps *caps)
+{
+	return min_t(unsigned int, FIELD_GET(TRCIDR5_NUMCNTR, caps->idr[5]),
+		     max(etm4_nr_selectors(caps), ETM4_FIRST_SELECTOR) - ETM4_FIRST_SELECTOR);
+}
+
 u32 etm4_features(const struct etm4_caps *caps)
 {
 	u32 features = CSPERF_USER | CSPERF_KERNEL;
@@ -40,9 +48,14 @@ u32 etm4_features(const struct etm4_caps *caps)
 		features |= CSPERF_RETSTACK;
 	if (idr[0] & TRCIDR0_TSSIZE)
 		features |= CSPERF_TIMESTAMP;
-	if ((idr[0] & TRCIDR0_TSSIZE) && (idr[5] & TRCIDR5_NUMCNTR) &&
-	    etm4_nr_selectors(caps) > ETM4_FIRST_SELECTOR)
+	if ((idr[0] & TRCIDR0_TSSIZE) && nr_counters(caps))
 		features |= CSPERF_TS_INTERVAL;
+	if (nr_counters(caps) >= 2)
+		features |= CSPERF_STROBE;
+	if (nr_counters(caps) >= 3)
+		features |= CSPERF_STROBE_INTERVAL;
+	if (caps->filters_guests)
+		features |= CSPERF_EXCLUDE_HOST | CSPERF_EXCLUDE_GUEST;
 	if (FIELD_GET(TRCIDR2_CIDSIZE, idr[2]) == PID_BYTES)
 		features |= CSPERF_CONTEXTID1;
 	if (caps->kernel_el == 2 && (idr[2] & TRCIDR2_VMIDOPT) &&
@@ -52,10 +65,12 @@ u32 etm4_features(const struct etm4_caps *caps)
 	return features;
 }
 
-static u32 encode_configr(u32 features)
+static u32 encode_configr(const struct etm4_caps *caps, u32 features)
 {
 	u32 configr = TRCCONFIGR_RES1;
 
+	if (caps->idr[2] & TRCIDR2_VMIDOPT_FIXED)
+		configr |= TRCCONFIGR_VMIDOPT;
 	if (features & CSPERF_BROADCAST)
 		configr |= TRCCONFIGR_BB;
 	if (features & CSPERF_CYCLES)
@@ -82,9 +97,62 @@ static u32 encode_victlr(const struct etm4_caps *caps, u32 features)
 		normal &= ~BIT(0);
 	if (features & CSPERF_KERNEL)
 		normal &= ~BIT(caps->kernel_el);
+	/* A guest's kernel runs at EL1. */
+	if ((features & CSPERF_KERNEL) && caps->filters_guests &&
+	    !(features & CSPERF_EXCLUDE_GUEST))
+		normal &= ~BIT(1);
 
-	return ETM4_EVENT_ALWAYS | FIELD_PREP(TRCVICTLR_EXLEVEL_S, secure) |
-	       FIELD_PREP(TRCVICTLR_EXLEVEL_NS, normal);
+	return FIELD_PREP(TRCVICTLR_EXLEVEL_S, secure) | FIELD_PREP(TRCVICTLR_EXLEVEL_NS, normal);
+}
+
+/*
+ * TRCVICTLR alone would let out the address at which an excluded level is
+ * entered. TRFCR hides that level from the tracer.
+ */
+static void encode_trfcr(const struct etm4_caps *caps, u32 features, struct etm4_image *image)
+{
+	u32 levels = (features & CSPERF_USER ? TRFCR_E0TRE : 0) |
+		     (features & CSPERF_KERNEL ? TRFCR_EXTRE : 0);
+
+	if (caps->has_trfcr)
+		image->trfcr = TRFCR_TS_VIRTUAL | (features & CSPERF_EXCLUDE_HOST ? 0 : levels) |
+			       (features & CSPERF_CONTEXTID2 ? TRFCR_CX : 0);
+	if (caps->filters_guests)
+		image->guest_trfcr = TRFCR_TS_VIRTUAL |
+				     (features & CSPERF_EXCLUDE_GUEST ? 0 : levels);
+}
+
+/* Returns the event that counter @n is at zero. */
+static u32 encode_counter(struct etm4_image *image, unsigned int n, u32 reload, u32 control)
+{
+	image->counters[n] = (struct etm4_counter) { reload, control, TRCRSCTLR_COUNTER_ZERO(n) };
+
+	return ETM4_FIRST_SELECTOR + n;
+}
+
+/*
+ * To strobe, counter 0 goes round once a window and counter 1 counts those laps.
+ * The tracer is on for the lap that counter 1 spends at zero.
+ */
+static void encode_counters(const struct etm4_caps *caps, const struct csperf_config *config,
+			    struct etm4_image *image)
+{
+	const u32 every_cycle = TRCCNTCTLR_RLDSELF | ETM4_EVENT_ALWAYS;
+	u32 view = ETM4_EVENT_ALWAYS, lap, window_ends = 0;
+	unsigned int used = 0;
+
+	if (config->features & CSPERF_STROBE) {
+		lap = encode_counter(image, used++, config->strobe_window - 1, every_cycle);
+		window_ends = ETM4_EVENT_BOTH(lap);
+		view = encode_counter(image, used++, config->strobe_period - 1,
+				      lap | FIELD_PREP(TRCCNTCTLR_RLDEVENT, window_ends));
+	}
+	image->victlr |= view;
+
+	if (config->ts_period && used < nr_counters(caps))
+		image->tsctlr = encode_counter(image, used, config->ts_period, every_cycle);
+	else if (config->ts_period)
+		image->tsctlr = window_ends;
 }
 
 /* A range needs an aligned pair of comparators, so ranges go up and the rest go down. */
@@ -112,7 +180,7 @@ void etm4_encode(const struct etm4_caps *caps, const struct csperf_config *confi
 		 struct etm4_image *image)
 {
 	*image = (struct etm4_image) {
-		.configr = encode_configr(config->features),
+		.configr = encode_configr(caps, config->features),
 		.victlr = encode_victlr(caps, config->features),
 	};
 
@@ -121,13 +189,7 @@ void etm4_encode(const struct etm4_caps *caps, const struct csperf_config *confi
 				max_t(u32, DEFAULT_CC_THRESHOLD,
 				      FIELD_GET(TRCIDR3_CCITMIN, caps->idr[3]));
 
-	/* Counter 0 counts cycles down for ever, and each zero asks for a timestamp. */
-	if (config->ts_period && (etm4_features(caps) & CSPERF_TS_INTERVAL)) {
-		image->cntrldvr = config->ts_period;
-		image->cntctlr = TRCCNTCTLR_RLDSELF | ETM4_EVENT_ALWAYS;
-		image->rsctlr = TRCRSCTLR_COUNTER_ZERO(0);
-		image->tsctlr = ETM4_FIRST_SELECTOR;
-	}
-
+	encode_trfcr(caps, config->features, image);
+	encode_counters(caps, config, image);
 	encode_filters(caps, config, image);
 }

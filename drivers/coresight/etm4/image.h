@@ -10,11 +10,18 @@
  * struct etm4_caps - what a tracer is; it never changes
  * @idr: TRCIDR0 to TRCIDR5
  * @kernel_el: the exception level that the kernel runs at, 1 or 2
+ * @has_trfcr: the CPU has a filter of its own in front of the tracer
+ * @filters_guests: and KVM's guests run under another such filter, which we can set
  */
 struct etm4_caps {
 	u32 idr[6];
 	unsigned int kernel_el;
+	bool has_trfcr;
+	bool filters_guests;
 };
+
+/* Two for strobing, and one for timestamps. Each has a resource selector. */
+#define ETM4_USED_COUNTERS	3
 
 /*
  * The registers that depend on the configuration. Those that the tracer lacks
@@ -27,9 +34,13 @@ struct etm4_image {
 	u32 victlr;
 	u32 viiectlr;
 	u32 vissctlr;
-	u32 cntrldvr;
-	u32 cntctlr;
-	u32 rsctlr;
+	u32 trfcr;
+	u32 guest_trfcr;
+	struct etm4_counter {
+		u32 cntrldvr;
+		u32 cntctlr;
+		u32 rsctlr;
+	} counters[ETM4_USED_COUNTERS];
 	u64 acvr[ETM4_MAX_COMPARATORS];
 };
 

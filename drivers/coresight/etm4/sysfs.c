@@ -51,7 +51,7 @@ static const struct attribute_group mgmt_group = {
 /* 1 is the virtual counter, which perf can turn into kernel time; -1 is unknown. */
 static ssize_t ts_source_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%d\n", to_etm4(dev_get_drvdata(dev))->has_trfcr ? 1 : -1);
+	return sysfs_emit(buf, "%d\n", to_etm4(dev_get_drvdata(dev))->caps.has_trfcr ? 1 : -1);
 }
 static DEVICE_ATTR_RO(ts_source);
 

@@ -11,6 +11,7 @@
 
 #define TS_INTERVAL_DEFAULT	12
 #define TS_INTERVAL_NONE	15
+#define STROBE_WINDOW_DEFAULT	5000
 
 const char *const csperf_word_names[CSPERF_NR_WORDS] = {
 	"config", "config1", "config2", "config3"
@@ -26,6 +27,8 @@ const struct csperf_field csperf_fields[CSPERF_NR_FIELDS] = {
 	[CSPERF_FIELD_CONTEXTID2]	= { "contextid2", 0, 15, 15, CSPERF_CONTEXTID2 },
 	[CSPERF_FIELD_TIMESTAMP]	= { "timestamp", 0, 28, 28, CSPERF_TIMESTAMP },
 	[CSPERF_FIELD_RETSTACK]		= { "retstack", 0, 29, 29, CSPERF_RETSTACK },
+	[CSPERF_FIELD_STROBE_WINDOW]	= { "strobe_window", 1, 0, 15 },
+	[CSPERF_FIELD_STROBE_PERIOD]	= { "strobe_period", 1, 16, 31 },
 	[CSPERF_FIELD_SINKID]		= { "sinkid", 2, 0, 31 },
 	[CSPERF_FIELD_CONFIGID]		= { "configid", 2, 32, 63 },
 	[CSPERF_FIELD_CC_THRESHOLD]	= { "cc_threshold", 3, 0, 11 },
@@ -75,22 +78,36 @@ static int check_unknown_bits(const struct perf_event_attr *attr, struct csperf_
 	return 0;
 }
 
-static int check_unsupported(const struct perf_event_attr *attr, struct csperf_why *why)
+static int parse_strobe(const struct perf_event_attr *attr, struct csperf_config *config,
+			struct csperf_why *why)
 {
-	const char *name;
+	static const u16 presets[] = { 10000, 2, 4, 8, 16, 64, 128, 512, 1024, 4096 };
+	u32 window = csperf_option(attr, CSPERF_FIELD_STROBE_WINDOW);
+	u32 period = csperf_option(attr, CSPERF_FIELD_STROBE_PERIOD);
+	u32 preset = csperf_option(attr, CSPERF_FIELD_PRESET);
+	u32 id = csperf_option(attr, CSPERF_FIELD_CONFIGID);
 
-	if (csperf_option(attr, CSPERF_FIELD_PRESET))
-		name = "preset";
-	else if (csperf_option(attr, CSPERF_FIELD_CONFIGID))
-		name = "configid";
-	else if (attr->exclude_idle)
-		name = "exclude_idle";
-	else if (attr->exclude_host)
-		name = "exclude_host";
-	else
+	if (id && id != CSPERF_AUTOFDO)
+		return csperf_explain(why, -EOPNOTSUPP,
+				      "configid %#x is unknown; there is only autofdo", id);
+	if (preset && (!id || period || preset >= ARRAY_SIZE(presets)))
+		return csperf_explain(why, -EINVAL,
+				      "option preset goes from 0 to 9, with autofdo and without strobe_period");
+	if (window == 1 || period == 1)
+		return csperf_explain(why, -EINVAL,
+				      "options strobe_window and strobe_period start at 2");
+	if (!id && !window && !period)
 		return 0;
 
-	return csperf_explain(why, -EOPNOTSUPP, "option %s is not supported; leave it out", name);
+	config->features |= CSPERF_STROBE;
+	config->strobe_window = window ?: STROBE_WINDOW_DEFAULT;
+	config->strobe_period = period ?: presets[preset];
+	/* Begin with a window, so that even a short program leaves trace. */
+	config->counters[0] = config->strobe_window - 1;
+	if (config->features & CSPERF_TS_INTERVAL && config->ts_period)
+		config->features |= CSPERF_STROBE_INTERVAL;
+
+	return 0;
 }
 
 static int check_combination(const struct csperf_config *config, struct csperf_why *why)
@@ -100,6 +117,8 @@ static int check_combination(const struct csperf_config *config, struct csperf_w
 
 	if (!(features & (CSPERF_USER | CSPERF_KERNEL)))
 		problem = "user space and the kernel are both excluded; add u or k";
+	else if ((features & CSPERF_EXCLUDE_HOST) && (features & CSPERF_EXCLUDE_GUEST))
+		problem = "the host and its guests are both excluded; add H or G";
 	else if ((features & CSPERF_TS_INTERVAL) && !(features & CSPERF_TIMESTAMP))
 		problem = "option ts_interval needs timestamp";
 	else if (config->cc_threshold && !(features & CSPERF_CYCLES))
@@ -138,11 +157,18 @@ int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_confi
 		config->features |= CSPERF_USER;
 	if (!attr->exclude_kernel)
 		config->features |= CSPERF_KERNEL;
+	if (attr->exclude_host)
+		config->features |= CSPERF_EXCLUDE_HOST;
+	if (attr->exclude_guest)
+		config->features |= CSPERF_EXCLUDE_GUEST;
+	if (attr->exclude_idle)
+		return csperf_explain(why, -EOPNOTSUPP,
+				      "option exclude_idle is not supported; leave it out");
 
 	if ((config->features & CSPERF_TIMESTAMP) && interval != TS_INTERVAL_NONE)
 		config->ts_period = BIT(interval ?: TS_INTERVAL_DEFAULT);
 
-	return check_unknown_bits(attr, why) ?: check_unsupported(attr, why) ?:
+	return check_unknown_bits(attr, why) ?: parse_strobe(attr, config, why) ?:
 	       check_combination(config, why);
 }
 
@@ -150,11 +176,25 @@ int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_confi
 int csperf_options_check(const struct csperf_config *config, const struct csperf_desc *tracer,
 			 struct csperf_why *why)
 {
+	u32 missing = config->features & ~tracer->features;
+	const char *problem = NULL;
+
 	for (unsigned int id = 0; id < CSPERF_NR_FIELDS; id++)
-		if (csperf_fields[id].feature & config->features & ~tracer->features)
+		if (csperf_fields[id].feature & missing)
 			return csperf_explain(why, -EOPNOTSUPP,
 					      "the tracer of CPU %d lacks option %s; leave it out",
 					      tracer->cpu, csperf_fields[id].name);
+
+	/* perf 6.12 sets exclude_guest unasked, so to refuse that would be to refuse all. */
+	if (missing & CSPERF_EXCLUDE_HOST)
+		problem = "cannot tell guests from the host, which exclude_host needs; leave out G";
+	else if (missing & CSPERF_STROBE)
+		problem = "lacks the two counters that strobing needs";
+	else if (missing & CSPERF_STROBE_INTERVAL)
+		problem = "has no counter left for ts_interval while it strobes; leave that out";
+	if (problem)
+		return csperf_explain(why, -EOPNOTSUPP, "the tracer of CPU %d %s", tracer->cpu,
+				      problem);
 
 	if (config->cc_threshold && config->cc_threshold < tracer->min_cc_threshold)
 		return csperf_explain(why, -EOPNOTSUPP,

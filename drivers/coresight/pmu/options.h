@@ -9,6 +9,9 @@
 
 #define CSPERF_NR_WORDS	4
 
+/* The configid for which the event "autofdo" stands, as with the in-tree drivers. */
+#define CSPERF_AUTOFDO	0xa7c3dddd
+
 enum csperf_field_id {
 	CSPERF_FIELD_PRESET,
 	CSPERF_FIELD_TS_INTERVAL,
@@ -18,6 +21,8 @@ enum csperf_field_id {
 	CSPERF_FIELD_CONTEXTID2,
 	CSPERF_FIELD_TIMESTAMP,
 	CSPERF_FIELD_RETSTACK,
+	CSPERF_FIELD_STROBE_WINDOW,
+	CSPERF_FIELD_STROBE_PERIOD,
 	CSPERF_FIELD_SINKID,
 	CSPERF_FIELD_CONFIGID,
 	CSPERF_FIELD_CC_THRESHOLD,

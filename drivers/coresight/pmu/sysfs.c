@@ -55,6 +55,13 @@ static const struct attribute_group format_group = {
 	.attrs = format_attrs,
 };
 
+static DEVICE_STRING_ATTR_RO(autofdo, 0444, "configid=" __stringify(CSPERF_AUTOFDO));
+
+static const struct attribute_group events_group = {
+	.name = "events",
+	.attrs = (struct attribute *[]) { &dev_attr_autofdo.attr.attr, NULL },
+};
+
 /* Filled as sinks are registered. */
 static const struct attribute_group sinks_group = {
 	.name = SINKS,
@@ -73,6 +80,7 @@ static const struct attribute_group counters_group = {
 
 const struct attribute_group *csperf_pmu_groups[] = {
 	&format_group,
+	&events_group,
 	&sinks_group,
 	&counters_group,
 	NULL

@@ -8,6 +8,7 @@
 # test: moves --board mixed
 # test: unique --board clusters:9x8 --online 48,56,64 --perf {lts,latest}
 # soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: unique --board v9:128 --online 48,111,127 --perf {lts,latest}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
