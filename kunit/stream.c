@@ -2,6 +2,7 @@
 /* See stream.h. */
 #include <linux/vmalloc.h>
 
+#include "aux/window.h"
 #include "stream.h"
 
 void *test_memory(struct kunit *test, size_t size)

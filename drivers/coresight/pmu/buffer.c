@@ -2,29 +2,23 @@
 /*
  * AUX buffers, and the records that describe their contents.
  *
- * A handle is open only while we tell perf something, never while tracing:
- * trace may reach a buffer from another CPU, and after its event has stopped.
+ * Trace may reach a buffer from another CPU, and after its event has stopped.
  * That is safe because csperf_buffer_free() waits for every CPU to let go.
  *
  * Unmapping waits for open handles by interrupting the event's CPU. A thread's
  * event has one only while it is scheduled in, so it publishes only then.
- *
- * By way of a software event, perf lets an event be redirected to the buffer of
- * any PMU. So we open a handle only on a buffer that we know to be ours.
  */
-#include <linux/hashtable.h>
-#include <linux/mm.h>
 #include <linux/sched.h>
-#include <linux/vmalloc.h>
 
+#include "aux/pages.h"
 #include "buffer.h"
 #include "event.h"
 #include "linger.h"
 #include "pmu.h"
 #include "sink/cpu.h"
 
-/* By perf's side. Changed under the graph's lock, and read under RCU. */
-static DEFINE_READ_MOSTLY_HASHTABLE(buffers, 8);
+/* Changed under the graph's lock. */
+static struct csperf_aux_table buffers __read_mostly;
 
 /* Below this, too much of a buffer would go to the page that a TRBE keeps spare. */
 #define RAW_MIN_PAGES	16
@@ -32,24 +26,6 @@ static DEFINE_READ_MOSTLY_HASHTABLE(buffers, 8);
 static struct csperf_buffer *buffer_of(const struct csperf_request *request)
 {
 	return container_of(request->aux, struct csperf_buffer, aux);
-}
-
-/* The layout is that of &csperf_aux.base. */
-static void *map_pages(struct page *scratch, void **addrs, int nr_pages)
-{
-	size_t overhang = csperf_aux_overhang((size_t)nr_pages << PAGE_SHIFT) >> PAGE_SHIFT;
-	unsigned int count = 1 + nr_pages + overhang;
-	struct page **pages __free(kvfree) = kvcalloc(count, sizeof(*pages), GFP_KERNEL);
-	void *base;
-
-	if (!pages || !scratch)
-		return NULL;
-	pages[0] = scratch;
-	for (unsigned int i = 1; i < count; i++)
-		pages[i] = virt_to_page(addrs[(i - 1) % nr_pages]);
-	base = vmap(pages, count, VM_MAP, PAGE_KERNEL);
-
-	return base ? base + PAGE_SIZE : NULL;
 }
 
 static int first_cpu_on(const struct csperf_session *session, const struct csperf_node *sink)
@@ -63,7 +39,7 @@ static int first_cpu_on(const struct csperf_session *session, const struct csper
 	return i;
 }
 
-static void buffer_register(struct csperf_buffer *buffer)
+static void buffer_register(struct csperf_buffer *buffer, struct perf_event *event)
 {
 	struct csperf_session *session = buffer->session;
 
@@ -81,7 +57,7 @@ static void buffer_register(struct csperf_buffer *buffer)
 		if (dma->dev)
 			buffer->map_of[i] = dma;
 	}
-	hash_add_rcu(buffers, &buffer->link, (unsigned long)buffer->rb);
+	csperf_aux_add(&buffers, &buffer->output, event, buffer, buffer->aux.overwrite);
 }
 
 void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, bool overwrite)
@@ -98,7 +74,6 @@ void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, 
 	/* A mapping made through another event can keep the buffer longer than ours. */
 	__module_get(THIS_MODULE);
 	buffer->session = csperf_session_get(session);
-	buffer->rb = event->rb;
 	buffer->late_wakeup = event->attr.aux_watermark > size / 4 * 3;
 	raw_spin_lock_init(&buffer->aux.lock);
 	buffer->aux.size = size;
@@ -106,11 +81,10 @@ void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, 
 	/* perf takes unframed trace from one CPU only, and a snapshot is cut between frames. */
 	buffer->aux.raw = session->cpu >= 0 && !overwrite && nr_pages >= RAW_MIN_PAGES &&
 			  session->cpus[0].path->sink->desc.kind == CSPERF_TRBE;
-	buffer->scratch = alloc_page(GFP_KERNEL);
-	buffer->aux.base = map_pages(buffer->scratch, pages, nr_pages);
+	buffer->aux.base = csperf_aux_map(pages, nr_pages);
 	buffer->maps = kvcalloc(session->nr_cpus, sizeof(*buffer->maps), GFP_KERNEL);
 	if (buffer->aux.base && buffer->maps) {
-		buffer_register(buffer);
+		buffer_register(buffer, event);
 		if (overwrite)
 			csperf_linger_watch(event);
 		return buffer;
@@ -137,59 +111,26 @@ void csperf_buffer_free(void *aux)
 		atomic64_inc(&buffer->last_sink->stats.losses);
 
 	scoped_guard(mutex, &session->graph->lock) {
-		hash_del_rcu(&buffer->link);
+		csperf_aux_remove(&buffer->output);
 		for (int i = 0; buffer->maps && i < session->nr_cpus; i++)
 			csperf_sink_unmap(&buffer->maps[i]);
 	}
 
 	kvfree(buffer->maps);
-	if (buffer->aux.base)
-		vunmap(buffer->aux.base - PAGE_SIZE);
-	if (buffer->scratch)
-		__free_page(buffer->scratch);
+	csperf_aux_unmap(buffer->aux.base);
 	kvfree_rcu(buffer, rcu);
 	csperf_session_put(session);
 	module_put(THIS_MODULE);
 }
 
-/* Where the event's output goes. Interrupts are off, which holds off its freeing. */
-static struct csperf_buffer *buffer_find(const struct perf_event *event)
-{
-	const struct perf_buffer *rb = READ_ONCE((event->parent ?: event)->rb);
-	struct csperf_buffer *buffer;
-
-	hash_for_each_possible_rcu(buffers, buffer, link, (unsigned long)rb,
-				   rcu_read_lock_any_held())
-		if (buffer->rb == rb)
-			return buffer;
-
-	return NULL;
-}
-
-/*
- * A buffer takes one CPU's trace at a time, which an event that is inherited and
- * has no CPU cannot promise. perf does not let it be mapped, but lets it be redirected.
- */
 static bool buffer_admits(struct csperf_buffer *buffer, const struct perf_event *event)
 {
-	if (likely(event->cpu >= 0 || !event->attr.inherit))
+	if (csperf_aux_has_one_writer(event))
 		return true;
 	if (!xchg(&buffer->told, true))
 		csperf_log("an inherited event with no CPU is not traced; open one for each CPU");
 
 	return false;
-}
-
-static bool buffer_begin(struct csperf_buffer *buffer, struct perf_output_handle *handle,
-			 struct perf_event *event)
-{
-	void *aux = perf_aux_output_begin(handle, event);
-
-	/* The event may have been redirected since we looked. */
-	if (aux && aux != buffer)
-		perf_aux_output_end(handle, 0);
-
-	return aux == buffer;
 }
 
 static u64 gap_flags(const struct csperf_buffer *buffer, enum csperf_gap cause)
@@ -212,18 +153,11 @@ static bool buffer_end(struct csperf_buffer *buffer, struct perf_output_handle *
 	struct csperf_record record;
 	bool popped = csperf_aux_pop(&buffer->aux, handle->head, handle->size, &record);
 
-	if (buffer->aux.overwrite)
-		handle->head += record.skip + record.size;
-	else if (popped && record.skip)
-		perf_aux_output_skip(handle, record.skip);
 	if (unlikely(record.gap))
 		perf_aux_output_flag(handle, gap_flags(buffer, record.gap));
 	if (buffer->aux.raw)
 		perf_aux_output_flag(handle, PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW);
-
-	/* The reader must see the trace before the new head; pairs with its read barrier. */
-	smp_wmb();
-	perf_aux_output_end(handle, record.size);
+	csperf_aux_end(&buffer->output, handle, popped ? record.skip : 0, record.size);
 
 	return popped;
 }
@@ -235,7 +169,7 @@ static bool buffer_flush(struct csperf_buffer *buffer, struct perf_event *event)
 
 	/* A gap, trace and a gap at most: more is a drain's that has come since. */
 	for (unsigned int records = 0; records < 3; records++) {
-		if (!buffer_begin(buffer, &handle, event))
+		if (!csperf_aux_begin(&buffer->output, &handle, event))
 			return false;
 		if (!buffer_end(buffer, &handle) || !csperf_aux_has_news(&buffer->aux))
 			break;
@@ -253,7 +187,7 @@ static bool buffer_flush(struct csperf_buffer *buffer, struct perf_event *event)
  */
 bool csperf_buffer_prepare(struct perf_event *event, struct csperf_request *request)
 {
-	struct csperf_buffer *buffer = buffer_find(event);
+	struct csperf_buffer *buffer = csperf_aux_find(&buffers, event);
 	struct perf_event *parent = event->parent ?: event;
 	struct csperf_event *ours = to_csperf_event(parent);
 	int cpu = smp_processor_id();
@@ -282,7 +216,7 @@ bool csperf_buffer_prepare(struct perf_event *event, struct csperf_request *requ
 /* Whether the output of the request's event still goes to the request's buffer. */
 bool csperf_buffer_serves(const struct csperf_request *request)
 {
-	return READ_ONCE(request->event->rb) == buffer_of(request)->rb;
+	return csperf_aux_serves(&buffer_of(request)->output, request->event);
 }
 
 void csperf_buffer_publish(const struct csperf_request *request, bool last)

@@ -5,18 +5,17 @@
 #include <linux/perf_event.h>
 
 #include "announce.h"
+#include "aux/output.h"
 #include "session.h"
 #include "sink/source.h"
 
 /**
  * struct csperf_buffer - an AUX buffer
  * @aux: the sinks' view of it
- * @scratch: the page that is mapped before it
  * @session: that of the event that mapped it. Other events may be redirected
  *	here, and they too use its paths and IDs.
- * @rb: perf's side of it; only ever compared
- * @link: in the table of our buffers
- * @rcu: for the sake of @link
+ * @output: perf's side of it
+ * @rcu: for the sake of @output
  * @announcer: which CPUs have sent their HW_ID
  * @late_wakeup: the reader may sleep on while the buffer is too full to use
  * @told: the user has been told that an inherited event is kept out
@@ -26,10 +25,8 @@
  */
 struct csperf_buffer {
 	struct csperf_aux aux;
-	struct page *scratch;
 	struct csperf_session *session;
-	struct perf_buffer *rb;
-	struct hlist_node link;
+	struct csperf_aux_output output;
 	struct rcu_head rcu;
 	struct csperf_announcer announcer;
 	bool late_wakeup;

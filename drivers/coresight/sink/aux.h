@@ -13,8 +13,7 @@
 
 /**
  * struct csperf_aux - an AUX buffer
- * @base: its memory. A scratch page comes before it, and after it
- *	csperf_aux_overhang() bytes in which its start appears again.
+ * @base: its memory, from csperf_aux_map()
  * @size: a power of two
  * @overwrite: it holds a snapshot, in which the newest trace replaces the oldest
  * @raw: its trace has no frames
@@ -77,12 +76,6 @@ struct csperf_record {
 	u64 size;
 	enum csperf_gap gap;
 };
-
-/* How far a window may reach past the end of a buffer of this size. */
-static inline size_t csperf_aux_overhang(size_t size)
-{
-	return min_t(size_t, size, SZ_512K);
-}
 
 static inline size_t csperf_aux_offset(const struct csperf_aux *aux, u64 pos)
 {

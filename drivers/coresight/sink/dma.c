@@ -11,6 +11,7 @@
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 
+#include "aux/window.h"
 #include "aux.h"
 #include "dma.h"
 

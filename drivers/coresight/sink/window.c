@@ -9,6 +9,7 @@
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 
+#include "aux/pages.h"
 #include "trace.h"
 #include "window.h"
 
@@ -26,17 +27,23 @@ void csperf_window_lose(struct csperf_sink_window *window, struct csperf_aux *au
 /* A sink that takes virtual addresses can write across the buffer's end. */
 static int raw_window(struct csperf_sink_window *window, struct csperf_aux *aux, size_t align)
 {
-	u64 pos = ALIGN(aux->fill, align);
-	size_t size = min(csperf_aux_room(aux, pos), csperf_aux_overhang(aux->size));
+	const struct csperf_aux_device device = {
+		.align = align,
+		.least = 2 * PAGE_SIZE + align,
+		.pad = CSPERF_RAW_PAD,
+	};
+	struct csperf_aux_ring ring = { .base = aux->base, .size = aux->size };
+	struct csperf_aux_window free;
 
-	if (size < 3 * PAGE_SIZE || csperf_aux_has_trace(aux))
+	if (csperf_aux_has_trace(aux) ||
+	    !csperf_aux_open(&ring, &device, aux->fill, csperf_aux_room(aux, aux->fill), &free))
 		return -ENOSPC;
 
-	window->pos = pos;
+	window->pos = free.start;
 	window->hw = (struct csperf_window) {
-		.data = csperf_aux_at(aux, pos),
-		.size = ALIGN_DOWN(pos + size, PAGE_SIZE) - pos,
-		.scratch = aux->base - PAGE_SIZE,
+		.data = free.data,
+		.size = free.size,
+		.scratch = csperf_aux_scratch(aux->base),
 	};
 
 	return 0;

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The mapping through which a per-CPU device writes to an AUX buffer:
+ * The kernel's mapping of an AUX buffer:
  *
- *   | spill page | the ring's pages | its first pages again |
+ *   | scratch page | the buffer's pages | its first pages again |
  *
- * The spill page is not part of the buffer, so no reader sees it. It takes what
+ * The scratch page is not part of the buffer, so no reader sees it. It takes what
  * a device writes after it has gone back from its limit to its base.
  */
 #ifndef _CSPERF_AUX_PAGES_H
@@ -17,52 +17,44 @@
 
 #include "window.h"
 
-static inline void *csperf_aux_spill(const struct csperf_aux_ring *ring)
+static inline void *csperf_aux_scratch(void *base)
 {
-	return ring->base - PAGE_SIZE;
+	return base - PAGE_SIZE;
 }
 
-/* Takes the arguments of a PMU's setup_aux(). Returns 0 or -ENOMEM. */
-static inline int csperf_aux_map(struct csperf_aux_ring *ring, void **addrs, int nr_pages,
-				 bool overwrite)
+/* Takes the pages that setup_aux() is given. Returns the buffer's first byte, or NULL. */
+static inline void *csperf_aux_map(void **addrs, int nr_pages)
 {
-	size_t size = (size_t)nr_pages << PAGE_SHIFT;
-	unsigned int count = 1 + nr_pages + (csperf_aux_overhang(size) >> PAGE_SHIFT);
+	size_t overhang = csperf_aux_overhang((size_t)nr_pages << PAGE_SHIFT) >> PAGE_SHIFT;
+	unsigned int count = 1 + nr_pages + overhang;
 	struct page **pages __free(kvfree) = kvcalloc(count, sizeof(*pages), GFP_KERNEL);
-	void *spill;
+	void *scratch;
 
 	if (!pages)
-		return -ENOMEM;
+		return NULL;
 	pages[0] = alloc_page(GFP_KERNEL);
 	if (!pages[0])
-		return -ENOMEM;
+		return NULL;
 	for (unsigned int i = 1; i < count; i++)
 		pages[i] = virt_to_page(addrs[(i - 1) % nr_pages]);
 
-	spill = vmap(pages, count, VM_MAP, PAGE_KERNEL);
-	if (!spill) {
-		__free_page(pages[0]);
-		return -ENOMEM;
-	}
-	*ring = (struct csperf_aux_ring) {
-		.base = spill + PAGE_SIZE,
-		.size = size,
-		.overwrite = overwrite,
-	};
+	scratch = vmap(pages, count, VM_MAP, PAGE_KERNEL);
+	if (scratch)
+		return scratch + PAGE_SIZE;
 
-	return 0;
+	__free_page(pages[0]);
+	return NULL;
 }
 
-/* Does nothing to a ring that is all zero. */
-static inline void csperf_aux_unmap(struct csperf_aux_ring *ring)
+static inline void csperf_aux_unmap(void *base)
 {
-	struct page *spill;
+	struct page *scratch;
 
-	if (!ring->base)
+	if (!base)
 		return;
-	spill = vmalloc_to_page(csperf_aux_spill(ring));
-	vunmap(csperf_aux_spill(ring));
-	__free_page(spill);
+	scratch = vmalloc_to_page(csperf_aux_scratch(base));
+	vunmap(csperf_aux_scratch(base));
+	__free_page(scratch);
 }
 
 #endif /* _CSPERF_AUX_PAGES_H */

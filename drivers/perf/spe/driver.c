@@ -51,7 +51,6 @@ static void survey_cpu(void *data)
 	spe->device.least = BIT(FIELD_GET(PMSIDR_EL1_MAXSIZE, spe->pmsidr));
 	if (max(spe->device.align, spe->device.least) > SZ_2K)
 		return;
-	spe->device.most = CSPERF_AUX_MAX_WINDOW;
 	/* Each record is padded to the alignment, which makes most CPUs' all one size. */
 	spe->device.ragged = spe->device.least > spe->device.align;
 

@@ -86,8 +86,10 @@ static bool cpu_collect(struct spe_cpu *cpu)
 {
 	u64 status = read_sysreg_s(SYS_PMBSR_EL1);
 	u64 pointer = read_sysreg_s(SYS_PMBPTR_EL1);
-	ssize_t size = status_is_sound(status) ? csperf_aux_written(&cpu->window, pointer) : -EIO;
+	ssize_t size = -EIO;
 
+	if (status_is_sound(status))
+		size = csperf_aux_written(cpu->window.data, cpu->window.size, pointer);
 	if (status) {
 		write_sysreg_s(0, SYS_PMBSR_EL1);
 		/* Lower the interrupt before it is acknowledged. */
