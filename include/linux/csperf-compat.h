@@ -42,6 +42,12 @@ static inline void csperf_hrtimer_setup(struct hrtimer *timer,
 #define CSPERF_IMPORT()		MODULE_IMPORT_NS("CSPERF")
 #endif
 
+/* Until then KVM looked at the TRBE's registers itself, at each entry to a guest. */
+#if CSPERF_LINUX < 614
+#define kvm_enable_trbe()	do { } while (0)
+#define kvm_disable_trbe()	do { } while (0)
+#endif
+
 /* A device's first interrupt and, if that is a per-CPU one, the CPUs that have it. */
 #if CSPERF_LINUX < 619
 static inline int csperf_get_irq_cpus(struct platform_device *pdev, struct cpumask *cpus)

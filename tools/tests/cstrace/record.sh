@@ -40,7 +40,7 @@ save_vdso()
 
 use_mainline()
 {
-	rmmod csperf_etm4 csperf_link csperf_tmc coresight_etm_perf
+	(cd /sys/module/coresight_etm_perf/holders && rmmod -- * coresight_etm_perf)
 	modprobe -a coresight-{tmc,funnel,replicator,etm4x}
 }
 
