@@ -14,7 +14,7 @@ mkboard()
 	"$build/host/mkboard/mkboard" ${dtbs:+-d "$dtbs"} -m "$memory" "$@"
 }
 
-# Sets cpus, machine, cpu, ram_mib and append.
+# Sets cpus, machine, cpu, ram_mib, append and, with ACPI, firmware.
 plan_board()
 {
 	local plan="cpus=2 machine=virt cpu=cortex-a57 ram_mib=$memory append="
@@ -52,6 +52,16 @@ add_directory()
 	add_virtio "virtio-9p-pci,fsdev=$1,mount_tag=$1"
 }
 
+# The model reads the board's tree, but the kernel gets ACPI tables made from it.
+add_firmware()
+{
+	mkboard asl "$board" "$run/board.dtb" >"$run/dsdt.asl" || exit 2
+	iasl -vi "$run/dsdt.asl" &>"$run/iasl.log" || die "iasl: $(<"$run/iasl.log")"
+	mkboard firmware "$board" "$run/"{board.dtb,dsdt.aml,firmware,boot.dtb} || exit 2
+	qemu+=(-dtb "$run/boot.dtb"
+		-device "loader,file=$(escape "$run/firmware"),addr=$firmware,force-raw=on")
+}
+
 # The model and QEMU map one file as RAM. It has no name, so it cannot be leaked.
 add_model()
 {
@@ -71,12 +81,18 @@ add_model()
 	plugin=$(escape "$build/host/model/libcsmodel.so"),ram=$ram
 	plugin+=,dtb=$(escape "$run/board.dtb"),report=$(escape "$run/rules")
 	plugin+=${stats:+,stats=$(escape "$stats")}${share:+,share=$(escape "$share")}
+	plugin+=,modules=$(escape "$run/guest/modules")
 	[[ $mode == shell ]] || plugin+=,idle=fast
 	for fault in "${faults[@]}"; do
 		plugin+=,fault=$(escape "$fault")
 	done
 	qemu+=(-object "memory-backend-file,id=ram,size=${ram_mib}M,mem-path=$ram,share=on"
-		-machine memory-backend=ram -dtb "$run/board.dtb" -plugin "$plugin")
+		-machine memory-backend=ram -plugin "$plugin")
+	if [[ $firmware ]]; then
+		add_firmware
+	else
+		qemu+=(-dtb "$run/board.dtb")
+	fi
 }
 
 # Sets the array qemu.

@@ -28,6 +28,8 @@ static enum trait find_trait(const char *name)
 		[SOC600] = "soc600", [NO_SG] = "nosg", [NONCOHERENT] = "noncoherent", [A53] = "a53",
 		[BASIC] = "basic", [IDLE] = "idle", [LOSES_CONTEXT] = "losescontext", [VHE] = "vhe",
 		[COUNTERS] = "counters", [SYSREG] = "sysreg", [ETE] = "ete", [V2] = "v2",
+		[CATU] = "catu", [WRITE_BACK] = "writeback", [DMA32] = "dma32", [SLOW] = "slow",
+		[CLUSTER_POWER] = "clusterpower", [ACPI] = "acpi",
 		[SPE] = "spe", [SPE_PACKED] = "spe-packed", [DSU] = "dsu",
 	};
 	const char *known = "";
@@ -42,11 +44,16 @@ static enum trait find_trait(const char *name)
 
 static bool is_cluster_trait(enum trait trait)
 {
-	return trait <= ONE_SINK || trait == NO_SG || trait == NONCOHERENT;
+	return trait <= ONE_SINK || (trait >= NO_SG && trait <= DMA32);
 }
 
 static void apply_modifier(struct board *board, char *modifier)
 {
+	static const uint64_t implied[TRAITS] = {
+		[CATU] = 1ULL << SOC600,
+		[WRITE_BACK] = 1ULL << NONCOHERENT,
+		[CLUSTER_POWER] = 1ULL << LOSES_CONTEXT,
+	};
 	const char *name = strsep(&modifier, "=");
 	const char *number = modifier;
 	enum trait trait = find_trait(name);
@@ -67,7 +74,7 @@ static void apply_modifier(struct board *board, char *modifier)
 			board->last_named_cpu = last;
 	}
 	for (unsigned int cpu = first; cpu <= last; cpu++)
-		board->traits[cpu] |= 1U << trait;
+		board->traits[cpu] |= 1ULL << trait | implied[trait];
 }
 
 static bool parse_shape(struct board *board, const char *base)
@@ -151,6 +158,14 @@ void board_open(struct board *board, const char *spec, const char *dtbs)
 	if (board->last_named_cpu >= board->cpu_count)
 		die("%s has no CPU %u", base, board->last_named_cpu);
 	convert_tracers(board);
+}
+
+bool board_has(const struct board *board, enum trait trait)
+{
+	for (unsigned int cpu = 0; cpu < board->cpu_count; cpu++)
+		if (has_trait(board, cpu, trait))
+			return true;
+	return false;
 }
 
 bool board_powers_down(const struct board *board)

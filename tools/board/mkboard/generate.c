@@ -113,10 +113,12 @@ static void add_sink(struct generator *g, struct node *from)
 		link_to(from, output++, add_device(g, "tpiu", "tpiu"), 0);
 	}
 	sink = link_to(from, output, add_device(g, name, "tmc"), 0);
-	if (!strcmp(name, "etr")) {
-		prop_set_flag(sink, "arm,scatter-gather");
-		prop_set_flag(sink, "dma-coherent");
-	}
+	if (strcmp(name, "etr") != 0)
+		return;
+	prop_set_flag(sink, "arm,scatter-gather");
+	prop_set_flag(sink, "dma-coherent");
+	if (wants(g, CATU))
+		prop_set_flag(link_to(sink, 0, add_device(g, "catu", "catu"), 0), "dma-coherent");
 }
 
 struct node *generate(const struct board *board)

@@ -11,8 +11,6 @@
 
 #include "board.h"
 
-#define FRAME_SIZE		4096
-#define PSCI_POWER_DOWN		0x10000
 
 struct grafter {
 	const struct board *board;
@@ -117,22 +115,35 @@ static void graft_devices(struct grafter *g, const struct node *parent)
 	}
 }
 
-/* One PSCI power-down state stands for whatever idle states the board has. */
-static void add_idle_state(const struct grafter *g)
+static void add_idle_state(const struct grafter *g, struct node *states, const char *name,
+			   uint32_t parameter, unsigned int residency_us)
 {
-	struct node *states = node_add(g->cpus[0]->parent, "idle-states");
-	struct node *state = node_add(states, "cpu-power-down");
+	struct node *state = node_add(states, name);
+	fdt32_t phandle = cpu_to_fdt32(node_phandle(state));
 
-	prop_set_string(states, "entry-method", "psci");
 	prop_set_string(state, "compatible", "arm,idle-state");
-	prop_set_u32(state, "arm,psci-suspend-param", PSCI_POWER_DOWN);
-	prop_set_u32(state, "entry-latency-us", 40);
-	prop_set_u32(state, "exit-latency-us", 100);
-	prop_set_u32(state, "min-residency-us", 1000);
+	prop_set_u32(state, "arm,psci-suspend-param", parameter);
+	prop_set_u32(state, "entry-latency-us", residency_us / 25);
+	prop_set_u32(state, "exit-latency-us", residency_us / 10);
+	prop_set_u32(state, "min-residency-us", residency_us);
 	for (unsigned int cpu = 0; cpu < g->board->cpu_count; cpu++) {
-		prop_set_u32(g->cpus[cpu], "cpu-idle-states", node_phandle(state));
+		prop_append(g->cpus[cpu], "cpu-idle-states", &phandle, sizeof(phandle));
 		prop_set_string(g->cpus[cpu], "enable-method", "psci");
 	}
+}
+
+/*
+ * One PSCI power-down state stands for whatever idle states the board has. The
+ * cluster's is another that each CPU asks for, as on HiKey960.
+ */
+static void add_idle_states(const struct grafter *g)
+{
+	struct node *states = node_add(g->cpus[0]->parent, "idle-states");
+
+	prop_set_string(states, "entry-method", "psci");
+	add_idle_state(g, states, "cpu-power-down", PSCI_POWER_DOWN, 1000);
+	if (has_trait(g->board, 0, CLUSTER_POWER))
+		add_idle_state(g, states, "cluster-power-down", PSCI_CLUSTER_POWER_DOWN, 2000);
 }
 
 /* Returns the new bus node. */
@@ -151,7 +162,7 @@ struct node *graft(const struct board *board, struct node *virt, unsigned int ra
 	for (unsigned int cpu = 0; cpu < board->cpu_count; cpu++)
 		node_phandle(g.cpus[cpu]);
 	if (board_powers_down(board))
-		add_idle_state(&g);
+		add_idle_states(&g);
 	g.phandle_shift = tree_max_phandle(virt) + 1;
 
 	g.bus = node_add(virt, "coresight");

@@ -59,6 +59,7 @@ static const char *part_of(const struct board *board, const struct node *node)
 		{ "arm,coresight-static-replicator", "replicator" },
 		{ "arm,coresight-replicator", "replicator" },
 		{ "arm,coresight-tpiu", "tpiu" },
+		{ "arm,coresight-catu", "catu" },
 		{ "arm,coresight-etm4x", "etm" },
 	};
 
@@ -105,12 +106,20 @@ static void identify_tracer(const struct board *board, struct node *device)
 		prop_set_string(device, "status", "disabled");
 }
 
-static void identify_etr(const struct board *board, const struct node *source, struct node *device)
+static void identify_dma(const struct board *board, const struct node *source, struct node *device)
 {
 	bool coherent = is_coherent(source) && !modified(board, device, NONCOHERENT);
 
 	/* The root of QEMU's tree says that all devices are coherent. */
 	prop_set_flag(device, coherent ? "dma-coherent" : "dma-noncoherent");
+	if (modified(board, device, WRITE_BACK))
+		prop_set_flag(device, "csmodel,write-back");
+}
+
+static void identify_etr(const struct board *board, struct node *device)
+{
+	if (modified(board, device, DMA32))
+		prop_set_flag(device, "csmodel,dma32");
 	if (modified(board, device, NO_SG) || modified(board, device, SOC600)) {
 		prop_remove(device, "arm,scatter-gather");
 		prop_set_flag(device, "csmodel,no-sg");
@@ -125,7 +134,14 @@ void identify(const struct board *board, const struct node *source, struct node 
 	if (!strcmp(part, "etm"))
 		identify_tracer(board, device);
 	else if (!strcmp(part, "etr"))
-		identify_etr(board, source, device);
+		identify_etr(board, device);
+	if (!strcmp(part, "etr") || !strcmp(part, "catu"))
+		identify_dma(board, source, device);
+	if (modified(board, device, CLUSTER_POWER) &&
+	    (!strcmp(part, "funnel") || !strcmp(part, "etf")))
+		prop_set_flag(device, "csmodel,cluster-power");
+	if (modified(board, device, SLOW))
+		prop_set_flag(device, "csmodel,slow");
 	if (modified(board, device, SOC600) || (part_number >= 0x9e7 && part_number <= 0x9ec))
 		prop_set_flag(device, "csmodel,soc600");
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* mkboard: makes the device tree of a virtual board. */
+/* mkboard: makes the device tree or the ACPI tables of a virtual board. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,11 +10,15 @@
 
 #define MIN_RAM_MIB	128
 #define MAX_RAM_MIB	65536
+#define HIGH_RAM_MIB	3584	/* reaches past 4 GiB */
 
 static const char usage[] =
 	"usage: mkboard [-d DTBS] [-m RAM_MIB] COMMAND\n"
 	"  plan BOARD                    print QEMU's settings as shell assignments\n"
 	"  merge BOARD QEMU.dtb OUT.dtb  add the board's CoreSight to QEMU's tree\n"
+	"  asl BOARD OUT.dtb             print the source of the DSDT for that tree\n"
+	"  firmware BOARD OUT.dtb DSDT.aml IMAGE BOOT.dtb\n"
+	"                                make the ACPI tables, and a tree that points to them\n"
 	"  graph BOARD                   print the devices and their connections";
 
 static void plan(const struct board *board, unsigned int ram_mib)
@@ -30,9 +35,14 @@ static void plan(const struct board *board, unsigned int ram_mib)
 	       vhe ? ",virtualization=on" : "");
 	printf("cpu='%s'\n", core ? core->in_qemu : vhe ? "cortex-a55" : "cortex-a57");
 	printf("ram_mib=%u\n", ram_mib);
+	if (has_trait(board, 0, ACPI))
+		printf("firmware=%#" PRIx64 "\nappend='acpi=force efi=noruntime'\n",
+		       firmware_address(ram_mib));
+	else
+		printf("firmware=\nappend='mem=%uM'\n", ram_mib - WINDOW_MIB);
 	/* These features are slow to emulate. */
-	printf("append='mem=%uM%s'\n", ram_mib - WINDOW_MIB,
-	       core ? " arm64.nopauth arm64.nosve" : "");
+	if (core)
+		puts("append+=' arm64.nopauth arm64.nosve'");
 }
 
 /* As much of QEMU's tree as graft() needs. */
@@ -78,6 +88,8 @@ int main(int argc, char **argv)
 		die("%s", usage);
 
 	board_open(&board, argv[1], dtbs);
+	if (board_has(&board, DMA32) && ram_mib < HIGH_RAM_MIB)
+		ram_mib = HIGH_RAM_MIB;
 	if (argc == 2 && !strcmp(argv[0], "plan")) {
 		plan(&board, ram_mib);
 	} else if (argc == 2 && !strcmp(argv[0], "graph")) {
@@ -87,6 +99,11 @@ int main(int argc, char **argv)
 
 		graft(&board, virt, ram_mib);
 		tree_save(virt, argv[3]);
+	} else if (argc == 3 && !strcmp(argv[0], "asl")) {
+		print_asl(&board, tree_load(argv[2]));
+	} else if (argc == 6 && !strcmp(argv[0], "firmware")) {
+		tree_save(save_firmware(&board, tree_load(argv[2]), ram_mib, argv[3], argv[4]),
+			  argv[5]);
 	} else {
 		die("%s", usage);
 	}

@@ -95,6 +95,15 @@ uint32_t tree_max_phandle(const struct node *root)
 	return max;
 }
 
+const struct node *tree_find(const struct node *root, const char *compatible)
+{
+	const struct node *node = root;
+
+	while (node && !node_is(node, compatible))
+		node = tree_next(node, root);
+	return node;
+}
+
 struct node *tree_find_phandle(struct node *root, uint32_t phandle)
 {
 	struct node *node = phandle ? root : NULL;
@@ -114,6 +123,15 @@ uint32_t node_phandle(struct node *node)
 	if (!prop_u32(node, "phandle"))
 		prop_set_u32(node, "phandle", tree_max_phandle(root) + 1);
 	return prop_u32(node, "phandle");
+}
+
+/* The GIC's number for the node's first interrupt, or 0. */
+unsigned int node_interrupt(const struct node *node)
+{
+	uint64_t cells = prop_u64(node, "interrupts", 0);
+	bool private = cells >> 32;
+
+	return prop_find(node, "interrupts") ? (uint32_t)cells + (private ? 16 : 32) : 0;
 }
 
 bool node_is(const struct node *node, const char *compatible)
@@ -143,6 +161,16 @@ uint32_t prop_u32(const struct node *node, const char *name)
 	const struct property *prop = prop_find(node, name);
 
 	return prop && prop->len >= sizeof(fdt32_t) ? fdt32_ld(prop->value) : 0;
+}
+
+/* A pair of cells, or 0. */
+uint64_t prop_u64(const struct node *node, const char *name, unsigned int index)
+{
+	const struct property *prop = prop_find(node, name);
+
+	if (!prop || prop->len / sizeof(fdt64_t) <= index)
+		return 0;
+	return fdt64_ld((const fdt64_t *)prop->value + index);
 }
 
 /* The first string, or "". */

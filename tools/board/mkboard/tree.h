@@ -31,15 +31,18 @@ struct node *tree_load(const char *path);
 void tree_save(const struct node *root, const char *path);
 struct node *tree_next(const struct node *node, const struct node *root);
 uint32_t tree_max_phandle(const struct node *root);
+const struct node *tree_find(const struct node *root, const char *compatible);
 struct node *tree_find_phandle(struct node *root, uint32_t phandle);
 
 struct node *node_add(struct node *parent, const char *name);
 struct node *node_child(const struct node *parent, const char *name);
 uint32_t node_phandle(struct node *node);
+unsigned int node_interrupt(const struct node *node);
 bool node_is(const struct node *node, const char *compatible);
 
 struct property *prop_find(const struct node *node, const char *name);
 uint32_t prop_u32(const struct node *node, const char *name);
+uint64_t prop_u64(const struct node *node, const char *name, unsigned int index);
 const char *prop_string(const struct node *node, const char *name);
 bool prop_mentions(const struct node *node, const char *name, const char *text);
 void prop_set(struct node *node, const char *name, const void *value, size_t len);

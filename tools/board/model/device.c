@@ -20,6 +20,7 @@ static const char * const rule_names[RULES] = {
 	[RULE_ORDER] = "order",
 	[RULE_TRACE_ID] = "trace-id",
 	[RULE_DMA] = "dma",
+	[RULE_CACHE] = "cache",
 	[RULE_CPU] = "cpu",
 	[RULE_ACCESS] = "access",
 	[RULE_CONFIG] = "config",
@@ -35,7 +36,7 @@ void device_object(struct device *dev, enum rule rule, const char *fmt, ...)
 	/* A driver cannot follow the protocol with a device that does not. */
 	if (rule != RULE_DMA && (fault_active(dev, FAULT_ZEROS) || fault_active(dev, FAULT_ONES)))
 		return;
-	if (dev->objected & BIT(rule))
+	if (dev->unpowered || (dev->objected & BIT(rule)))
 		return;
 	dev->objected |= BIT(rule);
 

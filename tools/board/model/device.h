@@ -39,6 +39,7 @@ enum device_kind {
 	DEV_ETB,
 	DEV_ETF,
 	DEV_ETR,
+	DEV_CATU,
 	DEV_TRBE,
 	DEV_SPE,
 	DEV_DSU,
@@ -56,6 +57,11 @@ struct device_config {
 	unsigned int irq;	/* a unit's, as the GIC numbers them; 0: none */
 	bool soc600;
 	bool no_sg;
+	bool dma32;		/* an ETR with 32 address lines */
+	bool noncoherent;
+	bool write_back;	/* the caches that it bypasses hold dirty lines for ever */
+	bool slow;		/* takes some polls to flush or stop */
+	bool cluster_power;	/* see power.h */
 	bool packed;		/* SPE: its records are not padded to one size */
 	int cpu;		/* the rest is for tracers and units; -1: wired to no CPU */
 	enum core core;
@@ -72,6 +78,7 @@ enum rule {
 	RULE_ORDER,
 	RULE_TRACE_ID,
 	RULE_DMA,
+	RULE_CACHE,
 	RULE_CPU,
 	RULE_ACCESS,
 	RULE_CONFIG,
@@ -126,6 +133,7 @@ struct device {
 
 	struct wire outputs[MAX_OUTPUTS];
 	struct wire *inputs;
+	struct device *catu;	/* on an ETR's way to memory */
 	bool stalled;		/* holds trace that the bus would not take */
 	uint64_t audit;		/* the audit that @ids_seen belongs to */
 	struct device *ids_seen[128];
@@ -133,6 +141,7 @@ struct device {
 	unsigned int faults;	/* active now, a bit for each enum fault_kind */
 	uint64_t enables;
 	bool enabled;
+	bool unpowered;
 	bool irq_level;
 	unsigned int objected;	/* a bit for each rule already reported */
 };
@@ -147,6 +156,12 @@ static inline uint64_t reg_get_pair(const struct device *dev, unsigned int lo, u
 	return (uint64_t)reg_get(dev, hi) << 32 | reg_get(dev, lo);
 }
 
+/* How many reads of its status a flush or a stop outlasts. */
+static inline unsigned int device_polls(const struct device *dev)
+{
+	return dev->config.slow ? 3 : 0;
+}
+
 void reg_set(struct device *dev, unsigned int offset, uint32_t value);
 
 void device_reset(struct device *dev);
@@ -159,6 +174,6 @@ void device_no_register(struct device *dev, unsigned int offset);
 PRINTF_LIKE(3, 4) void device_object(struct device *dev, enum rule rule, const char *fmt, ...);
 
 extern const struct device_ops etm_ops, funnel_ops, replicator_ops, tpiu_ops, tmc_ops, other_ops;
-extern const struct device_ops trbe_ops, spe_ops, dsu_ops;
+extern const struct device_ops catu_ops, trbe_ops, spe_ops, dsu_ops;
 
 #endif

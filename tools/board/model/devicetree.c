@@ -10,6 +10,7 @@
 
 #include "bus/atb.h"
 #include "machine.h"
+#include "sink/catu.h"
 
 struct builder {
 	const void *fdt;
@@ -79,7 +80,8 @@ static bool add_device(struct builder *b, int node)
 	static const char * const parts[DEV_KINDS] = {
 		[DEV_ETM] = "etm", [DEV_FUNNEL] = "funnel", [DEV_REPLICATOR] = "replicator",
 		[DEV_TPIU] = "tpiu", [DEV_ETB] = "etb", [DEV_ETF] = "etf", [DEV_ETR] = "etr",
-		[DEV_TRBE] = "trbe", [DEV_SPE] = "spe", [DEV_DSU] = "dsu", [DEV_OTHER] = "other",
+		[DEV_CATU] = "catu", [DEV_TRBE] = "trbe", [DEV_SPE] = "spe", [DEV_DSU] = "dsu",
+		[DEV_OTHER] = "other",
 	};
 	static const char * const cores[] = {
 		[CORE_A57] = "a57", [CORE_A53] = "a53", [CORE_A72] = "a72", [CORE_A55] = "a55",
@@ -94,6 +96,11 @@ static bool add_device(struct builder *b, int node)
 		.base = number(fdt, node, "reg", 2),
 		.soc600 = has(fdt, node, "csmodel,soc600"),
 		.no_sg = has(fdt, node, "csmodel,no-sg"),
+		.dma32 = has(fdt, node, "csmodel,dma32"),
+		.noncoherent = has(fdt, node, "dma-noncoherent"),
+		.write_back = has(fdt, node, "csmodel,write-back"),
+		.slow = has(fdt, node, "csmodel,slow"),
+		.cluster_power = has(fdt, node, "csmodel,cluster-power"),
 		.packed = has(fdt, node, "csmodel,packed"),
 		.cpu = has(fdt, node, "csmodel,cpu") && cpu < MAX_CPUS ? (int)cpu : -1,
 		.core = core < 0 ? CORE_A57 : core,
@@ -122,7 +129,8 @@ static void connect_endpoint(struct builder *b, struct device *from, int port, i
 	int to = fdt_parent_offset(fdt, remote_ports);
 
 	if (to >= 0 && b->devices[to / 4] &&
-	    fdt_subnode_offset(fdt, to, "in-ports") == remote_ports)
+	    fdt_subnode_offset(fdt, to, "in-ports") == remote_ports &&
+	    !catu_connect(from, b->devices[to / 4]))
 		atb_connect(from, number(fdt, port, "reg", 1), b->devices[to / 4],
 			    number(fdt, remote_port, "reg", 1));
 }

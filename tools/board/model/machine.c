@@ -3,14 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "bus/cache.h"
 #include "fault.h"
 #include "machine.h"
 #include "source/etm.h"
-
-#define PSCI_64BIT		BIT(30)
-#define PSCI_CPU_SUSPEND	0x84000001
-#define PSCI_CPU_OFF		0x84000002
-#define PSCI_STATE_POWER_DOWN	BIT(16)
 
 static const struct {
 	const char *name;
@@ -23,6 +19,7 @@ static const struct {
 	[DEV_ETB] = { "tmc_etb", &tmc_ops },
 	[DEV_ETF] = { "tmc_etf", &tmc_ops },
 	[DEV_ETR] = { "tmc_etr", &tmc_ops },
+	[DEV_CATU] = { "catu", &catu_ops },
 	[DEV_TRBE] = { "trbe", &trbe_ops },
 	[DEV_SPE] = { "spe", &spe_ops },
 	[DEV_DSU] = { "dsu", &dsu_ops },
@@ -60,6 +57,7 @@ void machine_destroy(struct machine *m)
 		free(dev);
 	}
 	fault_free_all(m);
+	cache_free(m);
 	free(m->frames);
 	free(m);
 }
@@ -86,6 +84,8 @@ struct device *machine_add(struct machine *m, const struct device_config *config
 	dev->ops = ops;
 	dev->machine = m;
 	dev->config = *config;
+	if (config->noncoherent)
+		cache_attach(m);
 	if (frame) {
 		*frame = dev;
 		dev->frame = (uint32_t *)(m->ram + (config->base - m->ram_base));
@@ -176,24 +176,6 @@ void machine_idle(struct machine *m, unsigned int cpu)
 		etm_idle(etm);
 	fault_update_all(m);
 	pthread_mutex_unlock(&m->lock);
-}
-
-/* A call to the firmware, which may take the power from the calling CPU. */
-void machine_psci(struct machine *m, unsigned int cpu, uint32_t function, uint64_t argument)
-{
-	bool suspends = (function & ~PSCI_64BIT) == PSCI_CPU_SUSPEND;
-	struct etm *etm = m->tracers[cpu];
-
-	if (suspends)
-		pe_barrier(&m->cpus[cpu], BARRIER_WAIT);
-	if (function != PSCI_CPU_OFF && !(suspends && (argument & PSCI_STATE_POWER_DOWN)))
-		return;
-
-	pthread_mutex_lock(&m->lock);
-	if (etm && (!suspends || !etm_stays_powered(etm)))
-		etm_power_down(etm);
-	pthread_mutex_unlock(&m->lock);
-	pe_power_down(&m->cpus[cpu]);
 }
 
 void machine_print_stats(struct machine *m, FILE *out)

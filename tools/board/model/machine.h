@@ -34,6 +34,8 @@ struct machine {
 	uint64_t audits;
 
 	struct pe cpus[MAX_CPUS];
+	bool needs_cluster[MAX_CPUS];	/* the CPU keeps its cluster's power on */
+	struct cache *cache;		/* NULL if all devices are coherent */
 	struct gic gic;
 	unsigned int kernel_el;
 	uint64_t debug_features;	/* that the units add to ID_AA64DFR0_EL1 */
@@ -55,7 +57,6 @@ void *machine_dma(struct machine *m, uint64_t address, uint64_t len);
 void machine_access(struct machine *m, unsigned int cpu, uint64_t address, unsigned int size,
 		    bool store, uint64_t value);
 void machine_idle(struct machine *m, unsigned int cpu);
-void machine_psci(struct machine *m, unsigned int cpu, uint32_t function, uint64_t argument);
 void machine_print_stats(struct machine *m, FILE *out);
 
 /* In devicetree.c. Returns NULL and sets @error if mkboard did not make the tree. */

@@ -2,6 +2,7 @@
 /* The links, the sinks and the tracer's power behave as their manuals say. */
 #include <string.h>
 
+#include "bus/power.h"
 #include "bus/atb.h"
 #include "opencsd.h"
 
@@ -225,7 +226,7 @@ static bool survives(uint32_t function, uint32_t state, uint32_t pdcr)
 	program_etm(etm0);
 	wr(etm0, TRCPDCR, pdcr);
 	rd(etm0, TRCPDSR);
-	machine_psci(machine, 0, function, state);
+	power_psci(machine, 0, function, state);
 	if (rd(etm0, TRCPDSR) == PDSR_POWERED)
 		return rd(etm0, TRCTRACEIDR) == FIRST_ID;
 

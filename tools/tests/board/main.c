@@ -51,7 +51,8 @@ static bool passes(const struct test *test)
 int main(void)
 {
 	const struct test *lists[] = {
-		rule_tests, device_tests, fault_tests, trbe_tests, pmu_tests, decode_tests
+		rule_tests, device_tests, fault_tests, trbe_tests, pmu_tests, decode_tests,
+		silicon_tests, catu_tests, time_tests
 	};
 	unsigned int count = 0, failures = 0;
 

@@ -38,6 +38,7 @@ struct test {
 /* Each list ends with an empty entry. */
 extern const struct test rule_tests[], device_tests[], fault_tests[], decode_tests[];
 extern const struct test trbe_tests[], pmu_tests[];
+extern const struct test silicon_tests[], catu_tests[], time_tests[];
 
 #define EXPECT(got, wanted)	expect(got, wanted, #got, __FILE__, __LINE__)
 void expect(uint64_t got, uint64_t wanted, const char *text, const char *file, int line);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Each test breaks one of the hardware's rules, and the model must say which. */
+#include "bus/power.h"
 #include "fault.h"
 #include "rig.h"
 
@@ -167,7 +168,7 @@ static void store_byte(void)
 static void forget_power_down(void)
 {
 	prepare();
-	machine_psci(machine, 0, 0x84000002, 0);
+	power_psci(machine, 0, 0x84000002, 0);
 	take(etm0);
 	wr(etm0, TRCOSLAR, 0);
 	wr(etm0, TRCPRGCTLR, 1);

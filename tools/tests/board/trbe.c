@@ -2,6 +2,7 @@
 /* TRBE's modes, its interrupt and its errata, and the rules of tracers behind system registers. */
 #include <string.h>
 
+#include "bus/power.h"
 #include "fault.h"
 #include "units.h"
 
@@ -167,7 +168,7 @@ static void idle(void)
 	EXPECT(pointer % 64 != 0, true);
 	msr(TRFCR_EL1, TRFCR_USER);
 
-	machine_psci(machine, 0, PSCI_SUSPEND, BIT(16));
+	power_psci(machine, 0, PSCI_SUSPEND, BIT(16));
 	EXPECT(mrs(TRFCR_EL1) | mrs(TRBE_SYSREG(TRBPTR)) | rd(etm0, TRCVICTLR), 0);
 	EXPECT(rd(etm0, CS_CLAIMCLR), 0);
 	program_trbe(SIZE);

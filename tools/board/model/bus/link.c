@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The parts that store no trace: funnel, replicator, TPIU, and those that do nothing. */
 #include "bus/atb.h"
+#include "fault.h"
 #include "machine.h"
 
 #define FUNNEL_CTRL		0x000
@@ -105,20 +106,27 @@ static void tpiu_reset(struct device *dev)
 	device_identify(dev, dev->config.soc600 ? 0x9e7 : 0x912, 0x11);
 }
 
+static void tpiu_refresh(struct device *dev)
+{
+	uint32_t ffcr = reg_get(dev, TPIU_FFCR);
+
+	if (!(ffcr & TPIU_FFCR_FLUSH) || fault_active(dev, FAULT_FLUSH_HANG))
+		return;
+	if (ffcr & TPIU_FFCR_STOP_ON_FLUSH)
+		reg_set(dev, TPIU_FFSR, TPIU_FFSR_STOPPED);
+	reg_set(dev, TPIU_FFCR, ffcr & ~TPIU_FFCR_FLUSH);
+}
+
 static void tpiu_write(struct device *dev, unsigned int offset, uint32_t value)
 {
 	if (offset == TPIU_FFSR) {
 		device_no_register(dev, offset);
 		return;
 	}
-	if (offset == TPIU_FFCR) {
-		if (!(value & TPIU_FFCR_STOP_ON_FLUSH))
-			reg_set(dev, TPIU_FFSR, 0);
-		else if (value & TPIU_FFCR_FLUSH)
-			reg_set(dev, TPIU_FFSR, TPIU_FFSR_STOPPED);
-		value &= ~TPIU_FFCR_FLUSH;
-	}
+	if (offset == TPIU_FFCR && !(value & TPIU_FFCR_STOP_ON_FLUSH))
+		reg_set(dev, TPIU_FFSR, 0);
 	reg_set(dev, offset, value);
+	tpiu_refresh(dev);
 	routes_changed(dev);
 }
 
@@ -132,6 +140,7 @@ const struct device_ops tpiu_ops = {
 	.size = sizeof(struct device),
 	.reset = tpiu_reset,
 	.write = tpiu_write,
+	.refresh = tpiu_refresh,
 	.route = tpiu_route,
 };
 

@@ -7,6 +7,11 @@
 
 #define INSN_SIZE	4
 
+#define OPCODE_YIELD	0xd503203f
+#define OPCODE_WFE	0xd503205f
+#define OPCODE_WFI	0xd503207f
+#define OPCODE_RT	0x1fU
+
 enum insn_kind {
 	INSN_PLAIN,
 	INSN_DIRECT,

@@ -43,6 +43,7 @@
 enum cpu_register {
 	CPU_X0,
 	CPU_X1,
+	CPU_LR = CPU_X0 + 30,
 	CPU_SP = CPU_X0 + 31,
 	CPU_PC,
 	CPU_PSTATE,

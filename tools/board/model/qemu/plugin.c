@@ -5,10 +5,12 @@
  * While a CPU's tracer is off, a block costs two inline tests and two inline
  * stores. Kernel loads and stores that could reach a device cost a call.
  */
-#include <inttypes.h>
 #include <string.h>
 
 #include "qemu/pmu.h"
+#include "bus/cache.h"
+#include "bus/power.h"
+#include "qemu/stats.h"
 #include "qemu/time.h"
 #include "qemu/vcpu.h"
 #include "source/etm.h"
@@ -16,14 +18,16 @@
 /* Below this lie user space and the kernel's linear map, but no ioremap(). */
 #define LOWEST_DEVICE_MAPPING	0xffff800000000000ULL
 
-/* HINT #127, which does nothing on a CPU, adds the counts so far to the statistics. */
-#define OPCODE_MARK		0xd5032fff
+/* DC IVAC, CVAC and CIVAC */
+#define DC_INVALIDATE		0xd5087620
+#define DC_CLEAN		0xd50b7a20
+#define DC_CLEAN_INVALIDATE	0xd50b7e20
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
 struct setup setup;
 struct qemu_plugin_scoreboard *scoreboard;
-static qemu_plugin_u64 watched, reached_last, kernel_instructions;
+static qemu_plugin_u64 watched, reached_last;
 
 /* Blocks that look alike share a description, so retranslation leaks nothing. */
 static GHashTable *blocks;
@@ -83,17 +87,29 @@ static void on_access(unsigned int cpu, qemu_plugin_meminfo_t info, uint64_t vad
 
 static void on_firmware_call(unsigned int cpu, void *unused)
 {
-	machine_psci(setup.machine, cpu, vcpu_read(&vcpus[cpu], CPU_X0),
-		     vcpu_read(&vcpus[cpu], CPU_X1));
+	uint32_t function = vcpu_read(&vcpus[cpu], CPU_X0);
+	uint64_t argument = vcpu_read(&vcpus[cpu], CPU_X1);
+
+	power_psci(setup.machine, cpu, function, argument);
+	/* QEMU's firmware refuses a state that is for more than the CPU. */
+	if ((function & ~PSCI_64BIT) == PSCI_CPU_SUSPEND)
+		vcpu_write(cpu, CPU_X1, argument & ~PSCI_STATE_LEVEL);
 	vcpu_follow(cpu);
 }
 
-static uint32_t opcode_of(const struct qemu_plugin_insn *insn)
+static void on_cache_maintenance(unsigned int cpu, void *data)
 {
-	uint32_t opcode = 0;
+	struct machine *m = setup.machine;
+	uint64_t address;
+	uint8_t *at;
 
-	qemu_plugin_insn_data(insn, &opcode, sizeof(opcode));
-	return opcode;
+	if (!qemu_plugin_translate_vaddr(vcpu_read_xt(cpu, data), &address))
+		return;
+	at = machine_dma(m, address, 1);
+	pthread_mutex_lock(&m->lock);
+	if (at)
+		cache_maintain(m, at, (vcpu_opcode(data) & ~OPCODE_RT) != DC_CLEAN);
+	pthread_mutex_unlock(&m->lock);
 }
 
 static struct block *describe(uint64_t address, size_t count, uint32_t last_opcode)
@@ -113,15 +129,10 @@ static struct block *describe(uint64_t address, size_t count, uint32_t last_opco
 	return block;
 }
 
-static void on_mark(unsigned int cpu, void *unused)
+static bool maintains_cache(uint32_t opcode)
 {
-	struct machine *m = setup.machine;
-
-	pthread_mutex_lock(&m->lock);
-	fprintf(setup.stats, "mark %u %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", cpu,
-		qemu_plugin_u64_get(kernel_instructions, cpu), m->reads, m->writes);
-	fflush(setup.stats);
-	pthread_mutex_unlock(&m->lock);
+	opcode &= ~OPCODE_RT;
+	return opcode == DC_INVALIDATE || opcode == DC_CLEAN || opcode == DC_CLEAN_INVALIDATE;
 }
 
 static void watch_insn(struct qemu_plugin_insn *insn, bool kernel)
@@ -129,14 +140,16 @@ static void watch_insn(struct qemu_plugin_insn *insn, bool kernel)
 	uint32_t opcode = opcode_of(insn);
 
 	sysreg_watch(insn, opcode);
-	if (opcode == OPCODE_MARK && setup.stats)
-		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_mark, QEMU_PLUGIN_CB_NO_REGS, NULL);
+	if (kernel && setup.machine->cache && maintains_cache(opcode))
+		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_cache_maintenance,
+						       QEMU_PLUGIN_CB_R_REGS,
+						       vcpu_insn_data(insn, opcode));
 	else if (kernel && a64_may_access_device(opcode))
 		qemu_plugin_register_vcpu_mem_cb(insn, on_access, QEMU_PLUGIN_CB_NO_REGS,
 						 QEMU_PLUGIN_MEM_RW, NULL);
 	else if (kernel && a64_classify(opcode).kind == INSN_FIRMWARE)
 		qemu_plugin_register_vcpu_insn_exec_cb(insn, on_firmware_call,
-						       QEMU_PLUGIN_CB_R_REGS, NULL);
+						       QEMU_PLUGIN_CB_RW_REGS, NULL);
 }
 
 static void on_translate(struct qemu_plugin_tb *tb, void *unused)
@@ -151,10 +164,7 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 						  QEMU_PLUGIN_COND_NE, watched, 0, block);
 	qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(last, QEMU_PLUGIN_INLINE_STORE_U64,
 							    reached_last, true);
-	if (kernel && setup.stats)
-		qemu_plugin_register_vcpu_tb_exec_inline_per_vcpu(tb, QEMU_PLUGIN_INLINE_ADD_U64,
-								  kernel_instructions, count);
-	pmu_watch(tb);
+	stats_watch(tb);
 	for (size_t i = 0; i < count; i++)
 		watch_insn(qemu_plugin_tb_get_insn(tb, i), kernel);
 	time_watch(tb);
@@ -164,21 +174,6 @@ static void on_idle(unsigned int cpu, void *unused)
 {
 	machine_idle(setup.machine, cpu);
 	time_halted(cpu);
-}
-
-static void on_qemu_exit(void *unused)
-{
-	FILE *out = setup.stats;
-
-	if (!out)
-		return;
-	machine_print_stats(setup.machine, out);
-	fprintf(out, "kernel_instructions %" PRIu64 "\n", qemu_plugin_u64_sum(kernel_instructions));
-	for (int cpu = 0; cpu < qemu_plugin_num_vcpus(); cpu++)
-		fprintf(out, "kernel_instructions_cpu%d %" PRIu64 "\n", cpu,
-			qemu_plugin_u64_get(kernel_instructions, cpu));
-	if (fflush(out))
-		perror("csmodel: writing the statistics");
 }
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_t *info, int argc,
@@ -197,15 +192,13 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id, const qemu_info_
 	watched = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state, watched);
 	reached_last = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state,
 							    reached_last);
-	kernel_instructions = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state,
-								   kernel_instructions);
 
 	sysreg_install(id);
+	stats_install(id);
 	pmu_install();
 	time_install(info->system.max_vcpus);
 	qemu_plugin_register_vcpu_init_cb(id, on_vcpu_init, NULL);
 	qemu_plugin_register_vcpu_idle_cb(id, on_idle, NULL);
 	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translate, NULL);
-	qemu_plugin_register_atexit_cb(id, on_qemu_exit, NULL);
 	return 0;
 }

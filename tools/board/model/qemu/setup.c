@@ -11,10 +11,10 @@
 
 #define FAST_IDLE	20
 
-enum { ARG_RAM, ARG_DTB, ARG_REPORT, ARG_STATS, ARG_SHARE, ARG_FAULT, ARG_IDLE, ARGS };
+enum { ARG_RAM, ARG_DTB, ARG_REPORT, ARG_STATS, ARG_SHARE, ARG_FAULT, ARG_IDLE, ARG_MODULES, ARGS };
 
 static const char * const keys[ARGS] = {
-	"ram=", "dtb=", "report=", "stats=", "share=", "fault=", "idle=",
+	"ram=", "dtb=", "report=", "stats=", "share=", "fault=", "idle=", "modules=",
 };
 
 static bool fail(const char *subject, const char *cause)
@@ -80,6 +80,7 @@ bool setup_from_arguments(struct setup *setup, int argc, char **argv)
 	}
 	if (!values[ARG_RAM] || !values[ARG_DTB])
 		return fail("arguments", "ram= and dtb= are required");
+	setup->modules = values[ARG_MODULES] ? must(strdup(values[ARG_MODULES])) : NULL;
 	setup->haste = values[ARG_IDLE] && !strcmp(values[ARG_IDLE], "fast") ? FAST_IDLE : 1;
 	if (!build_machine(setup, values))
 		return false;

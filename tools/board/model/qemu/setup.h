@@ -8,6 +8,7 @@
 struct setup {
 	struct machine *machine;
 	FILE *stats;	/* may be NULL */
+	const char *modules;	/* where the guest lists its modules, or NULL */
 	unsigned int haste;	/* see struct clock_config */
 };
 

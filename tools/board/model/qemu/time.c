@@ -5,24 +5,17 @@
  */
 #include <string.h>
 
+#include "bus/power.h"
 #include "fault.h"
 #include "qemu/time.h"
 #include "qemu/vcpu.h"
 #include "source/etm.h"
 #include "time/timer.h"
 
-#define OPCODE_YIELD		0xd503203f
-#define OPCODE_WFE		0xd503205f
-#define OPCODE_WFI		0xd503207f
 #define OPCODE_MRS		BIT(21)
-#define OPCODE_RT		0x1f
 #define MRS_IAR1		0xd538cc00
 #define MSR_SGI1R		0xd518cba0
 
-#define PSCI_64BIT		BIT(30)
-#define PSCI_CPU_SUSPEND	0x84000001
-#define PSCI_CPU_ON		0x84000003
-#define PSTATE_I		BIT(7)
 #define CPUS_PER_AFFINITY	16
 
 /* Translated code counts instructions up to this, and then asks for a step. */
@@ -72,15 +65,14 @@ static void step_after(unsigned int cpu, uint64_t ns)
 
 static void on_step(unsigned int cpu, void *unused)
 {
-	bool interruptible = !(vcpu_read(&vcpus[cpu], CPU_PSTATE) & PSTATE_I);
-
 	/* The register has no value until the first reset. */
 	if (!tick_ns)
 		tick_ns = NS_PER_SECOND / vcpu_read(&vcpus[cpu], CPU_CNTFRQ);
 	this_cpu = cpu;
+	power_cpu_runs(setup.machine, cpu);
 	cpus[cpu].awake = true;
 	book(cpu);
-	step_after(cpu, clock_step(board_clock, cpu, interruptible));
+	step_after(cpu, clock_step(board_clock, cpu, !vcpu_masks_interrupts(cpu)));
 }
 
 static void on_counter(unsigned int cpu, void *site)
@@ -212,6 +204,7 @@ static qemu_plugin_vcpu_udata_cb_t callback_for(uint32_t opcode, bool kernel)
 
 void time_watch(struct qemu_plugin_tb *tb)
 {
+	bool kernel = is_kernel_address(qemu_plugin_tb_vaddr(tb));
 	size_t insns = qemu_plugin_tb_n_insns(tb);
 
 	qemu_plugin_register_vcpu_tb_exec_inline_per_vcpu(tb, QEMU_PLUGIN_INLINE_ADD_U64, count,
@@ -220,12 +213,9 @@ void time_watch(struct qemu_plugin_tb *tb)
 						  QEMU_PLUGIN_COND_GE, count, STEP_END, NULL);
 	for (size_t i = 0; i < insns; i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
-		uint64_t address = qemu_plugin_insn_vaddr(insn);
-		qemu_plugin_vcpu_udata_cb_t callback;
-		uint32_t opcode = 0;
+		uint32_t opcode = opcode_of(insn);
+		qemu_plugin_vcpu_udata_cb_t callback = callback_for(opcode, kernel);
 
-		qemu_plugin_insn_data(insn, &opcode, sizeof(opcode));
-		callback = callback_for(opcode, is_kernel_address(address));
 		if (callback)
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, callback,
 							       QEMU_PLUGIN_CB_RW_REGS_PC,

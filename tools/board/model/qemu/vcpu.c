@@ -7,6 +7,7 @@
 #include "source/etm.h"
 
 #define PAGE_OFFSET_MASK	0xfffULL
+#define PSTATE_I		BIT(7)
 #define REG_ZERO		31
 
 struct vcpu vcpus[MAX_CPUS];
@@ -26,6 +27,11 @@ uint64_t vcpu_read(void *vcpu, enum cpu_register reg)
 unsigned int vcpu_level(unsigned int cpu)
 {
 	return bits(vcpu_read(&vcpus[cpu], CPU_PSTATE), 3, 2);
+}
+
+bool vcpu_masks_interrupts(unsigned int cpu)
+{
+	return vcpu_read(&vcpus[cpu], CPU_PSTATE) & PSTATE_I;
 }
 
 static void write_gic(uint64_t address, uint32_t value)

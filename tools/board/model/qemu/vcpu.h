@@ -19,7 +19,8 @@ struct inline_state {
 	uint64_t reached_last;
 	uint64_t kernel_instructions;
 	uint64_t step_count;
-	uint64_t padding[12];	/* keeps the CPUs out of each other's cache lines */
+	uint64_t measuring;
+	uint64_t padding[11];	/* keeps the CPUs out of each other's cache lines */
 };
 
 struct vcpu {
@@ -38,7 +39,16 @@ void vcpu_init(unsigned int cpu, void *unused);
 uint64_t vcpu_read(void *vcpu, enum cpu_register reg);
 void vcpu_write(unsigned int cpu, enum cpu_register reg, uint64_t value);
 unsigned int vcpu_level(unsigned int cpu);
+bool vcpu_masks_interrupts(unsigned int cpu);
 void vcpu_follow(unsigned int cpu);
+
+static inline uint32_t opcode_of(const struct qemu_plugin_insn *insn)
+{
+	uint32_t opcode = 0;
+
+	qemu_plugin_insn_data(insn, &opcode, sizeof(opcode));
+	return opcode;
+}
 
 /*
  * To stand in for an instruction, register a callback with

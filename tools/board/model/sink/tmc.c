@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The TMC's programming model: its states, and what may be done in each. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "bus/atb.h"
 #include "fault.h"
@@ -8,9 +9,12 @@
 #include "sink/tmc.h"
 
 #define DEVID_64BIT_MEMORY	(3 << 8)
+#define DEVID_32BIT_ADDRESSES	(BIT(16) | 32 << 17)
 #define DEVID_NO_SG		BIT(24)
 #define AUTH_INVASIVE_ENABLED	0x33
 #define AUTH_INVASIVE_DISABLED	0x22
+
+#define SLOW_FLUSH_NS		5000000
 
 static bool is_etr(const struct tmc *tmc)
 {
@@ -36,9 +40,14 @@ static void tmc_reset(struct device *dev)
 
 	device_identify(dev, dev->config.soc600 ? ids[kind].soc600_part : 0x961, ids[kind].devtype);
 	reg_set(dev, CS_DEVID, ids[kind].configuration << 6 | DEVID_64BIT_MEMORY |
-			       (is_etr(tmc) && !has_sg(tmc) ? DEVID_NO_SG : 0));
+			       (is_etr(tmc) && !has_sg(tmc) ? DEVID_NO_SG : 0) |
+			       (dev->config.dma32 ? DEVID_32BIT_ADDRESSES : 0));
+	dev->machine->dropped_bytes += tmc->level;
+	memset(&tmc->state, 0, offsetof(struct tmc, memory) - offsetof(struct tmc, state));
 	if (!is_etr(tmc)) {
-		tmc->memory = (struct tmc_memory){ .flat = tmc->sram, .size = TMC_SRAM_SIZE };
+		tmc->memory = (struct tmc_memory){
+			.size = TMC_SRAM_SIZE, .linear = true, .flat = tmc->sram
+		};
 		reg_set(dev, TMC_RSZ, TMC_SRAM_SIZE / 4);
 	}
 }
@@ -48,16 +57,25 @@ static void tmc_release(struct device *dev)
 	free(to_tmc(dev)->memory.pages);
 }
 
-/* Ends a flush, unless a fault or a stalled output holds it up. */
+static bool flush_is_held_up(const struct tmc *tmc)
+{
+	const struct device *dev = &tmc->dev;
+
+	return tmc->polls || dev->stalled || fault_active(dev, FAULT_FLUSH_HANG) ||
+	       (tmc->flush_end && dev->machine->clock() < tmc->flush_end);
+}
+
 static void tmc_refresh(struct device *dev)
 {
 	struct tmc *tmc = to_tmc(dev);
 
-	if (tmc->flushing && !fault_active(dev, FAULT_FLUSH_HANG) && !dev->stalled) {
+	if (tmc->flushing && !flush_is_held_up(tmc)) {
 		tmc->flushing = false;
 		formatter_pad(&tmc->formatter);
-		if (reg_get(dev, TMC_FFCR) & FFCR_STOP_ON_FLUSH)
+		if (reg_get(dev, TMC_FFCR) & FFCR_STOP_ON_FLUSH) {
 			tmc->state = TMC_STOPPED;
+			tmc->polls = device_polls(dev);
+		}
 	}
 	if (is_etr(tmc))
 		reg_set(dev, CS_AUTHSTATUS, fault_active(dev, FAULT_FUSED) ?
@@ -88,8 +106,12 @@ static bool map_buffer(struct tmc *tmc)
 	struct device *dev = &tmc->dev;
 	uint64_t base = reg_get_pair(dev, TMC_DBALO, TMC_DBAHI);
 
+	if (dev->catu && !dev->catu->enabled) {
+		device_object(dev, RULE_ORDER, "enabled before its CATU");
+		return false;
+	}
 	if (!(reg_get(dev, TMC_AXICTL) & AXICTL_SG))
-		return tmc_memory_map_flat(&tmc->memory, dev, base, 4ULL * reg_get(dev, TMC_RSZ));
+		return tmc_memory_map_linear(&tmc->memory, dev, base, 4ULL * reg_get(dev, TMC_RSZ));
 	if (has_sg(tmc))
 		return tmc_memory_map_table(&tmc->memory, dev, base);
 	device_object(dev, RULE_CONFIG, "this ETR has no scatter-gather mode");
@@ -125,6 +147,8 @@ static void enable(struct tmc *tmc)
 	struct device *dev = &tmc->dev;
 	unsigned int mode = bits(reg_get(dev, TMC_MODE), 1, 0);
 
+	if (tmc->polls)
+		device_object(dev, RULE_STATE, "enabled before it was ready");
 	if (mode > (dev->config.kind == DEV_ETF ? TMC_HARDWARE_FIFO : TMC_SOFTWARE_FIFO)) {
 		device_object(dev, RULE_CONFIG, "this TMC has no mode %u", mode);
 		mode = TMC_CIRCULAR;
@@ -135,17 +159,20 @@ static void enable(struct tmc *tmc)
 	tmc->mode = mode;
 	tmc->mem_error = !open_memory(tmc);
 	tmc->state = tmc->mem_error ? TMC_STOPPED : TMC_RUNNING;
+	tmc->polls = 0;
 	tmc->peak = 0;
 	tmc->rrp_written = false;
 	tmc->rwp_written = false;
 	formatter_init(&tmc->formatter, tmc_store_frame, tmc);
 }
 
-/* After a flush that does not end, a driver can only do what it otherwise must not. */
+/* When a flush outlasts its patience, a driver can only do what it otherwise must not. */
 static void object_if_running(struct tmc *tmc, const char *deed)
 {
-	if (tmc->state == TMC_RUNNING && !fault_active(&tmc->dev, FAULT_FLUSH_HANG))
-		device_object(&tmc->dev, RULE_STATE, "%s while Running", deed);
+	if (!tmc_ready(tmc) && !fault_active(&tmc->dev, FAULT_FLUSH_HANG) &&
+	    !(tmc->flushing && tmc->flush_end))
+		device_object(&tmc->dev, RULE_STATE, "%s while %s", deed,
+			      tmc->state == TMC_RUNNING ? "Running" : "still stopping");
 }
 
 static void disable(struct tmc *tmc)
@@ -157,6 +184,7 @@ static void disable(struct tmc *tmc)
 		tmc_consume(tmc, tmc->level);
 	}
 	atb_set_stalled(&tmc->dev, false);
+	tmc->polls = tmc_ready(tmc) ? 0 : device_polls(&tmc->dev);
 	tmc->flushing = false;
 	tmc->state = TMC_DISABLED;
 }
@@ -185,6 +213,9 @@ static void write_ffcr(struct tmc *tmc, uint32_t value)
 	if (flush) {
 		atb_flush(dev);
 		tmc->flushing = true;
+		tmc->polls = device_polls(dev);
+		tmc->flush_end = fault_active(dev, FAULT_SLOW_FLUSH) ?
+				 dev->machine->clock() + SLOW_FLUSH_NS : 0;
 		tmc_drain(dev, true);
 	}
 }
@@ -235,7 +266,7 @@ static void write_setup(struct tmc *tmc, unsigned int offset, uint32_t value)
 
 	if (!mask) {
 		device_no_register(&tmc->dev, offset);
-	} else if (tmc->state != TMC_DISABLED) {
+	} else if (tmc->state != TMC_DISABLED || tmc->polls) {
 		device_object(&tmc->dev, RULE_STATE, "write to %#05x while enabled", offset);
 	} else if (offset == TMC_STS) {
 		tmc->full = value & mask;
@@ -275,6 +306,14 @@ static void tmc_read(struct device *dev, unsigned int offset, uint32_t seen)
 		tmc_consume(tmc, 4);
 		atb_retry(dev->machine);
 		tmc_publish(tmc);
+		break;
+	case TMC_STS:
+	case TMC_FFSR:
+	case TMC_FFCR:
+		if (!tmc->polls && !tmc->flushing)
+			break;
+		tmc->polls -= !!tmc->polls;
+		tmc_refresh(dev);
 		break;
 	case TMC_LBUFLEVEL:
 		tmc->peak = 0;

@@ -50,11 +50,15 @@ struct tmc {
 	enum tmc_state state;
 	enum tmc_mode mode;
 	bool flushing, full, mem_error;
+	unsigned int polls;		/* until the flush, or the stop after it, is over */
+	uint64_t flush_end;		/* the time that a slow flush takes until, or 0 */
 	bool rrp_written, rwp_written;	/* since the last enable */
 
 	struct formatter formatter;
-	struct tmc_memory memory;
 	uint64_t read, write, level, peak;	/* in bytes */
+
+	/* A reset clears all that is above. */
+	struct tmc_memory memory;
 	uint8_t sram[TMC_SRAM_SIZE];
 	uint8_t ids[TMC_SRAM_SIZE];	/* of each byte in a hardware FIFO */
 };
@@ -62,6 +66,12 @@ struct tmc {
 static inline struct tmc *to_tmc(struct device *dev)
 {
 	return (struct tmc *)dev;
+}
+
+/* TMCReady. Stopping and Disabling are the states after them, with polls to go. */
+static inline bool tmc_ready(const struct tmc *tmc)
+{
+	return tmc->state != TMC_RUNNING && !tmc->polls;
 }
 
 /* tmc_data.c */

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How trace moves through a TMC, and how its status registers show that. */
-#include <string.h>
-
 #include "bus/atb.h"
+#include "bus/cache.h"
 #include "fault.h"
 #include "machine.h"
 #include "sink/tmc.h"
@@ -14,7 +13,8 @@ static uint32_t next_word(struct tmc *tmc)
 	if (!tmc->level || tmc->dev.locked || tmc->mem_error || tmc->mode == TMC_HARDWARE_FIFO ||
 	    (tmc->state == TMC_RUNNING && tmc->mode == TMC_CIRCULAR))
 		return RRD_NOTHING;
-	memcpy(&word, tmc_memory_at(&tmc->memory, &tmc->dev, tmc->read), sizeof(word));
+	cache_device_read(&tmc->dev, &word, tmc_memory_at(&tmc->memory, &tmc->dev, tmc->read),
+			  sizeof(word));
 	return word;
 }
 
@@ -27,7 +27,7 @@ static uint32_t status(const struct tmc *tmc)
 		full = (tmc->memory.size - tmc->level) / 4 <= reg_get(&tmc->dev, TMC_BUFWM);
 	if (full)
 		sts |= STS_FULL;
-	if (tmc->state != TMC_RUNNING)
+	if (tmc_ready(tmc))
 		sts |= STS_READY | STS_FORMATTER_EMPTY;
 	if (tmc->state != TMC_DISABLED && !tmc->level)
 		sts |= STS_EMPTY;
@@ -55,7 +55,7 @@ static void publish_pointers(struct tmc *tmc)
 /* The status goes last: whoever sees it must find the rest up to date. */
 void tmc_publish(struct tmc *tmc)
 {
-	bool gauged = tmc->memory.flat && tmc->state != TMC_DISABLED;
+	bool gauged = tmc->memory.linear && tmc->state != TMC_DISABLED;
 	struct device *dev = &tmc->dev;
 	uint32_t ffcr = reg_get(dev, TMC_FFCR) & ~FFCR_FLUSH;
 
@@ -66,7 +66,7 @@ void tmc_publish(struct tmc *tmc)
 	reg_set(dev, TMC_CBUFLEVEL, gauged ? tmc->level / 4 : 0);
 	reg_set(dev, TMC_LBUFLEVEL, gauged ? tmc->peak / 4 : 0);
 	reg_set(dev, TMC_FFSR, (tmc->flushing ? FFSR_FLUSHING : 0) |
-			       (tmc->state == TMC_RUNNING ? 0 : FFSR_STOPPED));
+			       (tmc_ready(tmc) ? FFSR_STOPPED : 0));
 	reg_set(dev, TMC_FFCR, ffcr | (tmc->flushing ? FFCR_FLUSH : 0));
 	reg_set(dev, TMC_STS, status(tmc));
 }
@@ -90,7 +90,8 @@ void tmc_store_frame(void *context, const uint8_t *frame)
 		return;
 	}
 
-	memcpy(tmc_memory_at(&tmc->memory, dev, tmc->write), frame, FORMATTER_FRAME);
+	cache_device_write(dev, tmc_memory_at(&tmc->memory, dev, tmc->write), frame,
+			   FORMATTER_FRAME);
 	tmc->write += FORMATTER_FRAME;
 	if (tmc->write == tmc->memory.size) {
 		tmc->write = 0;

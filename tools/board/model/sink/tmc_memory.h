@@ -7,14 +7,15 @@
 
 struct tmc_memory {
 	uint64_t size;
-	uint64_t base;		/* bus address of a flat buffer; 0 for SRAM */
-	uint8_t *flat;		/* NULL if scattered */
+	bool linear;		/* the TMC's own addresses run on from @base */
+	uint64_t base;		/* 0 for SRAM */
+	uint8_t *flat;		/* NULL if scattered, by the TMC or by a CATU */
 	uint64_t *pages;
 	size_t capacity;	/* of @pages */
 };
 
 /* Both object and return false if the ETR would leave RAM. */
-bool tmc_memory_map_flat(struct tmc_memory *mem, struct device *dev, uint64_t base, uint64_t size);
+bool tmc_memory_map_linear(struct tmc_memory *mem, struct device *dev, uint64_t base, uint64_t size);
 bool tmc_memory_map_table(struct tmc_memory *mem, struct device *dev, uint64_t table);
 
 uint64_t tmc_memory_address(const struct tmc_memory *mem, uint64_t offset);

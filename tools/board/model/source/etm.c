@@ -96,6 +96,7 @@ static void etm_reset(struct device *dev)
 	etm->state_lost = true;
 	etm->generating = false;
 	etm->stuck = false;
+	etm->polls = 0;
 	etm->flow.trace = &etm->trace;
 	etm->flow.pe = pe;
 	etm->flow.filtered = !dev->frame;
@@ -104,7 +105,7 @@ static void etm_reset(struct device *dev)
 
 static bool is_idle(const struct etm *etm)
 {
-	return !etm->dev.enabled && !etm->dev.stalled && !etm->stuck;
+	return !etm->dev.enabled && !etm->dev.stalled && !etm->stuck && !etm->polls;
 }
 
 static void etm_refresh(struct device *dev)
@@ -119,7 +120,7 @@ static void etm_refresh(struct device *dev)
 	reg_set(dev, TRCPDSR, PDSR_POWERED | (etm->state_lost ? PDSR_STATE_LOST : 0) |
 			      (etm->os_locked ? PDSR_OS_LOCKED : 0));
 	reg_set(dev, TRCSTATR, (is_idle(etm) ? STATR_IDLE : 0) |
-			       (dev->enabled || etm->stuck ? 0 : STATR_PMSTABLE));
+			       (dev->enabled || etm->stuck || etm->polls ? 0 : STATR_PMSTABLE));
 }
 
 /* An enabled TRBE takes the trace away from the bus. */
@@ -194,7 +195,8 @@ static void enable(struct etm *etm)
 		.owner = dev,
 	};
 
-	if (dev->stalled) {
+	if (dev->stalled || etm->polls) {
+		etm->polls = 0;
 		device_object(dev, RULE_STATE, "enabled again before it was idle");
 		discard_fifo(etm);
 	}
@@ -231,6 +233,7 @@ static void disable(struct etm *etm)
 	}
 	etm->generating = false;
 	etm->stuck = fault_active(dev, FAULT_NEVER_IDLE);
+	etm->polls = device_polls(dev);
 	device_set_enabled(dev, false);
 }
 
@@ -303,8 +306,11 @@ static void etm_read(struct device *dev, unsigned int offset, uint32_t seen)
 		to_etm(dev)->state_lost = false;
 		etm_refresh(dev);
 		break;
-	case TRCPRGCTLR:
 	case TRCSTATR:
+		if (to_etm(dev)->polls && !--to_etm(dev)->polls)
+			etm_refresh(dev);
+		break;
+	case TRCPRGCTLR:
 	case TRCIDR8 ... TRCIDR(7):
 	case TRCOSLSR:
 	case TRCPDCR:

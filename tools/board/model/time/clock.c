@@ -7,7 +7,6 @@
 #define STRIDE		500000
 #define LONGEST_STEP	16000
 #define SHORTEST_STEP	128
-#define SPIN_TURN	250
 #define SPIN_STRIDE	10000
 
 /*
@@ -311,7 +310,7 @@ void clock_spin(struct clock *c, unsigned int number)
 {
 	struct cpu *cpu = enter(c, number);
 
-	cpu->work += SPIN_TURN;
+	cpu->work += SPIN_NS;
 	advance(c, true);
 	if (reach(cpu) > c->now + SPIN_STRIDE) {
 		hold_at(cpu, c->now + SPIN_STRIDE);

@@ -23,6 +23,7 @@
 #include "time/host_io.h"
 
 #define INSN_NS		4
+#define SPIN_NS		256	/* what YIELD and WFE take */
 #define NEVER		UINT64_MAX
 #define ALARMS		4	/* for each CPU */
 
