@@ -24,6 +24,7 @@
 #define CS_AUTH_ENABLED		3
 #define CS_DEVARCH		0xfbc
 #define CS_DEVID		0xfc8
+#define CS_PIDR0		0xfe0
 
 #define CS_PID_MASK		0x000fffff
 

@@ -23,6 +23,8 @@
 #define CSPERF_SCATTER_UNIT	SZ_4K
 #define CSPERF_SCATTER_MAX	SZ_4M
 
+#define CSPERF_CATU_HID		"ARMHC9CA"
+
 /**
  * enum csperf_kind - what a device is, which also gives it its name
  * @CSPERF_TRACER: a CPU's trace source
@@ -33,6 +35,7 @@
  * @CSPERF_ETR: a sink that writes to system memory
  * @CSPERF_TRBE: one CPU's own sink, which writes unframed trace to virtual addresses
  * @CSPERF_TPIU: leads off the chip; is only ever kept out of the way
+ * @CSPERF_CATU: stands between an ETR and memory, and translates its addresses
  */
 enum csperf_kind {
 	CSPERF_TRACER,
@@ -43,6 +46,7 @@ enum csperf_kind {
 	CSPERF_ETR,
 	CSPERF_TRBE,
 	CSPERF_TPIU,
+	CSPERF_CATU,
 };
 
 /* Things that a tracer may be able to do, and be asked to. */
@@ -131,6 +135,13 @@ struct csperf_window {
 	bool overflowed;
 };
 
+/* The bus address of the byte at @offset in a scattered window. */
+static inline dma_addr_t csperf_window_addr(const struct csperf_window *window, size_t offset)
+{
+	offset += window->offset;
+	return window->pages[offset >> PAGE_SHIFT] + offset % PAGE_SIZE;
+}
+
 struct csperf_node;
 
 /**
@@ -203,12 +214,22 @@ struct csperf_sink_ops {
 };
 
 /**
+ * struct csperf_catu_ops - an address translator's operations
+ * @map: while its ETR is off, make the scattered window contiguous, and set the
+ *	address that the ETR is to use. With no window, let addresses pass.
+ */
+struct csperf_catu_ops {
+	int (*map)(struct csperf_hw *hw, const struct csperf_window *scattered, dma_addr_t *addr);
+};
+
+/**
  * struct csperf_desc - a device, as its driver describes it to the core
  * @kind: what it is
  * @ops: how to open it
  * @source: how to drive it, if it is a tracer
  * @link: if it is a link and not static
  * @sink: if it can be a sink
+ * @catu: if it is a CATU
  * @name: what its number follows, if not the name of its kind
  * @groups: further sysfs files; their device's driver data is the csperf_hw
  * @cpu: tracer and TRBE: its CPU
@@ -225,6 +246,7 @@ struct csperf_desc {
 	const struct csperf_source_ops *source;
 	const struct csperf_link_ops *link;
 	const struct csperf_sink_ops *sink;
+	const struct csperf_catu_ops *catu;
 	const char *name;
 	const struct attribute_group **groups;
 	int cpu;
@@ -243,6 +265,7 @@ extern const struct dev_pm_ops csperf_pm_ops;
 int csperf_hw_init(struct csperf_hw *hw, struct device *dev, const struct resource *regs);
 int csperf_register(struct csperf_hw *hw, const struct csperf_desc *desc);
 void csperf_unregister(struct csperf_hw *hw);
+int csperf_catu_map(struct csperf_hw *etr, const struct csperf_window *scattered, dma_addr_t *addr);
 void csperf_sink_due(struct csperf_hw *hw);
 void csperf_complain(struct csperf_hw *hw, const char *what);
 __printf(2, 3) int csperf_fault(struct csperf_hw *hw, const char *fmt, ...);

@@ -36,6 +36,7 @@ static const char *const kind_names[] = {
 	[CSPERF_ETR]		= "tmc_etr",
 	[CSPERF_TRBE]		= "trbe",
 	[CSPERF_TPIU]		= "tpiu",
+	[CSPERF_CATU]		= "catu",
 };
 
 static int node_number(const struct csperf_node *node)

@@ -229,7 +229,8 @@ static void join_ports(struct csperf_node *from, struct csperf_node *to)
 
 	list_for_each_entry(out, &from->out, link) {
 		list_for_each_entry(in, &to->in, link) {
-			if (out->remote != in->self || in->remote != out->self)
+			if (out->remote != in->self || in->remote != out->self ||
+			    (from->desc.kind == CSPERF_ETR) != (to->desc.kind == CSPERF_CATU))
 				continue;
 			out->node = from;
 			out->peer = in;

@@ -130,6 +130,20 @@ static inline const char *csperf_node_name(const struct csperf_node *node)
 	return dev_name(&node->dev);
 }
 
+/* An ETR has an output only if it writes through a CATU. */
+static inline bool csperf_node_needs_catu(const struct csperf_node *node)
+{
+	return node->desc.kind == CSPERF_ETR && !list_empty(&node->out);
+}
+
+/* The CATU of such an ETR, if it is in the graph. */
+static inline struct csperf_node *csperf_node_catu(const struct csperf_node *etr)
+{
+	struct csperf_port *peer = list_first_entry(&etr->out, struct csperf_port, link)->peer;
+
+	return peer ? peer->node : NULL;
+}
+
 /* Whether a device has misbehaved so lately that we do not try it again yet. */
 static inline bool csperf_node_is_resting(const struct csperf_node *node)
 {

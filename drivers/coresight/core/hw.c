@@ -80,6 +80,27 @@ const struct dev_pm_ops csperf_pm_ops = {
 CSPERF_EXPORT(csperf_pm_ops);
 
 /**
+ * csperf_catu_map() - get an ETR's CATU ready for a window, if it has one
+ * @etr: the ETR, which is open and disabled
+ * @scattered: the window, if the CATU is to make it contiguous; or NULL
+ * @addr: with @scattered, set to where the ETR is to write
+ *
+ * Return: 0, or -EIO after a fault.
+ */
+int csperf_catu_map(struct csperf_hw *etr, const struct csperf_window *scattered, dma_addr_t *addr)
+{
+	struct csperf_node *catu;
+
+	if (!csperf_node_needs_catu(etr->node))
+		return 0;
+	catu = csperf_node_catu(etr->node);
+
+	return csperf_node_is_resting(catu) ? -EIO : catu->desc.catu->map(catu->hw, scattered, addr);
+}
+
+CSPERF_EXPORT(csperf_catu_map);
+
+/**
  * csperf_complain() - report a flaw of a device that is no reason to leave it alone
  * @hw: the device
  * @what: what it did, to follow its name

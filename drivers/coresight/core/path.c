@@ -279,6 +279,9 @@ static void list_hops(struct csperf_graph *graph, struct hop_list *list, struct 
 	struct csperf_port *out = NULL;
 	struct csperf_node *node = sink;
 
+	if (csperf_node_needs_catu(sink))
+		list_hop(list, (struct csperf_hop) { csperf_node_catu(sink) });
+
 	for (graph->stamp++;; node = out->node) {
 		struct csperf_port *via = node->walk.via;
 
@@ -304,7 +307,7 @@ static void path_free(struct csperf_path *path)
  * @sink: where it ends, or NULL for the tracer's default sink
  * @why: explains a failure
  *
- * Return: the path; -ENODEV if no sink can be reached; -ENXIO if @sink cannot;
+ * Return: the path; -ENODEV if no sink can be used; -ENXIO if @sink is out of reach;
  * -EBUSY if a device serves another sink; -ENOMEM; or the error of a device's
  * open(). After a failure no device is left open.
  */
@@ -326,6 +329,10 @@ struct csperf_path *csperf_path_get(struct csperf_graph *graph, struct csperf_no
 		return ERR_PTR(csperf_explain(why, -ENXIO,
 			"CPU %d cannot reach sink %s; name another sink, or none",
 			tracer->desc.cpu, csperf_node_name(sink)));
+	if (csperf_node_needs_catu(sink) && !csperf_node_catu(sink))
+		return ERR_PTR(csperf_explain(why, -ENODEV,
+			"%s writes through a CATU that has no driver; load csperf-catu",
+			csperf_node_name(sink)));
 
 	list_hops(graph, &counted, sink);
 	path = kzalloc(struct_size(path, hops, counted.count), GFP_KERNEL);

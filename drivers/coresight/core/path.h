@@ -29,7 +29,7 @@ struct csperf_hop {
  * @buffered: a device on it holds trace, and may lose power with the CPU
  * @sleeps: how often the CPU had been powered down at csperf_path_wake()
  * @nr_hops: the length of @hops
- * @hops: the sink first and the tracer last
+ * @hops: the sink first, but for its CATU, and the tracer last
  */
 struct csperf_path {
 	struct list_head link;

@@ -11,5 +11,6 @@ int csperf_fw_read_ports(struct csperf_node *node);
 int csperf_fw_add_port(struct csperf_node *node, bool out, u32 nr, const void *self,
 		       const void *remote, bool mutual);
 int csperf_of_read_side(struct csperf_node *node, bool out);
+int csperf_acpi_read_side(struct csperf_node *node, bool out);
 
 #endif /* _CSPERF_FW_H */

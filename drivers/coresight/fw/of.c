@@ -7,13 +7,24 @@
 
 #include "fw.h"
 
+static bool is_catu_port(struct device_node *endpoint)
+{
+	struct device_node *device __free(device_node) = of_graph_get_port_parent(endpoint);
+
+	return of_device_is_compatible(device, "arm,coresight-catu") &&
+	       of_device_is_available(device);
+}
+
 static int read_endpoint(struct csperf_node *node, bool out, u32 nr, struct device_node *endpoint)
 {
 	struct device_node *remote __free(device_node) = of_graph_get_remote_endpoint(endpoint);
 	struct device_node *back __free(device_node) = of_graph_get_remote_endpoint(remote);
 
 	/* Trees leave ports dangling for other files to fill in. */
-	return remote ? csperf_fw_add_port(node, out, nr, endpoint, remote, back == endpoint) : 0;
+	if (!remote || (out && node->desc.kind == CSPERF_ETR && !is_catu_port(remote)))
+		return 0;
+
+	return csperf_fw_add_port(node, out, nr, endpoint, remote, back == endpoint);
 }
 
 int csperf_of_read_side(struct csperf_node *node, bool out)

@@ -5,6 +5,7 @@
  * Real firmware has mistakes in corners that nobody uses. A bad port is refused
  * on its own, so that the device's other paths still work.
  */
+#include <linux/acpi.h>
 #include <linux/property.h>
 
 #include "fw.h"
@@ -46,14 +47,30 @@ int csperf_fw_add_port(struct csperf_node *node, bool out, u32 nr, const void *s
 	return 0;
 }
 
+static int read_side(struct csperf_node *node, bool out)
+{
+	if (IS_ENABLED(CONFIG_ACPI) && has_acpi_companion(node->hw->dev))
+		return csperf_acpi_read_side(node, out);
+
+	return csperf_of_read_side(node, out);
+}
+
+/* No trace leaves by an ETR's output, so the readers keep it only if it leads to a CATU. */
 int csperf_fw_read_ports(struct csperf_node *node)
 {
 	enum csperf_kind kind = node->desc.kind;
-	int ret = kind == CSPERF_TRACER || kind == CSPERF_TRBE ? 0 : csperf_of_read_side(node, false);
+	int ret;
 
-	/* An ETR's output goes to an address translator; no trace passes through it. */
-	if (ret || kind == CSPERF_TPIU || (node->desc.sink && kind != CSPERF_ETF))
+	if (kind == CSPERF_TRBE)
+		return 0;
+	ret = kind == CSPERF_TRACER ? 0 : read_side(node, false);
+	if (ret || kind == CSPERF_TPIU || kind == CSPERF_ETB || kind == CSPERF_CATU)
 		return ret;
+	ret = read_side(node, true);
 
-	return csperf_of_read_side(node, true);
+	/* Behind an IOMMU, the CATU's tables may not be in the address space of the ETR's pages. */
+	if (csperf_node_needs_catu(node) && !device_iommu_mapped(node->hw->dev))
+		node->desc.scatter = true;
+
+	return ret;
 }

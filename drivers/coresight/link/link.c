@@ -5,11 +5,7 @@
  * We never trace to a TPIU. But one that is running with nothing plugged in
  * stalls the replicator in front of it, and with that the sink beside it.
  */
-#include <linux/amba/bus.h>
-#include <linux/csperf-mgmt.h>
-#include <linux/of.h>
-#include <linux/platform_device.h>
-#include <linux/pm_runtime.h>
+#include <linux/csperf-driver.h>
 
 #define FUNNEL_CTRL		0x000
 #define FUNNEL_CTRL_HOLD	GENMASK(11, 8)
@@ -108,99 +104,37 @@ static void link_quiesce(struct csperf_hw *hw, const struct csperf_desc *desc)
 	desc->ops->close(hw);
 }
 
-static int link_probe(struct device *dev, const struct resource *regs,
-		      const struct csperf_desc *desc)
+/* A static link has no registers, but may have clocks and a power domain. */
+static int link_probe(struct device *dev, const struct resource *regs, const void *data)
 {
 	struct csperf_hw *hw = devm_kzalloc(dev, sizeof(*hw), GFP_KERNEL);
+	const struct csperf_desc *desc = data;
 	int ret;
 
 	if (!hw)
 		return -ENOMEM;
 
-	ret = csperf_hw_init(hw, dev, regs);
+	ret = desc->ops == &static_ops ? csperf_hw_init(hw, dev, NULL) :
+	      csperf_need_regs(dev, regs) ?: csperf_hw_init(hw, dev, regs);
 	if (ret)
 		return ret;
 	link_quiesce(hw, desc);
 
-	ret = csperf_register(hw, desc);
-	if (!ret)
-		pm_runtime_put(dev);
-
-	return ret;
-}
-
-static int link_amba_probe(struct amba_device *adev, const struct amba_id *id)
-{
-	return link_probe(&adev->dev, &adev->res, ((const struct amba_cs_uci_id *)id->data)->data);
-}
-
-static void link_amba_remove(struct amba_device *adev)
-{
-	csperf_unregister(dev_get_drvdata(&adev->dev));
-	pm_runtime_get_noresume(&adev->dev);
-}
-
-/* The bus takes the data of a CoreSight ID for an amba_cs_uci_id. */
-#define LINK_ID(pid, desc) {						\
-	.id = (pid),							\
-	.mask = CS_PID_MASK,						\
-	.data = &(struct amba_cs_uci_id) { .data = (void *)(desc) },	\
+	return csperf_register(hw, desc);
 }
 
 static const struct amba_id link_amba_ids[] = {
-	LINK_ID(0x000bb908, &funnel),
-	LINK_ID(0x000bb909, &replicator),
-	LINK_ID(0x000bb912, &tpiu),
-	LINK_ID(0x0004b912, &tpiu),
+	CSPERF_AMBA_ID(0x000bb908, &funnel),
+	CSPERF_AMBA_ID(0x000bb909, &replicator),
+	CSPERF_AMBA_ID(0x000bb912, &tpiu),
+	CSPERF_AMBA_ID(0x0004b912, &tpiu),
 	/* SoC-600 */
-	LINK_ID(0x000bb9eb, &funnel),
-	LINK_ID(0x000bb9ec, &replicator),
-	LINK_ID(0x000bb9e7, &tpiu),
+	CSPERF_AMBA_ID(0x000bb9eb, &funnel),
+	CSPERF_AMBA_ID(0x000bb9ec, &replicator),
+	CSPERF_AMBA_ID(0x000bb9e7, &tpiu),
 	{ }
 };
 MODULE_DEVICE_TABLE(amba, link_amba_ids);
-
-static struct amba_driver link_amba_driver = {
-	.drv = {
-		.name = "csperf-link",
-		.pm = pm_ptr(&csperf_pm_ops),
-	},
-	.probe = link_amba_probe,
-	.remove = link_amba_remove,
-	.id_table = link_amba_ids,
-};
-
-static void static_pm_disable(struct device *dev)
-{
-	pm_runtime_disable(dev);
-	pm_runtime_set_suspended(dev);
-	pm_runtime_put_noidle(dev);
-}
-
-/* A static link has no registers, but may have clocks and a power domain. */
-static int static_probe(struct platform_device *pdev)
-{
-	struct device *dev = &pdev->dev;
-	int ret;
-
-	pm_runtime_get_noresume(dev);
-	pm_runtime_set_active(dev);
-	pm_runtime_enable(dev);
-
-	ret = link_probe(dev, NULL, device_get_match_data(dev));
-	if (ret)
-		static_pm_disable(dev);
-
-	return ret;
-}
-
-static void static_remove(struct platform_device *pdev)
-{
-	/* The clocks must be running for their managed release. */
-	pm_runtime_get_sync(&pdev->dev);
-	csperf_unregister(platform_get_drvdata(pdev));
-	static_pm_disable(&pdev->dev);
-}
 
 static const struct of_device_id static_ids[] = {
 	{ .compatible = "arm,coresight-static-funnel", .data = &static_funnel },
@@ -209,37 +143,26 @@ static const struct of_device_id static_ids[] = {
 };
 MODULE_DEVICE_TABLE(of, static_ids);
 
-static struct platform_driver static_driver = {
-	.driver = {
+static const struct acpi_device_id link_acpi_ids[] = {
+	{ .id = "ARMHC9FF", .driver_data = (kernel_ulong_t)&funnel },
+	{ .id = "ARMHC9FE", .driver_data = (kernel_ulong_t)&static_funnel },
+	{ .id = "ARMHC98D", .driver_data = (kernel_ulong_t)&replicator },
+	{ .id = "ARMHC985", .driver_data = (kernel_ulong_t)&static_replicator },
+	{ .id = "ARMHC979", .driver_data = (kernel_ulong_t)&tpiu },
+	{ }
+};
+MODULE_DEVICE_TABLE(acpi, link_acpi_ids);
+
+static struct csperf_driver link_driver = {
+	.probe = link_probe,
+	.amba = { .drv.name = "csperf-link", .id_table = link_amba_ids },
+	.platform.driver = {
 		.name = "csperf-static-link",
 		.of_match_table = static_ids,
-		.pm = pm_ptr(&csperf_pm_ops),
+		.acpi_match_table = link_acpi_ids,
 	},
-	.probe = static_probe,
-	.remove = static_remove,
 };
-
-static int __init link_init(void)
-{
-	int ret = amba_driver_register(&link_amba_driver);
-
-	if (ret)
-		return ret;
-
-	ret = platform_driver_register(&static_driver);
-	if (ret)
-		amba_driver_unregister(&link_amba_driver);
-
-	return ret;
-}
-module_init(link_init);
-
-static void __exit link_exit(void)
-{
-	platform_driver_unregister(&static_driver);
-	amba_driver_unregister(&link_amba_driver);
-}
-module_exit(link_exit);
+module_csperf_driver(link_driver);
 
 MODULE_DESCRIPTION("CoreSight funnels and replicators for coresight-etm-perf");
 MODULE_LICENSE("GPL");

@@ -3,10 +3,6 @@
  * csperf-tmc: binding trace memory controllers. The hardware says which of
  * the three kinds each one is.
  */
-#include <linux/amba/bus.h>
-#include <linux/pm_runtime.h>
-#include <linux/property.h>
-
 #include "tmc.h"
 
 #define PID_SOC400	0x000bb961
@@ -36,57 +32,46 @@ static int tmc_describe(struct tmc *tmc, struct csperf_desc *desc)
 	}
 }
 
-static int tmc_probe(struct amba_device *adev, const struct amba_id *id)
+static int tmc_probe(struct device *dev, const struct resource *regs, const void *data)
 {
-	struct device *dev = &adev->dev;
 	struct tmc *tmc = devm_kzalloc(dev, sizeof(*tmc), GFP_KERNEL);
 	struct csperf_desc desc = {};
 	int ret;
 
 	if (!tmc)
 		return -ENOMEM;
-	tmc->soc600 = id->id != PID_SOC400;
 
-	ret = csperf_hw_init(&tmc->hw, dev, &adev->res) ?: tmc_describe(tmc, &desc) ?:
-	      csperf_register(&tmc->hw, &desc);
-	if (!ret)
-		pm_runtime_put(dev);
+	ret = csperf_need_regs(dev, regs) ?: csperf_hw_init(&tmc->hw, dev, regs);
+	if (ret)
+		return ret;
+	/* The low byte of the part number tells; ACPI's IDs do not. */
+	tmc->soc600 = (u8)csperf_read(&tmc->hw, CS_PIDR0) != (u8)PID_SOC400;
 
-	return ret;
+	return tmc_describe(tmc, &desc) ?: csperf_register(&tmc->hw, &desc);
 }
 
-/* Also at shutdown: an ETR must not go on writing into the next kernel's memory. */
-static void tmc_shutdown(struct amba_device *adev)
-{
-	csperf_unregister(dev_get_drvdata(&adev->dev));
-}
-
-static void tmc_remove(struct amba_device *adev)
-{
-	tmc_shutdown(adev);
-	pm_runtime_get_noresume(&adev->dev);
-}
-
-static const struct amba_id tmc_ids[] = {
-	{ .id = PID_SOC400, .mask = CS_PID_MASK },
-	{ .id = PID_SOC600_ETR, .mask = CS_PID_MASK },
-	{ .id = PID_SOC600_ETB, .mask = CS_PID_MASK },
-	{ .id = PID_SOC600_ETF, .mask = CS_PID_MASK },
+static const struct amba_id tmc_amba_ids[] = {
+	CSPERF_AMBA_ID(PID_SOC400, NULL),
+	CSPERF_AMBA_ID(PID_SOC600_ETR, NULL),
+	CSPERF_AMBA_ID(PID_SOC600_ETB, NULL),
+	CSPERF_AMBA_ID(PID_SOC600_ETF, NULL),
 	{ }
 };
-MODULE_DEVICE_TABLE(amba, tmc_ids);
+MODULE_DEVICE_TABLE(amba, tmc_amba_ids);
 
-static struct amba_driver tmc_driver = {
-	.drv = {
-		.name = "csperf-tmc",
-		.pm = pm_ptr(&csperf_pm_ops),
-	},
-	.probe = tmc_probe,
-	.remove = tmc_remove,
-	.shutdown = tmc_shutdown,
-	.id_table = tmc_ids,
+static const struct acpi_device_id tmc_acpi_ids[] = {
+	{ .id = "ARMHC501" },
+	{ .id = "ARMHC97C" },
+	{ }
 };
-module_amba_driver(tmc_driver);
+MODULE_DEVICE_TABLE(acpi, tmc_acpi_ids);
+
+static struct csperf_driver tmc_driver = {
+	.probe = tmc_probe,
+	.amba = { .drv.name = "csperf-tmc", .id_table = tmc_amba_ids },
+	.platform.driver = { .name = "csperf-tmc", .acpi_match_table = tmc_acpi_ids },
+};
+module_csperf_driver(tmc_driver);
 
 MODULE_DESCRIPTION("CoreSight TMC (ETB, ETF and ETR) for coresight-etm-perf");
 MODULE_LICENSE("GPL");

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The ETR: a TMC that writes to system memory, either to contiguous bus
- * addresses or through a table of 4 KiB pages.
+ * addresses or through a table of 4 KiB pages, its own or a CATU's.
  */
 #include <linux/dma-mapping.h>
-#include <linux/property.h>
 
 #include "tmc.h"
 
 #define DEFAULT_STAGING_SIZE	SZ_1M
-#define DEFAULT_ADDRESS_BITS	40
 
 /* Of a buffer's base. SoC-400's widest memory interface has 32 bytes; leave a margin. */
 #define SOC400_ALIGN		64
@@ -43,45 +41,41 @@ static int etr_open(struct csperf_hw *hw, bool as_sink)
 	return 0;
 }
 
-/* The bus address of the byte at @offset in a scattered window. */
-static dma_addr_t scattered_addr(const struct csperf_window *window, size_t offset)
-{
-	offset += window->offset;
-	return window->pages[offset >> PAGE_SHIFT] + offset_in_page(offset);
-}
-
 static void fill_table(struct tmc *tmc, const struct csperf_window *window)
 {
 	unsigned int count = window->size / CSPERF_SCATTER_UNIT;
 
 	for (unsigned int i = 0; i < count; i++)
-		tmc->table[i] = SG_ENTRY(scattered_addr(window, i * CSPERF_SCATTER_UNIT),
+		tmc->table[i] = SG_ENTRY(csperf_window_addr(window, i * CSPERF_SCATTER_UNIT),
 					 i + 1 < count ? SG_DATA : SG_LAST);
 }
 
 static int etr_start(struct csperf_hw *hw, const struct csperf_window *window)
 {
 	struct tmc *tmc = to_tmc(hw);
-	dma_addr_t base = window->pages ? tmc->table_addr : window->addr;
-	int ret = tmc_recover(tmc);
+	bool by_table = window->pages && tmc->table;
+	dma_addr_t base = by_table ? tmc->table_addr : window->addr;
+	int ret;
 
+	ret = tmc_recover(tmc) ?:
+	      csperf_catu_map(hw, window->pages && !by_table ? window : NULL, &base);
 	if (ret)
 		return ret;
 
-	if (window->pages)
+	if (by_table)
 		fill_table(tmc, window);
 	csperf_update(hw, TMC_AXICTL, &tmc->held.axictl,
-		      tmc->axictl | (window->pages ? TMC_AXICTL_SG : 0));
+		      tmc->axictl | (by_table ? TMC_AXICTL_SG : 0));
 	csperf_update(hw, TMC_RSZ, &tmc->held.rsz, window->size / TMC_WORD);
 	csperf_update(hw, TMC_DBALO, &tmc->held.dbalo, lower_32_bits(base));
 	csperf_update(hw, TMC_DBAHI, &tmc->held.dbahi, upper_32_bits(base));
 
 	/* This generation keeps its pointers and Full flag from one window to the next. */
 	if (tmc->soc600) {
-		csperf_write(hw, TMC_RRP, lower_32_bits(window->addr));
-		csperf_write(hw, TMC_RRPHI, upper_32_bits(window->addr));
-		csperf_write(hw, TMC_RWP, lower_32_bits(window->addr));
-		csperf_write(hw, TMC_RWPHI, upper_32_bits(window->addr));
+		csperf_write(hw, TMC_RRP, lower_32_bits(base));
+		csperf_write(hw, TMC_RRPHI, upper_32_bits(base));
+		csperf_write(hw, TMC_RWP, lower_32_bits(base));
+		csperf_write(hw, TMC_RWPHI, upper_32_bits(base));
 		csperf_write(hw, TMC_STS, 0);
 	}
 
@@ -98,12 +92,12 @@ static size_t write_offset(struct tmc *tmc, const struct csperf_window *window, 
 
 	*rwp = csperf_read(&tmc->hw, TMC_RWP);
 	/* A window is shorter than 4 GiB, so the low half tells. */
-	if (!window->pages)
-		return (u32)(*rwp - window->addr);
+	if (!(tmc->held.axictl & TMC_AXICTL_SG))
+		return (u32)(*rwp - tmc->held.dbalo);
 
 	*rwp |= (u64)csperf_read(&tmc->hw, TMC_RWPHI) << 32;
 	for (offset = 0; offset < window->size; offset += CSPERF_SCATTER_UNIT)
-		if (*rwp - scattered_addr(window, offset) < CSPERF_SCATTER_UNIT)
+		if (*rwp - csperf_window_addr(window, offset) < CSPERF_SCATTER_UNIT)
 			break;
 
 	return offset + *rwp % CSPERF_SCATTER_UNIT;
@@ -154,6 +148,7 @@ static void read_firmware(struct tmc *tmc, struct csperf_desc *desc)
 	struct device *dev = tmc->hw.dev;
 	u32 burst = FIELD_MAX(TMC_AXICTL_BURST);
 	u32 size = 0;
+	u8 scatter = 0;
 
 	device_property_read_u32(dev, "arm,max-burst-size", &burst);
 	if (!FIELD_FIT(TMC_AXICTL_BURST, burst)) {
@@ -166,12 +161,13 @@ static void read_firmware(struct tmc *tmc, struct csperf_desc *desc)
 
 	device_property_read_u32(dev, "arm,buffer-size", &size);
 	desc->size = ALIGN_DOWN(size, PAGE_SIZE) ?: DEFAULT_STAGING_SIZE;
-	desc->scatter = device_property_read_bool(dev, "arm,scatter-gather");
+	device_property_read_u8(dev, "arm-armhc97c-sg-enable", &scatter);
+	desc->scatter = scatter || device_property_read_bool(dev, "arm,scatter-gather");
 }
 
 int tmc_etr_describe(struct tmc *tmc, u32 devid, struct csperf_desc *desc)
 {
-	unsigned int bits = FIELD_GET(TMC_DEVID_AW, devid);
+	unsigned int bits = devid & TMC_DEVID_AW_VALID ? FIELD_GET(TMC_DEVID_AW, devid) : 0;
 	struct device *dev = tmc->hw.dev;
 	int ret;
 
@@ -182,16 +178,9 @@ int tmc_etr_describe(struct tmc *tmc, u32 devid, struct csperf_desc *desc)
 	if (tmc->soc600 || (devid & TMC_DEVID_NO_SG))
 		desc->scatter = false;
 
-	if (!(devid & TMC_DEVID_AW_VALID) || bits < 32 || bits > 64)
-		bits = DEFAULT_ADDRESS_BITS;
-	if (desc->scatter)
-		bits = min(bits, SG_ADDRESS_BITS);
-	ret = dma_set_mask_and_coherent(dev, DMA_BIT_MASK(bits));
-	if (ret)
-		return dev_err_probe(dev, ret, "cannot do DMA with %u address bits\n", bits);
-
-	if (!desc->scatter)
-		return 0;
+	ret = csperf_set_dma_bits(dev, desc->scatter ? min(bits, SG_ADDRESS_BITS) : bits);
+	if (ret || !desc->scatter)
+		return ret;
 	tmc->table = dmam_alloc_coherent(dev, SG_TABLE_SIZE, &tmc->table_addr, GFP_KERNEL);
 
 	return tmc->table ? 0 : -ENOMEM;

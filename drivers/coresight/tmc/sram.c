@@ -4,7 +4,6 @@
  * sink or a FIFO on the way to one.
  */
 #include <linux/log2.h>
-#include <linux/property.h>
 
 #include "tmc.h"
 

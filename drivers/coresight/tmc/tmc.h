@@ -2,7 +2,7 @@
 #ifndef _CSPERF_TMC_H
 #define _CSPERF_TMC_H
 
-#include <linux/csperf-mgmt.h>
+#include <linux/csperf-driver.h>
 
 #define TMC_RSZ			0x004
 #define TMC_STS			0x00c
