@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "bus/atb.h"
 #include "fault.h"
 #include "machine.h"
 #include "source/etm.h"
@@ -138,6 +139,8 @@ static void write_management(struct device *dev, unsigned int offset, uint32_t v
 			dev->claim |= value & CLAIM_TAGS;
 		else
 			dev->claim &= ~value;
+		if (dev->ops->take)
+			atb_audit(dev->machine, NULL);
 		break;
 	case CS_MANAGEMENT:
 		if (value)

@@ -92,11 +92,26 @@ static void source_before_sink(void)
 	wr(etm0, TRCPRGCTLR, 1);
 }
 
-static void sink_off_before_source(void)
+static void sink_between_buffers(void)
 {
 	start_tracing();
 	stop_tmc(etr);
 	wr(etr, TMC_CTL, 0);
+	spin(etm0, 10000);
+	EXPECT(machine->dropped_bytes > 0, true);
+}
+
+static void sink_gone_before_source(void)
+{
+	sink_between_buffers();
+	wr(etr, CS_CLAIMCLR, CLAIM_SELF);
+}
+
+static void source_between_buffers(void)
+{
+	sink_between_buffers();
+	wr(etm0, TRCPRGCTLR, 0);
+	wr(etm0, TRCPRGCTLR, 1);
 }
 
 static void share_id(void)
@@ -186,7 +201,9 @@ const struct test rule_tests[] = {
 	{ "stop and flush in one write", flush_in_one_write, "rule state: tmc_etr0" },
 	{ "reading RWP while Running", read_running_pointer, "rule state: tmc_etr0" },
 	{ "a source before its sink", source_before_sink, "rule order: etm0" },
-	{ "a sink disabled before its source", sink_off_before_source, "rule order: etm0" },
+	{ "a sink that is off between buffers only loses trace", sink_between_buffers },
+	{ "a sink given up before its source", sink_gone_before_source, "rule order: etm0" },
+	{ "a source started between buffers", source_between_buffers, "rule order: etm0" },
 	{ "a funnel closed under a source", close_funnel, "rule order: etm0" },
 	{ "a replicator closed under a source", filter_id_out, "rule order: etm0" },
 	{ "two sources with one ID on a sink", share_id, "rule trace-id: tmc_etr0" },

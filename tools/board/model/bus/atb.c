@@ -123,28 +123,31 @@ static void note_id(struct device *sink, struct device *source, uint8_t id)
 	sink->ids_seen[id] = source;
 }
 
-static bool reaches_sink(const struct wire *wire, struct device *source, uint8_t id)
+static bool reaches_sink(const struct wire *wire, struct device *source, uint8_t id,
+			 unsigned int ends)
 {
 	unsigned int route = route_of(wire, id);
-	bool found = route & ROUTE_SINK;
+	bool found = route & ends;
 
 	if (found)
 		note_id(wire->to, source, id);
 	for (unsigned int i = 0; i < MAX_OUTPUTS; i++)
 		if (route & ROUTE_OUTPUT(i))
-			found |= reaches_sink(&wire->to->outputs[i], source, id);
+			found |= reaches_sink(&wire->to->outputs[i], source, id, ends);
 	return found;
 }
 
 /*
  * Checks that each enabled tracer reaches a sink, under an ID of its own there.
- * One that was enabled into its TRBE may go on while that is between buffers.
+ * Unless it is @starting, it may go on while its sink is between buffers, which
+ * only loses trace.
  */
-void atb_audit(struct machine *m)
+void atb_audit(struct machine *m, const struct device *starting)
 {
 	m->audits++;
 	for (struct device *dev = m->devices; dev; dev = dev->next)
 		if (dev->config.kind == DEV_ETM && dev->enabled && !to_etm(dev)->into_trbe &&
-		    !reaches_sink(dev->outputs, dev, to_etm(dev)->id))
+		    !reaches_sink(dev->outputs, dev, to_etm(dev)->id,
+				  dev == starting ? ROUTE_SINK : ROUTE_SINK | ROUTE_PAUSED))
 			device_object(dev, RULE_ORDER, "enabled with no path to an enabled sink");
 }

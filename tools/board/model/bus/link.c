@@ -21,7 +21,7 @@
 
 static void routes_changed(struct device *dev)
 {
-	atb_audit(dev->machine);
+	atb_audit(dev->machine, NULL);
 	atb_retry(dev->machine);
 }
 

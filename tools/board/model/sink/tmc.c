@@ -199,7 +199,7 @@ static void write_ctl(struct tmc *tmc, bool capture)
 		disable(tmc);
 	reg_set(&tmc->dev, TMC_CTL, capture);
 	device_set_enabled(&tmc->dev, capture);
-	atb_audit(tmc->dev.machine);
+	atb_audit(tmc->dev.machine, NULL);
 }
 
 static void write_ffcr(struct tmc *tmc, uint32_t value)

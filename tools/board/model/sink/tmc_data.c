@@ -110,7 +110,7 @@ unsigned int tmc_route(struct device *dev, unsigned int port, uint8_t id)
 	unsigned int route = tmc->mode == TMC_HARDWARE_FIFO ? ROUTE_OUTPUT(0) : ROUTE_SINK;
 
 	if (tmc->state == TMC_DISABLED)
-		return 0;
+		return route == ROUTE_SINK && (dev->claim & CLAIM_SELF) ? ROUTE_PAUSED : 0;
 	if (tmc->state == TMC_STOPPED) {
 		route &= ROUTE_SINK;
 		return reg_get(dev, TMC_MODE) & MODE_STALL_ON_STOP ? route | ROUTE_STALL : route;

@@ -205,7 +205,7 @@ static void enable(struct etm *etm)
 	etm->into_trbe = trbe;
 	device_set_enabled(dev, true);
 	etm_read_config(etm, &config);
-	atb_audit(dev->machine);
+	atb_audit(dev->machine, dev);
 
 	config.force_overflow = fault_active(dev, FAULT_OVERFLOW);
 	etm->generating = !fault_active(dev, FAULT_FUSED);
