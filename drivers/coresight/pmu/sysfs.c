@@ -74,15 +74,25 @@ static ssize_t untraced_runs_show(struct device *dev, struct device_attribute *a
 }
 static DEVICE_ATTR_RO(untraced_runs);
 
-static const struct attribute_group counters_group = {
-	.attrs = (struct attribute *[]) { &dev_attr_untraced_runs.attr, NULL },
+static ssize_t pid_in_contextidr_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%d\n", IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR));
+}
+static DEVICE_ATTR_RO(pid_in_contextidr);
+
+static const struct attribute_group state_group = {
+	.attrs = (struct attribute *[]) {
+		&dev_attr_untraced_runs.attr,
+		&dev_attr_pid_in_contextidr.attr,
+		NULL
+	},
 };
 
 const struct attribute_group *csperf_pmu_groups[] = {
 	&format_group,
 	&events_group,
 	&sinks_group,
-	&counters_group,
+	&state_group,
 	NULL
 };
 

@@ -7,13 +7,17 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "machine/firmware.h"
 #include "report/command.h"
-#include "machine/machine.h"
 
+#define CORE		"coresight_etm_perf"
 #define PMU_DIR		"/sys/bus/event_source/devices/cs_etm"
 #define CPU_DIR		"/sys/devices/system/cpu"
 #define AUTH_NSNID	0xc	/* non-secure, non-invasive debug */
 #define AUTH_NSNID_OFF	0x8
+
+/* The kernel gives it the same number on every machine. */
+#define ROOT_PID_NAMESPACE	"pid:[4026531836]"
 
 struct doctor {
 	struct machine machine;
@@ -43,15 +47,33 @@ static bool has_module(const struct doctor *doctor, const char *name)
 	return machine_glob(&doctor->machine, NULL, "/sys/module/%s", name);
 }
 
+static void need_module(struct doctor *doctor, const char *name)
+{
+	char *remedy = format("modprobe %s", name);
+
+	if (!has_module(doctor, name))
+		report(doctor, remedy, "the module %s is not loaded", name);
+	free(remedy);
+}
+
+/* A driver that is built in has no directory, but the core has its parameters. */
+static bool is_built_in(const struct doctor *doctor)
+{
+	return has_module(doctor, CORE) &&
+	       !machine_glob(&doctor->machine, NULL, "/sys/module/" CORE "/initstate");
+}
+
 static void check_modules(struct doctor *doctor)
 {
-	static const char * const modules[] = {
-		"coresight_etm_perf", "csperf_etm4", "csperf_link", "csperf_tmc",
-	};
 	const struct machine *machine = &doctor->machine;
-	unsigned int before = doctor->problems;
+	unsigned int needed = firmware_drivers(machine);
 
-	if (!has_module(doctor, modules[0]) && machine_glob(machine, NULL, "/sys/bus/coresight")) {
+	if (!has_module(doctor, CORE) && !(needed & BIT(DRIVER_TRACER))) {
+		report(doctor, "boot with firmware that describes them, if the CPUs have them",
+		       "neither a device tree nor ACPI describes an ETMv4 or ETE tracer");
+		return;
+	}
+	if (!has_module(doctor, CORE) && machine_glob(machine, NULL, "/sys/bus/coresight")) {
 		bool loaded = machine_glob(machine, NULL, "/sys/module/coresight/initstate");
 
 		report(doctor, loaded ? "unload the coresight modules, or reboot after installing" :
@@ -60,20 +82,28 @@ static void check_modules(struct doctor *doctor)
 		       loaded ? "loaded" : "built in");
 		return;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
-		char *remedy;
-
-		/* A driver that is built in has no directory, but the core has its parameters. */
-		if (has_module(doctor, modules[i]) ||
-		    (has_module(doctor, modules[0]) &&
-		     !machine_glob(machine, NULL, "/sys/module/%s/initstate", modules[0])))
-			continue;
-		remedy = format("modprobe %s", modules[i]);
-		report(doctor, remedy, "the module %s is not loaded", modules[i]);
-		free(remedy);
-	}
-	if (doctor->problems == before)
+	need_module(doctor, CORE);
+	for (enum driver driver = 0; driver < NR_DRIVERS && !is_built_in(doctor); driver++)
+		if (needed & BIT(driver))
+			need_module(doctor, driver_module(driver));
+	if (!doctor->problems)
 		report(doctor, NULL, "the modules are loaded");
+}
+
+/* Without them all that follows a task still works, so this is no problem. */
+static void check_context_ids(struct doctor *doctor)
+{
+	char *namespace = machine_text(&doctor->machine, "/proc/self/ns/pid");
+	const char *why = NULL;
+
+	if (!take_number(machine_text(&doctor->machine, PMU_DIR "/pid_in_contextidr"), 1))
+		why = "the kernel lacks CONFIG_PID_IN_CONTEXTIDR";
+	else if (namespace && strcmp(namespace, ROOT_PID_NAMESPACE) != 0)
+		why = "this is not the root PID namespace";
+	if (why)
+		fprintf(doctor->out, "note: the trace has no context IDs, as %s\n  %s\n", why,
+			"programs can be recorded, but -a and -C cannot tell threads apart");
+	free(namespace);
 }
 
 static bool is_privileged(void)
@@ -144,6 +174,9 @@ static bool check_tracer(struct doctor *doctor, const struct device *tracer)
 	if ((auth & AUTH_NSNID) == AUTH_NSNID_OFF || err == EACCES)
 		report(doctor, "enable non-secure debug in the firmware, if the board allows it",
 		       "trace is fused off for CPU %ld", tracer->cpu);
+	else if (!tracer->default_sink && !tracer->nr_outputs && !strncmp(tracer->name, "ete", 3))
+		report(doctor, "load csperf_trbe; dmesg says why it refuses a TRBE, as under KPTI",
+		       "CPU %ld reaches no sink: its ETE has no TRBE", tracer->cpu);
 	else if (!tracer->default_sink)
 		report(doctor, "see where its path ends with \"cstrace topology\", and in dmesg",
 		       "CPU %ld reaches no sink", tracer->cpu);
@@ -165,7 +198,7 @@ static bool check_cpu(struct doctor *doctor, long cpu)
 	for (size_t i = 0; i < machine->nr_devices; i++)
 		if (machine->devices[i].cpu == cpu)
 			return check_tracer(doctor, &machine->devices[i]);
-	report(doctor, "look in dmesg and the device tree for its ETM; record the others with -C",
+	report(doctor, "look in dmesg and the firmware for its tracer; record the others with -C",
 	       "CPU %ld has no tracer", cpu);
 	return false;
 }
@@ -179,7 +212,7 @@ static void check_cpus(struct doctor *doctor)
 	if (!machine->nr_devices) {
 		/* Without the right modules there is nothing to be learnt from that. */
 		if (!doctor->problems)
-			report(doctor, "boot with a device tree that describes them; see dmesg",
+			report(doctor, "boot with firmware that describes them; see dmesg",
 			       "no CoreSight devices have been found");
 		return;
 	}
@@ -223,6 +256,7 @@ static int run_doctor(const struct options *options)
 	machine_read(&doctor.machine, options->root);
 	check_modules(&doctor);
 	check_cpus(&doctor);
+	check_context_ids(&doctor);
 	check_permissions(&doctor);
 	check_perf(&doctor);
 	machine_free(&doctor.machine);

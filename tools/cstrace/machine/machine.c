@@ -7,6 +7,8 @@
 
 #include "machine/machine.h"
 
+#define TRBE_PORT	1
+
 static void make_path(char path[PATH_MAX], const struct machine *machine, const char *fmt,
 		      va_list args)
 {
@@ -118,7 +120,7 @@ static void read_outputs(const struct machine *machine, struct device *device)
 	size_t nr = machine_glob(machine, &links, DEVICES_DIR "/%s/connections/out:*",
 				 device->name);
 
-	device->outputs = zalloc(nr * sizeof(*device->outputs));
+	device->outputs = zalloc((nr + 1) * sizeof(*device->outputs));
 	for (size_t i = 0; i < nr; i++) {
 		struct device *to = take_device(machine, read_text(links.gl_pathv[i]));
 
@@ -130,7 +132,20 @@ static void read_outputs(const struct machine *machine, struct device *device)
 	globfree(&links);
 }
 
-/* For drivers that do not publish their choice: the nearest ETR, or else the nearest sink. */
+/* A TRBE has its CPU's number. The kernel's own drivers show no connection to it. */
+static const struct device *connect_trbe(const struct machine *machine, struct device *tracer)
+{
+	struct device *trbe = take_device(machine, format("trbe%ld", tracer->cpu));
+
+	for (size_t i = 0; i < tracer->nr_outputs; i++)
+		if (tracer->outputs[i].to == trbe)
+			return trbe;
+	if (trbe)
+		tracer->outputs[tracer->nr_outputs++] = (struct connection){ TRBE_PORT, 0, trbe };
+	return trbe;
+}
+
+/* The nearest ETR, or else the nearest sink. */
 static const struct device *best_sink(const struct machine *machine, const struct device *tracer)
 {
 	size_t *queue = zalloc(machine->nr_devices * sizeof(*queue)), nr = 1;
@@ -160,7 +175,7 @@ static const struct device *best_sink(const struct machine *machine, const struc
 
 static int stage(const struct device *device)
 {
-	return device->cpu >= 0 ? 0 : 1 + device->is_sink;
+	return device->cpu >= 0 ? 0 : 1 + device->is_sink + 2 * device->is_helper;
 }
 
 static int by_stage(const void *left, const void *right)
@@ -182,8 +197,10 @@ void machine_read(struct machine *machine, const char *root)
 		const char *name = last_part(found.gl_pathv[i]);
 
 		device->name = format("%s", name);
-		device->cpu = take_number(machine_text(machine, DEVICES_DIR "/%s/cpu", name), -1);
 		device->is_sink = machine_glob(machine, NULL, DEVICES_DIR "/%s/enable_sink", name);
+		device->is_helper = !strncmp(name, "catu", strlen("catu"));
+		device->cpu = device->is_sink ? -1 :
+			      take_number(machine_text(machine, DEVICES_DIR "/%s/cpu", name), -1);
 	}
 	globfree(&found);
 	sort(machine->devices, machine->nr_devices, sizeof(*machine->devices), by_stage);
@@ -193,9 +210,11 @@ void machine_read(struct machine *machine, const char *root)
 	for (size_t i = 0; i < machine->nr_devices && machine->devices[i].cpu >= 0; i++) {
 		struct device *tracer = &machine->devices[i];
 		char *name = machine_text(machine, DEVICES_DIR "/%s/default_sink", tracer->name);
+		const struct device *trbe = connect_trbe(machine, tracer);
 
+		/* The kernel's own drivers do not publish their choice. */
 		tracer->default_sink = name ? take_device(machine, name) :
-					      best_sink(machine, tracer);
+					      trbe ?: best_sink(machine, tracer);
 	}
 }
 

@@ -18,6 +18,7 @@ struct device {
 	char *name;
 	long cpu;		/* -1 unless it is a tracer */
 	bool is_sink;
+	bool is_helper;		/* it serves the device that leads to it, as a CATU does */
 	const struct device *default_sink;
 	struct connection *outputs;
 	size_t nr_outputs;
@@ -25,7 +26,7 @@ struct device {
 
 struct machine {
 	const char *root;	/* put before every path */
-	struct device *devices;	/* tracers, links, sinks; by name within each */
+	struct device *devices;	/* tracers, links, sinks, helpers; by name within each */
 	size_t nr_devices;
 };
 

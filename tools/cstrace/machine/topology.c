@@ -20,6 +20,8 @@ static void print_text(FILE *out, const struct device *device)
 	}
 	if (device->is_sink)
 		fprintf(out, "%s is a sink\n", device->name);
+	else if (device->is_helper)
+		fprintf(out, "%s translates its sink's addresses\n", device->name);
 	else if (!device->nr_outputs)
 		fprintf(out, "%s leads nowhere\n", device->name);
 }
@@ -31,7 +33,7 @@ static void print_dot(FILE *out, const struct device *device)
 			device->name, device->name, device->cpu, default_sink(device));
 	else
 		fprintf(out, "\t\"%s\" [shape=%s];\n", device->name,
-			device->is_sink ? "cylinder" : "ellipse");
+			device->is_sink ? "cylinder" : device->is_helper ? "note" : "ellipse");
 	for (size_t i = 0; i < device->nr_outputs; i++)
 		fprintf(out, "\t\"%s\" -> \"%s\";\n", device->name, device->outputs[i].to->name);
 }

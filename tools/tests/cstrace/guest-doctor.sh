@@ -12,6 +12,7 @@ as_user()
 
 cstrace doctor >doctor-faults.out
 echo "status $?" >>doctor-faults.out
+unshare --pid --fork cstrace doctor >doctor-namespace.out
 as_user 3 >doctor-forbidden.out
 as_user 2 >doctor-user.out
 

@@ -38,9 +38,20 @@ finds "a module that is not loaded" no-module 'the module csperf_tmc is not load
 finds "mainline's drivers in the way" mainline "the kernel's own CoreSight drivers are loaded"
 
 # What no guest of ours can be: copies of sysfs.
-mkdir -p built-in/sys/bus/coresight bare/sys/module/{coresight_etm_perf,csperf_{etm4,link,tmc}}
+mkdir -p built-in/sys/bus/{coresight,amba/devices/etm} older/sys/bus/{coresight,amba/devices/etm} \
+	bare/sys/module/{coresight_etm_perf,csperf_{etm4,link,tmc}} bare/sys/bus/event_source/devices/cs_etm
+echo OF_COMPATIBLE_0=arm,coresight-etm4x >built-in/sys/bus/amba/devices/etm/uevent
+echo OF_COMPATIBLE_0=arm,coresight-etm3x >older/sys/bus/amba/devices/etm/uevent
+echo 0 >bare/sys/bus/event_source/devices/cs_etm/pid_in_contextidr
+"$program" doctor --root older >doctor-older.out
 "$program" doctor --root built-in >doctor-built-in.out
 "$program" doctor --root bare >doctor-bare.out
 finds "mainline's drivers built in" built-in "the kernel's own CoreSight drivers are built in"
 finds "a machine without trace devices" bare 'no CoreSight devices'
 finds "a kernel without perf events" bare 'the kernel has no perf events'
+finds "a machine whose tracers are not for these modules" older 'neither a device tree nor ACPI'
+tap_like "doctor: a kernel without context IDs" "$(<doctor-bare.out)" \
+	'note: the trace has no context IDs, as the kernel lacks CONFIG_PID_IN_CONTEXTIDR'
+tap_is "doctor: a PID namespace has none either, and the root one has" \
+	"$(grep -ho '^note.*' doctor-{namespace,fit}.out | xargs)" \
+	'note: the trace has no context IDs, as this is not the root PID namespace'
