@@ -179,7 +179,7 @@ static const struct csperf_link_ops link_ops = { fake_steer };
 static const struct csperf_sink_ops sink_ops = { fake_start, fake_stop, fake_level };
 static const struct csperf_sink_ops own_sink_ops = { fake_start, fake_stop };
 
-static int fake_call(int cpu, smp_call_func_t function, void *data, int wait)
+static int fake_call(int cpu, smp_call_func_t function, void *data)
 {
 	struct fake_machine *machine = kunit_get_current_test()->priv;
 

@@ -223,10 +223,15 @@ static int bus_cpu_offline(unsigned int cpu)
 	return 0;
 }
 
+static int call_on_cpu(int cpu, smp_call_func_t function, void *data)
+{
+	return smp_call_function_single(cpu, function, data, true);
+}
+
 static const struct csperf_graph_ops machine_ops = {
 	.open_sink = csperf_sink_open,
 	.close_sink = csperf_sink_close,
-	.call = smp_call_function_single,
+	.call = call_on_cpu,
 	.sync_cpu = csperf_cpu_sync,
 };
 

@@ -97,13 +97,13 @@ struct csperf_node {
  * struct csperf_graph_ops - what opening and closing a path needs; all may sleep
  * @open_sink: get a sink's memory
  * @close_sink: free it
- * @call: run a function on a CPU with interrupts off, as smp_call_function_single()
+ * @call: run a function on a CPU with interrupts off; fails if the CPU is offline
  * @sync_cpu: make a CPU act on a change to its path, and wait for that
  */
 struct csperf_graph_ops {
 	int (*open_sink)(struct csperf_sink *sink, struct csperf_why *why);
 	void (*close_sink)(struct csperf_sink *sink);
-	int (*call)(int cpu, smp_call_func_t function, void *data, int wait);
+	int (*call)(int cpu, smp_call_func_t function, void *data);
 	void (*sync_cpu)(int cpu);
 };
 

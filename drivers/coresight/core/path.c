@@ -79,12 +79,12 @@ static int node_update(struct csperf_graph *graph, struct csperf_path *path,
 	struct node_call call = { node, true, close, -ENODEV };
 	struct csperf_node *tracer;
 
-	if (!graph->ops->call(path->tracer->desc.cpu, node_program, &call, true))
+	if (!graph->ops->call(path->tracer->desc.cpu, node_program, &call))
 		return call.result;
 
 	list_for_each_entry(tracer, &graph->nodes, link)
 		if (tracer->desc.kind == CSPERF_TRACER && csperf_graph_reaches(graph, tracer, node) &&
-		    !graph->ops->call(tracer->desc.cpu, node_program, &call, true))
+		    !graph->ops->call(tracer->desc.cpu, node_program, &call))
 			break;
 
 	return call.result;
