@@ -234,8 +234,13 @@ int csperf_sink_join(struct csperf_sink *sink, struct csperf_member *member)
 {
 	struct csperf_aux *aux = member->aux;
 
-	if (csperf_aux_room(aux, READ_ONCE(aux->fill)) < csperf_aux_min_room(aux))
-		return -ENOSPC;
+	if (unlikely(csperf_aux_room(aux, READ_ONCE(aux->fill)) < csperf_aux_min_room(aux))) {
+		if (!csperf_aux_is_fenced(aux))
+			return -ENOSPC;
+		/* The room comes back when the sink that is stuck starts again. */
+		if (aux->stuck != &sink->stuck)
+			return -EIO;
+	}
 
 	for (unsigned int drains = 1;; drains++) {
 		int ret;
