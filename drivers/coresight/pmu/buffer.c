@@ -74,6 +74,7 @@ void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, 
 	/* A mapping made through another event can keep the buffer longer than ours. */
 	__module_get(THIS_MODULE);
 	buffer->session = csperf_session_get(session);
+	buffer->cpu = session->cpu;
 	buffer->late_wakeup = event->attr.aux_watermark > size / 4 * 3;
 	raw_spin_lock_init(&buffer->aux.lock);
 	buffer->aux.size = size;
@@ -104,7 +105,9 @@ void csperf_buffer_free(void *aux)
 	struct csperf_buffer *buffer = aux;
 	struct csperf_session *session = buffer->session;
 
-	csperf_cpus_forget(&buffer->aux, session->cpu);
+	/* Pairs with buffer_take(). */
+	smp_store_mb(buffer->dying, true);
+	csperf_cpus_forget(&buffer->aux, READ_ONCE(buffer->cpu));
 
 	/* The reader left before the end; there is nobody to show a flag to. */
 	if (buffer->last_sink && csperf_aux_has_trace(&buffer->aux))
@@ -178,6 +181,23 @@ static bool buffer_flush(struct csperf_buffer *buffer, struct perf_event *event)
 	return true;
 }
 
+/* Returns whether this CPU may trace into the buffer. */
+static bool buffer_take(struct csperf_buffer *buffer, struct perf_event *event)
+{
+	struct csperf_aux *aux = &buffer->aux;
+
+	/* Either csperf_buffer_free() waits for this CPU, or we see that it has begun. */
+	smp_store_mb(buffer->cpu, smp_processor_id());
+	if (READ_ONCE(buffer->dying) || !buffer_admits(buffer, event))
+		return false;
+
+	/* Asking perf for room would be a tenth of a thread's switch. */
+	if (!csperf_aux_has_news(aux) && csperf_aux_room(aux, READ_ONCE(aux->fill)) >= aux->size / 2)
+		return true;
+
+	return buffer_flush(buffer, event);
+}
+
 /**
  * csperf_buffer_prepare() - fill in where and how this CPU's trace goes
  * @event: the event that is starting
@@ -193,7 +213,7 @@ bool csperf_buffer_prepare(struct perf_event *event, struct csperf_request *requ
 	int cpu = smp_processor_id();
 	struct csperf_session_cpu *on;
 
-	if (!buffer || !buffer_admits(buffer, event) || !buffer_flush(buffer, event))
+	if (!buffer || !buffer_take(buffer, event))
 		return false;
 
 	/* The reader has most likely taken a snapshot. */

@@ -17,6 +17,8 @@
  * @output: perf's side of it
  * @rcu: for the sake of @output
  * @announcer: which CPUs have sent their HW_ID
+ * @cpu: the last that began to trace into it, or the session's
+ * @dying: it is being freed
  * @late_wakeup: the reader may sleep on while the buffer is too full to use
  * @told: the user has been told that an inherited event is kept out
  * @last_sink: the sink of the latest trace
@@ -29,6 +31,8 @@ struct csperf_buffer {
 	struct csperf_aux_output output;
 	struct rcu_head rcu;
 	struct csperf_announcer announcer;
+	int cpu;
+	bool dying;
 	bool late_wakeup;
 	bool told;
 	struct csperf_sink *last_sink;
