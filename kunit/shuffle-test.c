@@ -21,7 +21,7 @@ struct shuffle {
 	struct rnd_state random;
 	bool harsh;
 	struct cpu_sim *moving;
-	unsigned int late, overlapped;
+	unsigned int late, overlapped, flooded;
 };
 
 static u32 pick(struct world *world, u32 count)
@@ -74,13 +74,26 @@ static void misbehave(struct world *world, struct cpu_sim *cpu)
 {
 	static const int stop_errors[16] = { -EIO, -ETIMEDOUT };
 	struct program *program = &world->programs[pick(world, WORLD_PROGRAMS)];
+	struct shuffle *shuffle = world->data;
 
 	world->device->start_error = pick(world, 16) ? 0 : -EIO;
 	world->device->stop_error = stop_errors[pick(world, ARRAY_SIZE(stop_errors))];
 	cpu->tracer->start_error = pick(world, 16) ? 0 : -EIO;
 	program->reader_sleeps = !pick(world, 2);
-	if (cpu->runs && !pick(world, 4))
-		cpu_work(cpu, pick(world, program->buffer->aux.size / 4));
+	if (!cpu->runs || pick(world, 3))
+		return;
+
+	/* Enough to overrun a window, or to fill the buffer of a reader that sleeps. */
+	cpu->runs->reader_sleeps = !pick(world, 2);
+	for (u32 rounds = 1 + pick(world, 12), most = pick(world, 2) ? SZ_16K : SZ_2K; rounds--;) {
+		unsigned int before = cpu->runs->steps;
+
+		cpu_work(cpu, pick(world, most));
+		shuffle->flooded += cpu->runs->steps - before;
+		if (most == SZ_16K || cpu->irqs_off)
+			break;
+		cpu_tick(cpu);
+	}
 }
 
 static void move(struct world *world, struct shuffle *shuffle)
@@ -143,7 +156,7 @@ static void each_step_arrives_once_or_lies_in_a_gap(struct kunit *test)
 		received += p->received;
 		gaps |= p->gaps;
 	}
-	KUNIT_EXPECT_GT(test, received, param->harsh ? steps / 8 : steps - 1);
+	KUNIT_EXPECT_GT(test, received, param->harsh ? (steps - shuffle.flooded) / 4 : steps - 1);
 	if (param->sink == CSPERF_TRBE) {
 		KUNIT_EXPECT_EQ(test, !!gaps, param->harsh);
 		return;
