@@ -64,7 +64,8 @@ ends_in()
 	done
 	tell "$case" stop
 	finish_recording "$case" "$recorder"
-	{ kill -KILL "${pids[@]}" && wait "${pids[@]}"; } 2>/dev/null
+	disown "${pids[@]}"
+	kill -KILL "${pids[@]}"
 	end_neighbour
 	decoded "$case: every thread keeps its trace" = 8000 profiled "$case" calls leaf
 	whole "$case" "$case"
