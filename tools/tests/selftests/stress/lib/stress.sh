@@ -8,8 +8,6 @@
 . "${BASH_SOURCE[0]%/*}/../../lib/test.sh"
 
 PATH=$here/stress:$PATH
-export SEED=${SEED:-$((SRANDOM >> 1))}
-echo "# SEED=$SEED"
 
 core=coresight-etm-perf
 mapfile -t drivers < <(ls /sys/module/coresight_etm_perf/holders)
@@ -23,6 +21,9 @@ figure()
 		echo "$1"
 	fi
 }
+
+export SEED=${SEED:-$(figure 1 $((SRANDOM >> 1)))}
+echo "# SEED=$SEED"
 
 # survives NAME ARG...: the stress program passes its own checks.
 survives()
