@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# guest-package.sh install|use|remove|removed|native: one boot of the Debian system in
-# system.img, which lies in /share with the packages.
+# guest-package.sh install|use|server|remove|removed|native: one boot of the Debian
+# system in system.img, which lies in /share with the packages.
 # shellcheck disable=SC2317 # tap_check calls functions
 
 # shellcheck source=tools/tests/selftests/tap.sh
@@ -80,7 +80,7 @@ stage_install()
 	tap_is "DKMS has built and installed the modules" \
 		"$(dkms status coresight-etm-perf | cut -d, -f2-)" " $(uname -r), aarch64: installed"
 	tap_is "and no module that is only for tests" "$(modules_in "/lib/modules/$(uname -r)/updates")" \
-		"$ours pmu_lookup pmu_lookup_sample"
+		"$(echo coresight_etm_perf csperf_{catu,etm4,link,spe,tmc,trbe} pmu_lookup{,_sample})"
 	unsuitable_kernel
 }
 
@@ -98,6 +98,27 @@ stage_use()
 	tap_check "our drivers unload" modprobe -r ${ours#* } coresight_etm_perf
 	modprobe --ignore-install coresight && modprobe coresight-etm4x
 	tap_is "the rule can be overridden" "$(loaded)" "coresight coresight_etm4x"
+}
+
+# The board is v9:2+spe+acpi.
+stage_server()
+{
+	tap_check "the firmware is ACPI" test -d /sys/firmware/acpi/tables
+	tap_check "udev runs" coldplug
+	tap_is "it loads the drivers of ETE and TRBE, and not ours for SPE" "$(loaded)" \
+		"coresight_etm_perf csperf_etm4 csperf_trbe"
+	tap_like "cstrace doctor is content" "$(cstrace doctor)" \
+		'2 of 2 online CPUs can be traced.*this machine can trace$'
+	tap_is "cstrace topology gives each CPU its own sink" \
+		"$(cstrace topology | grep -E '^CPU|is a sink|nowhere')" \
+		"$(printf 'CPU %d: ete%d, default sink trbe%d\n' 0 0 0 1 1 1
+		   printf 'trbe%d is a sink\n' 0 1)"
+	tap_check "perf records with no options" perf record -e cs_etm// -- $selftests/workload loop=1000
+	tap_like "cstrace finds every turn of that" "$(cstrace profile --csv 2>/dev/null)" $'\nspin,[^\n]*,3002,1(\n|$)'
+	traces_exactly $selftests/workload
+	tap_check "cstrace finds the trace whole" cstrace check
+	tap_check "our SPE driver loads when it is asked for" modprobe csperf-spe
+	tap_check "and has the PMU" test -e /sys/bus/event_source/devices/arm_spe_0
 }
 
 stage_remove()
@@ -119,8 +140,8 @@ stage_removed()
 
 stage_native()
 {
-	# DKMS has compiled the CoreSight drivers here already, and that is slow.
-	local skip=(CONFIG_{CORESIGHT_ETM_PERF,CSPERF_{ETM4,LINK,TMC}}"=")
+	# DKMS has compiled the drivers here already, and that is slow.
+	local skip=(CONFIG_{CORESIGHT_ETM_PERF,CSPERF_{CATU,ETM4,LINK,SPE,TMC,TRBE}}"=")
 
 	mkdir -p /root/source && cd /root/source && tar -xf /share/source.tar || exit
 	tap_check "make" make -j2 KDIR="/lib/modules/$(uname -r)/build" "${skip[@]}"
@@ -140,6 +161,7 @@ cd /tmp || exit
 case $1 in
 install) stage_install ;;
 use) stage_use ;;
+server) stage_server ;;
 remove) stage_remove ;;
 removed) stage_removed ;;
 native) stage_native ;;

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# guest-rule.sh csperf|coresight: ask for drivers as udev does, and see that just
-# those with this prefix load.
+# guest-rule.sh csperf|coresight SINK: ask for drivers as udev does, and see that
+# just those with this prefix load.
 
 # shellcheck source=tools/tests/selftests/tap.sh
 . /usr/libexec/csperf/selftests/tap.sh
@@ -14,12 +14,15 @@ loaded()
 mkdir -p /etc/modprobe.d
 cp package/coresight-etm-perf.conf /etc/modprobe.d
 
+driver=${2%%[_0-9]*}
 for first in csperf coresight; do
-	modprobe -q $first-tmc 2>/dev/null
-	sed -n 's/^MODALIAS=//p' /sys/bus/amba/devices/*/uevent | sort -u |
-		xargs -P 2 -n 1 modprobe -q 2>/dev/null
-	tap_is "with $first asked for first, the sinks' driver is $1's" "$(loaded | grep _tmc)" "$1_tmc"
-	tap_check "and it has bound the sink" test -e /sys/bus/coresight/devices/tmc_etr0
+	modprobe -q "$first-$driver" 2>/dev/null
+	sed -n 's/^MODALIAS=//p' /sys/bus/{amba,platform}/devices/*/uevent | sort -u |
+		xargs -P 2 -n 4 modprobe -qa 2>/dev/null
+	tap_is "with $first asked for first, the sink's driver is $1's" \
+		"$(loaded | grep "_$driver")" "$1_$driver"
+	tap_check "and it has bound the sink" test -e "/sys/bus/coresight/devices/$2"
+	tap_is "SPE is left to the kernel's driver" "$(loaded | grep _spe)" ''
 	loaded | xargs rmmod
 done
 

@@ -13,8 +13,8 @@ restart_inside "$@"
 
 needed=(MODULES MODULE_UNLOAD PERF_EVENTS SYSFS ARM_PMU ARM_PMUV3 PRINTK BUG
 	TTY SERIAL_AMBA_PL011 SERIAL_AMBA_PL011_CONSOLE)
-ours=(CORESIGHT_ETM_PERF CSPERF_ETM4 CSPERF_LINK CSPERF_TMC PMU_LOOKUP PMU_LOOKUP_SAMPLE)
-modules=(coresight-etm-perf csperf-etm4 csperf-link csperf-tmc pmu-lookup-sample pmu-lookup)
+ours=(CORESIGHT_ETM_PERF CSPERF_{CATU,ETM4,LINK,TMC,TRBE,SPE} PMU_LOOKUP PMU_LOOKUP_SAMPLE)
+modules=(coresight-etm-perf csperf-{catu,etm4,link,spe,tmc,trbe} pmu-lookup-sample pmu-lookup)
 place=drivers/hwtracing/coresight-etm-perf
 
 kmake()
@@ -64,7 +64,7 @@ check_kernel()
 		"$(cat "$work"/linux/drivers/{Makefile,hwtracing/Kconfig} | grep -c etm-perf)" 2
 
 	tap_is "$1: mainline's CoreSight excludes ours" "$(configure m CORESIGHT=y)" \
-		"PMU_LOOKUP PMU_LOOKUP_SAMPLE"
+		"CSPERF_SPE PMU_LOOKUP PMU_LOOKUP_SAMPLE"
 	tap_is "$1: all can be modules" "$(configure m)" "${ours[*]}"
 	builds "$1: the modules build" Image modules
 	tap_is "$1: they are all there" \

@@ -88,7 +88,7 @@ mkdir -p "$top/build/soak/package"
 cd "$top/build/soak/package" || exit
 release=$(basename "$(realpath "$(part kernel-lts)/modules")")
 
-(($#)) || set -- packages system install use remove removed native
+(($#)) || set -- packages system install use server remove removed native
 for stage; do
 	case $stage in
 	packages) build_packages ;;
@@ -96,7 +96,9 @@ for stage; do
 		step "unpacking a Debian system" "$PWD/system.log" make_system
 		set +e
 		;;
-	install | remove) boot "$stage" plain ;;
+	install) boot install clusters:1x2+acpi ;;
+	server) boot server v9:2+spe+acpi ;;
+	remove) boot remove plain ;;
 	native) git -C clone archive HEAD >share/source.tar && boot native plain ;;
 	*) boot "$stage" duo ;;
 	esac

@@ -2,8 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The package's modprobe rules give BOARD to the drivers that can use it.
 #
-# test: BOARD=clusters:1x1 WINNER=csperf
-# test: BOARD=clusters:1x1+notracer=0 WINNER=coresight
+# test: BOARD=clusters:1x1 WINNER=csperf SINK=tmc_etr0
+# test: BOARD=clusters:1x1+notracer=0 WINNER=coresight SINK=tmc_etr0
+# test: BOARD=v9:1+spe+acpi WINNER=csperf SINK=trbe0
+# soak: BOARD=v9:1+spe WINNER=csperf SINK=trbe0
+# soak: BOARD=clusters:1x1+{sysreg,acpi+catu} WINNER=csperf SINK=tmc_etr0
+# soak: BOARD=clusters:1x1+notracer=0+acpi WINNER=coresight SINK=tmc_etr0
 cd "$(dirname "$0")/../../.." || exit
 exec tools/board/csboard run --board "${BOARD:?}" --drivers none --share tools -- \
-	tests/package/guest-rule.sh "${WINNER:?}"
+	tests/package/guest-rule.sh "${WINNER:?}" "${SINK:?}"
