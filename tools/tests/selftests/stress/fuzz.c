@@ -15,8 +15,8 @@
 #define SETTING_SIZE	512
 
 static struct cs_event events[EVENTS];
-static struct perf_event_attr plain;
-static glob_t sinks, settings, files;
+static struct perf_event_attr plain, known;
+static glob_t fields, sinks, settings, files;
 static char program[PATH_MAX];
 static pid_t bystander;
 static bool cpu_wide;
@@ -54,16 +54,19 @@ static uint64_t random_word(void)
 		    random_below(5000), random_bits());
 }
 
+/* Whether a bit is set that no file in format/ names. */
+static bool has_unknown_bits(const struct perf_event_attr *attr)
+{
+	return (attr->config & ~known.config) || (attr->config1 & ~known.config1) ||
+	       (attr->config2 & ~known.config2) || (attr->config3 & ~known.config3);
+}
+
 static void random_options(struct perf_event_attr *attr)
 {
-	static const char * const fields[] = {
-		"timestamp", "cycacc", "contextid1", "contextid2", "retstack", "branch_broadcast",
-		"ts_interval", "cc_threshold", "preset", "configid", "sinkid",
-	};
 	__u64 *words[] = { &attr->config, &attr->config1, &attr->config2, &attr->config3 };
 
 	for (unsigned int i = random_below(3); i; i--)
-		cs_attr_set(attr, fields[random_below(COUNT_OF(fields))],
+		cs_attr_set(attr, basename(random_path(&fields)),
 			    one_in(4) ? random_below(4096) : 1);
 	if (one_in(4))
 		cs_attr_set_sink(attr, basename(random_path(&sinks)));
@@ -137,8 +140,9 @@ static int fuzz_open(struct cs_event *event)
 	cs_event_close(event);
 	random_attr(&attr);
 	ret = open_for(event, &attr);
-	if (!ret && attr.config1)
-		errx(1, "config1 has no options, yet %#llx was accepted", attr.config1);
+	if (!ret && has_unknown_bits(&attr))
+		errx(1, "the options %#llx %#llx %#llx %#llx were accepted", attr.config,
+		     attr.config1, attr.config2, attr.config3);
 	if (!ret && !one_in(4))
 		fuzz_map(event);
 	return ret;
@@ -321,6 +325,11 @@ static void prepare(void)
 	must(cs_attr_init(&plain), "the PMU");
 	if (!realpath("/proc/self/exe", program))
 		err(1, "/proc/self/exe");
+	find_paths(CS_PMU_DIR "/format/*", &fields);
+	for (size_t i = 0; i < fields.gl_pathc; i++)
+		for (uint64_t ones = UINT64_MAX; ones; ones >>= 1)
+			if (!cs_attr_set(&known, basename(fields.gl_pathv[i]), ones))
+				break;
 	find_paths(CS_PMU_DIR "/sinks/*", &sinks);
 	find_paths("{" PARAMETERS_DIR "/*," DEVICES_DIR "/tmc_etr*/buffer_size}", &settings);
 	find_paths("{" CS_PMU_DIR "/{format/*,sinks/*,untraced_runs,nr_addr_filters}," DEVICES_DIR
