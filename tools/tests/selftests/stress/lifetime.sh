@@ -35,6 +35,8 @@ case_in_use()
 	records "no module of its path unloads during a recording" 'exact exact' thread "$first" \
 		"run=for name in $used; do rmmod \$name 2>&1 | grep -q 'in use' || exit; done" \
 		"$first"
+	tap_is "a buffer that outlives its event holds the core, until it is unmapped" \
+		"$(stress outlive 2>&1)" '1 0'
 	all_well "unloading in use"
 }
 

@@ -11,6 +11,7 @@ static const struct {
 } commands[] = {
 	{ "record", command_record, 2, "MODE STEP..." },
 	{ "redirect", command_redirect, 1, "thread|inherit [TYPE]" },
+	{ "outlive", command_outlive, 0, "" },
 	{ "crowd", command_crowd, 1, "RECORDINGS" },
 	{ "neighbour", command_neighbour, 2, "CPU traced|untraced" },
 	{ "hotplug", command_hotplug, 1, "TIMES" },

@@ -23,6 +23,13 @@ static void open_into(struct cs_event *event, struct perf_event_attr attr, int o
 		err(1, "redirecting an event");
 }
 
+static struct perf_event_attr dummy_like(struct perf_event_attr attr)
+{
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_DUMMY;
+	return attr;
+}
+
 /* A task can have only one of our events, but a removed one does not count. */
 static int removed_event(struct perf_event_attr attr, const char *mode)
 {
@@ -52,16 +59,13 @@ void command_redirect(char **args)
 {
 	struct recording recording = { .mode = mode_named(args[0]), .aux_pages = AUX_PAGES };
 	struct cs_event maker = {}, between, ours;
-	struct perf_event_attr attr, dummy;
+	struct perf_event_attr attr;
 
 	must(cs_attr_init(&attr), "the PMU");
 	maker.fd = args[1] ? running_event(attr, number(args[1])) : removed_event(attr, args[0]);
 	must(cs_event_map(&maker, 8, AUX_PAGES, false), "making the buffer");
 
-	dummy = attr;
-	dummy.type = PERF_TYPE_SOFTWARE;
-	dummy.config = PERF_COUNT_SW_DUMMY;
-	open_into(&between, dummy, maker.fd);
+	open_into(&between, dummy_like(attr), maker.fd);
 	attr.inherit = recording.mode == MODE_INHERIT;
 	open_into(&ours, attr, between.fd);
 
@@ -75,4 +79,32 @@ void command_redirect(char **args)
 			recording_loop(&recording, cpu);
 	recording_finish(&recording);
 	recording_print(&recording, stdout);
+}
+
+static int module_users(void)
+{
+	char line[32];
+
+	must(read_line(PARAMETERS_DIR "/../refcnt", line, sizeof(line)), "refcnt");
+	return (int)number(line);
+}
+
+/* Prints how many users the module gains by a buffer whose event is gone, and keeps after. */
+void command_outlive(char **args)
+{
+	int before = module_users();
+	struct perf_event_attr attr;
+	struct cs_event ours, other;
+
+	(void)args;
+	must(cs_attr_init(&attr), "the PMU");
+	must(cs_event_open(&ours, &attr, 0, -1), "opening an event");
+	must(cs_event_map(&ours, 8, AUX_PAGES, false), "making the buffer");
+	open_into(&other, dummy_like(attr), ours.fd);
+	must(cs_event_map(&other, 8, AUX_PAGES, false), "mapping it through another event");
+
+	cs_event_close(&ours);
+	printf("%d ", module_users() - before);
+	cs_event_close(&other);
+	printf("%d\n", module_users() - before);
 }

@@ -26,6 +26,7 @@
 /* Each takes the words after its name, and prints a summary if it returns. */
 void command_record(char **args);
 void command_redirect(char **args);
+void command_outlive(char **args);
 void command_crowd(char **args);
 void command_neighbour(char **args);
 void command_hotplug(char **args);
