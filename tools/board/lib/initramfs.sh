@@ -42,7 +42,7 @@ add_modules()
 		mv "$dir/kernel/${name%.xz}" "$1"
 		echo "${name%.xz}"
 	done >"$1/boot-modules"
-	for file in "$build/modules/$kernel/"*.ko; do
+	for file in "${modules_dir:-$build/modules/$kernel}/"*.ko; do
 		[[ ! -e $file ]] || aarch64-linux-gnu-strip -g -o "$dir/updates/${file##*/}" "$file"
 	done
 	cp "$kernel_dir/modules/modules."{order,builtin,builtin.modinfo} "$dir"

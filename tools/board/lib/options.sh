@@ -3,7 +3,7 @@
 # csboard's command line.
 # shellcheck disable=SC2034 # csboard reads the options
 
-board=duo kernel=lts perf=lts drivers=own share='' stats='' timeout='' memory=''
+board=duo kernel=lts perf=lts drivers=own modules_dir='' share='' stats='' timeout='' memory=''
 online=() faults=() kernel_args=() command=()
 
 usage()
@@ -21,6 +21,7 @@ usage()
 		                     (PREEMPT_RT) and 16k (16 KiB pages) of lts
 		  --perf PERF        lts (default) or latest; perf-lts and perf-latest are there too
 		  --drivers DRIVERS  those loaded at boot: own (default), mainline or none
+		  --modules DIR      take our modules from DIR, and build none
 		  --online CPU,...   boot CPU 0 alone, then bring up just these
 		  --share DIR        mount DIR read-write at /share, the working directory
 		  --stats FILE       write the model's counters to FILE at exit
@@ -83,6 +84,10 @@ set_option()
 		[[ -d $2 ]] || die "$1: '$2' is not a directory"
 		share=$(realpath -- "$2")
 		;;
+	--modules)
+		[[ -f $2/coresight-etm-perf.ko ]] || die "$1: '$2' has no coresight-etm-perf.ko"
+		modules_dir=$(realpath -- "$2")
+		;;
 	--stats)
 		[[ ! -d $2 && -d $(dirname -- "$2") && -w $(dirname -- "$2") ]] ||
 			die "$1: cannot write '$2'"
@@ -93,8 +98,9 @@ set_option()
 
 parse_options()
 {
-	local known='--@(board|kernel|perf|drivers|online|share|stats|timeout|fault|append|memory)'
+	local known='--@(board|kernel|perf|drivers|modules|online|share|stats|timeout|fault|append'
 
+	known+='|memory)'
 	mode=${1-}
 	# shellcheck disable=SC2053 # $known is a pattern
 	while (($# > 1)) && shift; do
