@@ -1,0 +1,61 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# irqs-off.sh [PATTERN]
+# The longest stretch that the drivers run with interrupts off, by the size of the
+# AUX buffer. Spinning on another CPU or a device is shown apart, after a "+".
+#
+# bench:
+set -euo pipefail
+
+# shellcheck source=tools/tests/bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+sizes=(256K 4M 32M)
+
+# masked DRIVERS BOARD CASE...: one boot. Sets figure[DRIVERS.CASE.SIZE.{work,spin}].
+masked()
+{
+	local log=$scratch/log name work spin status=0
+
+	in_guest "--kernel ${KERNEL:-lts} --stats $scratch/stats --drivers $1 --board $2" \
+		bench/masked.sh "${sizes[*]}" "${@:3}" >"$log" || status=$?
+	tap_is "$1, $2: the guest ends well" $status 0
+	tap_relay "$1, $2" grep -v '^masked ' "$log"
+	while read -r name work spin; do
+		figure[$1.$name.work]=$work figure[$1.$name.spin]=$spin
+	done < <(paste <(sed -n 's/^masked //p' "$log") \
+		<(awk '$1 == "mark" && marks++ % 2 { print $6, $7 }' "$scratch/stats"))
+}
+
+cell()
+{
+	echo "${figure[$1.work]}+${figure[$1.spin]}"
+}
+
+# rows TITLE BOARD CASE...
+rows()
+{
+	local name size
+
+	[[ $2 =~ $pattern ]] || return 0
+	masked own "${@:2}"
+	masked mainline "${@:2}"
+	printf '# %-50s %14s %14s\n' "$1, on a model with kernel ${KERNEL:-lts}" ours mainline
+	for name in "${@:3}"; do
+		for size in "${sizes[@]}"; do
+			printf '# %-50s %14s %14s\n' "Instructions with interrupts off: $name, $size" \
+				"$(cell "own.$name.$size")" "$(cell "mainline.$name.$size")"
+		done
+	done
+	for name in "${@:3}"; do
+		target "$2, $name: the measure sees our code" "${figure[own.$name.${sizes[1]}.work]} > 0"
+		target "$2, $name: 8 times the buffer costs under a tenth more" \
+			"${figure[own.$name.${sizes[2]}.work]} < 1.1 * ${figure[own.$name.${sizes[1]}.work]}"
+	done
+}
+
+pattern=${1-}
+rows "An ETR" duo alone snapshot shared
+rows "An ETR that is not coherent" duo+noncoherent alone
+rows "A TRBE" v9:2 alone snapshot
+tap_done
