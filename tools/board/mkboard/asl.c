@@ -57,10 +57,13 @@ static unsigned int number_of(const struct node *device)
 static const char *path_of(const struct writer *w, const struct node *device)
 {
 	unsigned int cpu = prop_u32(device, "csmodel,cpu");
+	const char *name = prop_string(device, "csmodel,acpi-name");
 
+	if (!*name)
+		name = format("D%03X", number_of(device));
 	if (!prop_find(device, "csmodel,cpu"))
-		return format("\\_SB.D%03X", number_of(device));
-	return format("\\_SB.%s.C%03X.D%03X", cluster_name(w->board, cpu), cpu, number_of(device));
+		return format("\\_SB.%s", name);
+	return format("\\_SB.%s.C%03X.%s", cluster_name(w->board, cpu), cpu, name);
 }
 
 static unsigned int add_links(const struct writer *w, const struct node *device, bool out,
@@ -135,6 +138,10 @@ static void print_component(const struct writer *w, const struct node *device)
 		    prop_find(device, "reg") ? registers(device) : NULL);
 	if (!prop_find(device, "csmodel,part"))
 		puts("\tName (_STA, 0)");
+	if (prop_find(device, "csmodel,asl")) {
+		printf("%s\n}\n", prop_string(device, "csmodel,asl"));
+		return;
+	}
 	if (prop_find(device, "dma-coherent") || prop_find(device, "dma-noncoherent"))
 		printf("\tName (_CCA, %d)\n", !!prop_find(device, "dma-coherent"));
 	print_graph_data(w, device);

@@ -3,9 +3,11 @@
 # mainline.sh BOARD KERNEL
 # Mainline's drivers, unchanged, record exactly on the newer boards.
 #
-# test: v9:4 latest
-# soak: v9:4 lts
-# soak: {duo+sysreg,v9:2+v2+vhe} {lts,latest}
+# test: v9:4+acpi latest
+# test: clusters:2x2+acpi+catu lts
+# soak: v9:4+acpi lts
+# soak: clusters:2x2+acpi+catu latest
+# soak: {v9:4,duo+sysreg,v9:2+v2+vhe} {lts,latest}
 set -u
 # shellcheck source=tools/tests/board/lib.sh
 . "$(dirname "$(realpath "$0")")/lib.sh"

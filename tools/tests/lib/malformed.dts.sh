@@ -4,46 +4,10 @@
 # mistake that tools/tests/selftests/stress/tree.sh looks for.
 set -euo pipefail
 
-# ports in|out [NUMBER:LABEL:REMOTE_LABEL]...
-ports()
-{
-	local port number label remote
+# shellcheck source=tools/tests/lib/dts.sh
+. "$(dirname "$0")/dts.sh"
 
-	(($# > 1)) || return 0
-	echo "$1-ports { #address-cells = <1>; #size-cells = <0>;"
-	for port in "${@:2}"; do
-		IFS=: read -r number label remote <<<"$port"
-		echo "port-$label { reg = <$number>;"
-		echo "$label: endpoint { remote-endpoint = <&$remote>; }; };"
-	done
-	echo '};'
-}
-
-# device NAME KIND 'INPUT...' 'OUTPUT...' [PROPERTIES]
-device()
-{
-	local inputs outputs
-
-	read -ra inputs <<<"$3"
-	read -ra outputs <<<"$4"
-	if [[ $2 == static-* ]]; then
-		echo "$1 { compatible = \"arm,coresight-$2\";"
-	else
-		echo "$1 { compatible = \"arm,coresight-$2\", \"arm,primecell\"; reg = <0 0>;"
-	fi
-	echo "${5-}"
-	ports in "${inputs[@]}"
-	ports out "${outputs[@]}"
-	echo '};'
-}
-
-echo '/dts-v1/; / { #address-cells = <1>; #size-cells = <1>;'
-echo 'cpus: cpus { #address-cells = <1>; #size-cells = <0>;'
-for n in 0 1 2 3; do
-	echo "cpu$n: cpu@$n { device_type = \"cpu\"; compatible = \"arm,cortex-a57\"; reg = <$n>; };"
-done
-echo '};'
-
+begin_tree 4
 device tracer-0 etm4x '' 0:t0:w0 'cpu = <&cpu0>;'
 device wide-funnel dynamic-funnel '0:w0:t0 8:w8:t1' 0:w:r0
 device sound-etr tmc 0:r0:w ''
