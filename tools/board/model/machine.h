@@ -43,6 +43,7 @@ struct machine {
 
 	uint64_t (*clock)(void);	/* the timestamp source, in nanoseconds */
 	uint64_t (*counter)(void);	/* the same, as the CPUs' system counter shows it */
+	void (*tick)(void);		/* moves both on; NULL if they never stand still */
 	uint64_t reads, writes, dropped_bytes;
 };
 

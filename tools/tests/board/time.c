@@ -57,6 +57,18 @@ static void no_jump(void)
 	clock_destroy(c);
 }
 
+static void forced_tick(void)
+{
+	start();
+	EXPECT(work(0, 100 * US), 0);
+	clock_tick(c, 16);
+	clock_tick(c, 16);
+	EXPECT(clock_read(c, 0), 32);
+	EXPECT(work(0, US), 32);
+	EXPECT(work(1, US), US);
+	clock_destroy(c);
+}
+
 static void sleeper_is_called(void)
 {
 	start();
@@ -149,6 +161,7 @@ static void modules_share(void)
 const struct test time_tests[] = {
 	{ "time: the clock follows the slowest CPU, and the fastest waits", slowest_cpu },
 	{ "time: it does not jump for a CPU that has looked at it", no_jump },
+	{ "time: it can be made to show more while it is held back", forced_tick },
 	{ "time: a sleeper holds it only from when it is called", sleeper_is_called },
 	{ "time: a timer rings on time, also when all sleep", alarm_rings },
 	{ "time: it stands still during the host's I/O", waits_for_host },

@@ -259,6 +259,11 @@ static uint64_t ticks(void)
 	return nanoseconds() / tick_ns;
 }
 
+static void tick(void)
+{
+	clock_tick(board_clock, tick_ns);
+}
+
 void time_install(unsigned int cpu_count)
 {
 	struct clock_config config = {
@@ -270,6 +275,7 @@ void time_install(unsigned int cpu_count)
 
 	setup.machine->clock = nanoseconds;
 	setup.machine->counter = ticks;
+	setup.machine->tick = tick;
 	host_io.machine = setup.machine;
 	board_clock = clock_create(&config);
 	count = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state, step_count);

@@ -206,6 +206,9 @@ static void enable(struct etm *etm)
 	device_set_enabled(dev, true);
 	etm_read_config(etm, &config);
 	atb_audit(dev->machine, dev);
+	/* A thread's stays on two CPUs must not tie while the host starves a third. */
+	if (config.timestamps && dev->machine->tick)
+		dev->machine->tick();
 
 	config.force_overflow = fault_active(dev, FAULT_OVERFLOW);
 	etm->generating = !fault_active(dev, FAULT_FUSED);

@@ -40,6 +40,7 @@ struct clock {
 	struct clock_config config;
 	pthread_mutex_t lock;
 	uint64_t now, next_alarm;
+	uint64_t least_shown;
 	bool held_by_io;
 	unsigned int wanting_all;
 	struct cpu cpus[];
@@ -252,6 +253,18 @@ static void leave(struct clock *c)
 	pthread_mutex_unlock(&c->lock);
 }
 
+static uint64_t shown(const struct clock *c)
+{
+	return c->now > c->least_shown ? c->now : c->least_shown;
+}
+
+void clock_tick(struct clock *c, uint64_t ns)
+{
+	pthread_mutex_lock(&c->lock);
+	c->least_shown = shown(c) + ns;
+	leave(c);
+}
+
 uint64_t clock_peek(struct clock *c, unsigned int number)
 {
 	uint64_t now;
@@ -259,7 +272,7 @@ uint64_t clock_peek(struct clock *c, unsigned int number)
 	pthread_mutex_lock(&c->lock);
 	book(&c->cpus[number]);
 	move(c, false);
-	now = c->now;
+	now = shown(c);
 	leave(c);
 	return now;
 }
@@ -300,8 +313,8 @@ uint64_t clock_read(struct clock *c, unsigned int number)
 	uint64_t now;
 
 	advance(c, false);
-	now = c->now;
-	hold_at(cpu, now);
+	now = shown(c);
+	hold_at(cpu, c->now);
 	leave(c);
 	return now;
 }

@@ -44,6 +44,8 @@ void clock_destroy(struct clock *c);
 void clock_work(struct clock *c, unsigned int cpu, uint64_t ns);
 /* The time, for a device. It rings no alarm, so any lock may be held. */
 uint64_t clock_peek(struct clock *c, unsigned int cpu);
+/* From now on it shows at least @ns more than it has, even if a CPU holds it back. */
+void clock_tick(struct clock *c, uint64_t ns);
 /* Waits if the CPU is ahead. Returns how long it may work before the next call. */
 uint64_t clock_step(struct clock *c, unsigned int cpu, bool interruptible);
 uint64_t clock_read(struct clock *c, unsigned int cpu);
