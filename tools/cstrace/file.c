@@ -45,26 +45,30 @@ static bool write_all(int fd, const u8 *bytes, ssize_t len)
 	return true;
 }
 
-/* Copy all that comes from @fd to a file without a name. On failure the cause has been printed. */
-int file_spool(int fd, const char *name)
+/* A file without a name. On failure the cause has been printed. */
+int file_temporary(void)
 {
 	const char *directory = getenv("TMPDIR");
 	char *path = format("%s/cstrace.XXXXXX", directory && *directory ? directory : "/tmp");
-	int copy = mkostemp(path, O_CLOEXEC), err = 0;
-	u8 chunk[SPOOL_CHUNK];
-	ssize_t got = 0;
+	int fd = mkostemp(path, O_CLOEXEC);
 
-	if (copy >= 0)
+	if (fd < 0)
+		complain("temporary file %s: %s; set TMPDIR", path, strerror(errno));
+	else
 		unlink(path);
-	while (copy >= 0 && (got = read(fd, chunk, sizeof(chunk))) > 0)
-		if (!write_all(copy, chunk, got))
-			break;
-	if (got < 0)
-		err = complain("%s: %s", name, strerror(errno));
-	else if (got || copy < 0)
-		err = complain("temporary file %s: %s; set TMPDIR", path, strerror(errno));
-	if (err && copy >= 0)
-		close(copy);
 	free(path);
-	return err ? err : copy;
+	return fd;
+}
+
+/* Add all that comes from @fd to the temporary file @copy. Prints the cause of a failure. */
+int file_spool(int copy, int fd, const char *name)
+{
+	u8 chunk[SPOOL_CHUNK];
+	ssize_t got;
+
+	while ((got = read(fd, chunk, sizeof(chunk))) > 0)
+		if (!write_all(copy, chunk, got))
+			return complain("temporary copy of %s: %s; set TMPDIR", name,
+					strerror(errno));
+	return got < 0 ? complain("%s: %s", name, strerror(errno)) : 0;
 }

@@ -7,6 +7,7 @@
 
 int file_open_regular(const char *path, u64 *size);
 bool file_read(int fd, void *to, size_t len, u64 offset);
-int file_spool(int fd, const char *name);
+int file_temporary(void);
+int file_spool(int copy, int fd, const char *name);
 
 #endif

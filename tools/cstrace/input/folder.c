@@ -16,7 +16,7 @@
 
 struct device_file {
 	struct ini ini;
-	const char *name;
+	const char *name, *class, *location;
 	s32 cpu;
 	struct space *space;	/* if it is a core */
 };
@@ -43,6 +43,13 @@ bool is_folder(const char *path)
 static int number(const struct ini *ini, const char *section, const char *key, u64 *value)
 {
 	return ini_number(ini, ini_next(ini, section, key, NULL), value);
+}
+
+static const char *text(const struct ini *ini, const char *section, const char *key)
+{
+	const struct ini_entry *entry = ini_next(ini, section, key, NULL);
+
+	return entry ? entry->value : "";
 }
 
 /* A dump that is missing matters only if code ran there. */
@@ -94,7 +101,6 @@ static int read_devices(struct loader *l)
 
 	while ((entry = ini_next(&l->index, "device_list", NULL, entry))) {
 		struct device_file *device;
-		const struct ini_entry *class;
 
 		if (l->nr_devices == MAX_DEVICES)
 			return complain("%s: more than %d devices", l->index.path, MAX_DEVICES);
@@ -104,20 +110,32 @@ static int read_devices(struct loader *l)
 		if (ini_read(&device->ini, l->directory, entry->value))
 			return -1;
 		device->name = ini_need(&device->ini, "device", "name");
-		class = ini_next(&device->ini, "device", "class", NULL);
-		if (!device->name ||
-		    (class && !strcasecmp(class->value, "core") && read_core(l, device)))
+		device->class = text(&device->ini, "device", "class");
+		device->location = text(&device->ini, "device", "location");
+		if (!device->name || (!strcasecmp(device->class, "core") && read_core(l, device)))
 			return -1;
 	}
 	return 0;
 }
 
+/* A device is known by its name, or by "@" and its location. */
 static const struct device_file *device_named(const struct loader *l, const char *name)
 {
 	for (size_t i = 0; i < l->nr_devices; i++)
-		if (!strcasecmp(l->devices[i].name, name))
+		if (!strcasecmp(l->devices[i].name, name) ||
+		    (*name == '@' && !strcasecmp(l->devices[i].location, name + 1)))
 			return &l->devices[i];
 	return NULL;
+}
+
+static bool has_type(const struct device_file *device, const char *prefix)
+{
+	return !strncasecmp(text(&device->ini, "device", "type"), prefix, strlen(prefix));
+}
+
+static bool is_tracer(const struct device_file *device)
+{
+	return has_type(device, "ETM4") || has_type(device, "ETE");
 }
 
 static int read_tracer(const struct ini *ini, bool is_ete, struct tracer *tracer)
@@ -146,14 +164,15 @@ static int read_tracer(const struct ini *ini, bool is_ete, struct tracer *tracer
 	return 0;
 }
 
-static void find_core(const struct loader *l, const char *name, struct folder_source *source)
+static void find_core(const struct loader *l, const struct device_file *tracer,
+		      struct folder_source *source)
 {
 	const struct ini_entry *entry = NULL;
 
 	while ((entry = ini_next(&l->trace, "core_trace_sources", NULL, entry))) {
 		const struct device_file *core = device_named(l, entry->key);
 
-		if (core && core->space && !strcasecmp(entry->value, name)) {
+		if (core && core->space && device_named(l, entry->value) == tracer) {
 			source->cpu = core->cpu;
 			source->space = core->space;
 			return;
@@ -161,25 +180,26 @@ static void find_core(const struct loader *l, const char *name, struct folder_so
 	}
 }
 
-/* Debuggers name sources that they did not save. If those sent trace, it has an unknown ID. */
-static int add_source(struct loader *l, struct folder_buffer *buffer, const char *name)
+static int add_source(struct loader *l, struct folder_buffer *buffer,
+		      const struct device_file *device)
 {
 	struct folder_source source = { .kind = SOURCE_TRACER, .cpu = -1, .space = l->no_memory };
-	const struct device_file *device = device_named(l, name);
-	const char *type = device ? ini_need(&device->ini, "device", "type") : NULL;
 	const char *id_register = "TRCTRACEIDR";
 	u64 id = ID_RAW;
 
-	if (!type)
-		return device ? -1 : 0;
-	find_core(l, name, &source);
-	if (!strncasecmp(type, "STM", 3) || !strncasecmp(type, "ITM", 3)) {
+	if (!ini_need(&device->ini, "device", "type"))
+		return -1;
+	find_core(l, device, &source);
+	if (has_type(device, "STM")) {
 		source.kind = SOURCE_MESSAGES;
-		id_register = strncasecmp(type, "STM", 3) ? "ITMTCR" : "STMTCSR";
-	} else if (strncasecmp(type, "ETM4", 4) != 0 && strncasecmp(type, "ETE", 3) != 0) {
+		id_register = "STMTCSR";
+	} else if (has_type(device, "ITM")) {
+		source.kind = SOURCE_MESSAGES;
+		id_register = *text(&device->ini, "regs", "ITMTCR") ? "ITMTCR" : "CONTROL_REGISTER";
+	} else if (!is_tracer(device)) {
 		source.kind = SOURCE_OLD_TRACER;
 		id_register = "ETMTRACEIDR";
-	} else if (read_tracer(&device->ini, !strncasecmp(type, "ETE", 3), &source.tracer) ||
+	} else if (read_tracer(&device->ini, has_type(device, "ETE"), &source.tracer) ||
 		   (!buffer->raw && !ini_need(&device->ini, "regs", id_register))) {
 		return -1;
 	}
@@ -192,38 +212,62 @@ static int add_source(struct loader *l, struct folder_buffer *buffer, const char
 		return 0;
 	if (buffer->sources[id].kind)
 		return complain("%s: %s and another source of %s cannot be told apart",
-				l->trace.path, name, buffer->name);
+				l->trace.path, device->name, buffer->name);
 	buffer->sources[id] = source;
 	l->rec->has_timestamps |= !!(source.tracer.configr & CONFIGR_TIMESTAMPS);
 	return 0;
 }
 
+/* A buffer in several files is read from a copy, in which they lie end to end. */
+static int add_file(struct loader *l, struct folder_buffer *buffer, const char *file)
+{
+	char *path = format("%s/%s", l->directory, file);
+	u64 size = 0;
+	int fd = file_open_regular(path, &size), err = 0;
+
+	if (fd < 0) {
+		err = complain("%s: %s", path, strerror(errno));
+	} else if (buffer->fd < 0) {
+		buffer->fd = fd;
+	} else {
+		err = file_spool(buffer->fd, fd, path);
+		close(fd);
+	}
+	buffer->size += size;
+	l->rec->aux_bytes += size;
+	free(path);
+	return err;
+}
+
 static int open_buffer(struct loader *l, struct folder_buffer *buffer, const char *section)
 {
 	const char *kind = ini_need(&l->trace, section, "format");
-	const char *file = kind ? ini_need(&l->trace, section, "file") : NULL;
-	char *path;
+	const char *files = kind ? ini_need(&l->trace, section, "file") : NULL;
+	char *list, *rest, *file;
+	int err = 0;
 
-	if (!file)
+	if (!files)
 		return -1;
 	buffer->raw = !strcasecmp(kind, "source_data");
 	if (!buffer->raw && strcasecmp(kind, "coresight") != 0)
 		return complain("%s: the format \"%s\" is neither coresight nor source_data",
 				l->trace.path, kind);
-	path = format("%s/%s", l->directory, file);
-	buffer->fd = file_open_regular(path, &buffer->size);
-	if (buffer->fd < 0)
-		complain("%s: %s", path, strerror(errno));
-	free(path);
-	l->rec->aux_bytes += buffer->size;
-	return buffer->fd < 0 ? -1 : 0;
+	if (strchr(files, ',')) {
+		buffer->fd = file_temporary();
+		if (buffer->fd < 0)
+			return -1;
+	}
+	list = format("%s", files);
+	for (rest = list; !err && (file = ini_item(&rest));)
+		err = add_file(l, buffer, file);
+	free(list);
+	return err;
 }
 
 static int add_buffer(struct loader *l, const char *section)
 {
 	const char *name = ini_need(&l->trace, section, "name");
 	struct folder *folder = l->rec->folder;
-	const struct ini_entry *entry = NULL;
 	struct folder_buffer *buffer;
 
 	if (!name)
@@ -233,11 +277,51 @@ static int add_buffer(struct loader *l, const char *section)
 	folder->buffers = grow(folder->buffers, folder->nr_buffers, sizeof(*buffer));
 	buffer = &folder->buffers[folder->nr_buffers++];
 	*buffer = (struct folder_buffer){ .name = format("%s", name), .fd = -1 };
-	if (open_buffer(l, buffer, section))
-		return -1;
-	while ((entry = ini_next(&l->trace, "source_buffers", NULL, entry)))
-		if (!strcasecmp(entry->value, name) && add_source(l, buffer, entry->key))
+	return open_buffer(l, buffer, section);
+}
+
+/* The first of @names that was saved. Any others have the same trace, through a replicator. */
+static struct folder_buffer *first_buffer(struct folder *folder, const char *names)
+{
+	char *list = format("%s", names), *name;
+	struct folder_buffer *found = NULL;
+
+	for (char *rest = list; (name = ini_item(&rest));) {
+		for (size_t i = 0; i < folder->nr_buffers; i++) {
+			if (strcasecmp(folder->buffers[i].name, name) != 0)
+				continue;
+			if (found)
+				folder->buffers[i].is_spare = true;
+			else
+				found = &folder->buffers[i];
+		}
+	}
+	free(list);
+	return found;
+}
+
+/* A tracer's other stream is that of data. */
+static bool is_first_stream(const char *key, const struct device_file *device)
+{
+	return ini_is_key(key, device->name) && !strcasestr(key, "(stream:1");
+}
+
+/* Debuggers name sources that they did not save. If those sent trace, it has an unknown ID. */
+static int connect_device(struct loader *l, const struct device_file *device)
+{
+	const struct ini_entry *entry = ini_next(&l->trace, "source_buffers", NULL, NULL);
+	struct folder *folder = l->rec->folder;
+
+	if (!entry && folder->nr_buffers == 1 && !strcasecmp(device->class, "trace_source"))
+		return add_source(l, folder->buffers, device);
+	for (; entry; entry = ini_next(&l->trace, "source_buffers", NULL, entry)) {
+		struct folder_buffer *buffer = NULL;
+
+		if (is_first_stream(entry->key, device))
+			buffer = first_buffer(folder, entry->value);
+		if (buffer && add_source(l, buffer, device))
 			return -1;
+	}
 	return 0;
 }
 
@@ -253,21 +337,27 @@ static int read_buffers(struct loader *l)
 	if (!names)
 		return -1;
 	list = format("%s", names);
-	for (rest = list; !err && (section = strsep(&rest, ","));) {
-		section = ini_trim(section);
-		err = *section ? add_buffer(l, section) : 0;
-	}
+	for (rest = list; !err && (section = ini_item(&rest));)
+		err = add_buffer(l, section);
 	free(list);
+	for (size_t i = 0; !err && i < l->nr_devices; i++)
+		err = connect_device(l, &l->devices[i]);
 	return err;
 }
 
-static bool can_decode(const struct folder *folder)
+static int check_for_tracer(const struct loader *l)
 {
+	const struct folder *folder = l->rec->folder;
+
 	for (size_t i = 0; i < folder->nr_buffers; i++)
 		for (size_t id = 0; id < NR_TRACE_IDS; id++)
 			if (folder->buffers[i].sources[id].kind == SOURCE_TRACER)
-				return true;
-	return false;
+				return 0;
+	for (size_t i = 0; i < l->nr_devices; i++)
+		if (is_tracer(&l->devices[i]))
+			return complain("%s: [source_buffers] names no saved buffer for \"%s\", or its trace ID is reserved",
+					l->trace.path, l->devices[i].name);
+	return complain("%s: no buffer has an ETMv4 or an ETE for a source", l->trace.path);
 }
 
 int folder_read(struct recording *rec, const char *directory)
@@ -277,10 +367,9 @@ int folder_read(struct recording *rec, const char *directory)
 
 	rec->folder = zalloc(sizeof(*rec->folder));
 	l.no_memory = tasks_add_space(&rec->tasks);
-	if (ini_read(&l.index, directory, INDEX) || read_devices(&l) || read_buffers(&l))
+	if (ini_read(&l.index, directory, INDEX) || read_devices(&l) || read_buffers(&l) ||
+	    check_for_tracer(&l))
 		err = -1;
-	else if (!can_decode(rec->folder))
-		err = complain("%s: no buffer has an ETMv4 or an ETE for a source", l.trace.path);
 	for (size_t i = 0; i < l.nr_devices; i++)
 		ini_free(&l.devices[i].ini);
 	free(l.devices);
@@ -338,7 +427,7 @@ void folder_split(struct recording *rec, void (*take)(void *context, const struc
 		struct piece end;
 
 		s->buffer = &rec->folder->buffers[s->sink];
-		if (s->buffer->has_messages && !s->buffer->has_tracer)
+		if ((s->buffer->has_messages || s->buffer->is_spare) && !s->buffer->has_tracer)
 			continue;
 		end = describe(s, ID_NONE);
 		end.gap = streams_read(&s->streams, s->buffer->fd,

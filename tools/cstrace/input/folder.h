@@ -22,6 +22,7 @@ struct folder_buffer {
 	u64 size;
 	bool raw;
 	bool has_tracer, has_messages;	/* by its sources; an STM or ITM sends messages */
+	bool is_spare;		/* it repeats trace that an earlier choice has */
 	struct folder_source sources[NR_TRACE_IDS + 1];
 };
 

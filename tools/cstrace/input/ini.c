@@ -12,7 +12,7 @@
 #define MAX_ENTRIES	4096
 #define UTF8_MARK	"\xef\xbb\xbf"
 
-char *ini_trim(char *text)
+static char *trim(char *text)
 {
 	size_t len;
 
@@ -58,13 +58,13 @@ static int take_line(struct ini *ini, char *line, struct ini_entry *entry)
 				entry->section ? " or key=value" : "");
 	*end = '\0';
 	if (*line == '[') {
-		entry->section = ini_trim(line + 1);
+		entry->section = trim(line + 1);
 		return 0;
 	}
 	if (ini->nr == MAX_ENTRIES)
 		return complain("%s: more than %d entries", ini->path, MAX_ENTRIES);
-	entry->key = ini_trim(line);
-	entry->value = ini_trim(end + 1);
+	entry->key = trim(line);
+	entry->value = trim(end + 1);
 	ini->entries = grow(ini->entries, ini->nr, sizeof(*entry));
 	ini->entries[ini->nr++] = *entry;
 	return 0;
@@ -120,8 +120,8 @@ void ini_free(struct ini *ini)
 	free(ini->path);
 }
 
-/* A register's name may be followed by its number and size, in brackets. */
-static bool is_key(const char *text, const char *key)
+/* A key may be followed by details in brackets, such as a register's number and size. */
+bool ini_is_key(const char *text, const char *key)
 {
 	size_t len = strlen(key);
 
@@ -135,7 +135,7 @@ const struct ini_entry *ini_next(const struct ini *ini, const char *section, con
 {
 	for (size_t i = previous ? previous - ini->entries + 1 : 0; i < ini->nr; i++)
 		if (!strcasecmp(ini->entries[i].section, section) &&
-		    (!key || is_key(ini->entries[i].key, key)))
+		    (!key || ini_is_key(ini->entries[i].key, key)))
 			return &ini->entries[i];
 	return NULL;
 }
@@ -163,4 +163,17 @@ int ini_number(const struct ini *ini, const struct ini_entry *entry, u64 *number
 		return complain("%s:%u: %s is not a 64-bit number", ini->path, entry->line,
 				entry->key);
 	return 0;
+}
+
+/* The next item of a list with commas, which is taken apart. NULL after the last. */
+char *ini_item(char **list)
+{
+	char *item;
+
+	while ((item = strsep(list, ","))) {
+		item = trim(item);
+		if (*item)
+			break;
+	}
+	return item;
 }

@@ -22,7 +22,8 @@ const struct ini_entry *ini_next(const struct ini *ini, const char *section, con
 				 const struct ini_entry *previous);
 const char *ini_need(const struct ini *ini, const char *section, const char *key);
 int ini_number(const struct ini *ini, const struct ini_entry *entry, u64 *number);
-char *ini_trim(char *text);
+bool ini_is_key(const char *text, const char *key);
+char *ini_item(char **list);
 void ini_free(struct ini *ini);
 
 #endif

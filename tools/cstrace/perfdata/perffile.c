@@ -180,11 +180,12 @@ static int open_data(struct perf_file *file)
 	free(path);
 	/* In a stream, trace may come before the records that explain it, or long after. */
 	if (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)) {
-		int stream = file->fd;
+		int stream = file->fd, err;
 
-		file->fd = file_spool(stream, file->name);
+		file->fd = file_temporary();
+		err = file->fd < 0 ? -1 : file_spool(file->fd, stream, file->name);
 		close(stream);
-		if (file->fd < 0 || fstat(file->fd, &st))
+		if (err || fstat(file->fd, &st))
 			return -1;
 	}
 	if (!S_ISREG(st.st_mode))
