@@ -286,6 +286,17 @@ static struct block *run_through(struct follower *f, struct block *block)
 	return settle(f, true);
 }
 
+/* A piece that starts in a loss may well have atoms inside its first sync sequence. */
+static void lack_address(struct follower *f)
+{
+	const struct piece *piece = f->piece;
+
+	if (f->instructions || piece->lead || piece->gap.cause == GAP_NO_SYNC)
+		follow_gap(f, (struct gap){ GAP_NO_SYNC, "trace came before its address" });
+	else if (piece->gap.cause)
+		follow_gap(f, piece->gap);
+}
+
 /* The block that ends with the next branch. If there is none, a gap has been told. */
 static struct block *reach_branch(struct follower *f)
 {
@@ -296,7 +307,7 @@ static struct block *reach_branch(struct follower *f)
 	while (block && block->kind == BRANCH_NONE)
 		block = run_through(f, block);
 	if (!block && !f->told.cause)
-		follow_gap(f, (struct gap){ GAP_NO_SYNC, "trace came before its address" });
+		lack_address(f);
 	return block;
 }
 

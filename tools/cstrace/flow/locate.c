@@ -85,6 +85,9 @@ static void switch_to(struct locator *locator, s32 tid)
 			.from = piece->from,
 		};
 		next_arrival(locator, visit);
+		/* Code has run before a cut, so the exec that started the recording is past. */
+		if (piece->lead && visit->space && !visit->space->nr && visit->space->next)
+			visit->space = visit->space->next;
 		for (size_t i = visit->next_arrival; i < piece->nr_arrivals; i++)
 			visit->comes_back |= piece->arrivals[i].tid == tid;
 	}
@@ -438,7 +441,8 @@ static struct region search(struct locator *locator, u64 address)
 
 	if (locator->piece->space)
 		return search_timeless(locator, locator->piece->space, address,
-				       "code ran that is in no memory dump");
+				       locator->piece->space->nr ? "code ran that is in no memory dump" :
+				       "[core_trace_sources] names no core with a dump for this source");
 	if (is_kernel_address(address))
 		return search_timeless(locator, &tasks->kernel, address,
 				       problem ? problem : "[kernel]: code ran that is not in kcore");

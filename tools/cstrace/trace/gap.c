@@ -4,9 +4,6 @@
 
 #include "trace/gap.h"
 
-/* The first release put the cause among the bits that name the format of the trace. */
-#define OLD_GAP_SHIFT	12
-
 static const struct {
 	const char *name, *detail;
 } words[NR_GAP_CAUSES] = {
@@ -16,7 +13,7 @@ static const struct {
 	[GAP_NO_ID] = { "no trace ID", "the sink had no ID left for this CPU" },
 	[GAP_FAULT] = { "device fault", "a trace device misbehaved; see the kernel's log" },
 	[GAP_REMOVED] = { "device removed", "a device on the path was unbound or suspended" },
-	[GAP_BUSY] = { "sink busy", "another CPU on the sink did not pause in time" },
+	[GAP_BUSY] = { "sink busy", "the CPU did not pause in time for a drain of its sink" },
 	[GAP_PARTIAL] = { "partial", "the driver lost trace and gave no cause" },
 	[GAP_RECORDS_LOST] = { "records lost", "perf's data buffer was full; enlarge it with -m" },
 	[GAP_TRUNCATED] = { "truncated file", "the file lacks trace that the kernel delivered" },
@@ -46,8 +43,6 @@ enum gap_cause gap_from_aux_flags(u64 flags)
 	size_t code = (flags & CSPERF_AUX_GAP_MASK) >> CSPERF_AUX_GAP_SHIFT |
 		      (flags & CSPERF_AUX_V1_GAP_MASK) >> CSPERF_AUX_V1_GAP_SHIFT;
 
-	if (!code)
-		code = flags >> OLD_GAP_SHIFT & 0xf;
 	if (flags & PERF_AUX_FLAG_PARTIAL)
 		return code < ARRAY_SIZE(causes) ? causes[code] : GAP_PARTIAL;
 	if (flags & PERF_AUX_FLAG_TRUNCATED)
