@@ -42,14 +42,10 @@ void *grow(void *array, size_t used, size_t size)
 	return checked(reallocarray(array, max_u64(2 * used, FIRST_ROOM), size));
 }
 
-/* Return room for @len bytes at the end. The caller adds what it uses to @buf->len. */
-u8 *buf_reserve(struct buf *buf, size_t len)
+void buf_enlarge(struct buf *buf, size_t len)
 {
-	if (!buf->data || buf->room - buf->len < len) {
-		buf->room = max_u64(buf->len + len, 2 * buf->room + FIRST_ROOM);
-		buf->data = checked(realloc(buf->data, buf->room));
-	}
-	return buf->data + buf->len;
+	buf->room = max_u64(buf->len + len, 2 * buf->room + FIRST_ROOM);
+	buf->data = checked(realloc(buf->data, buf->room));
 }
 
 void buf_add(struct buf *buf, const void *data, size_t len)

@@ -35,7 +35,7 @@ void *checked(void *memory);
 void *zalloc(size_t size);
 char *format(const char *fmt, ...) PRINTF(1, 2);
 void *grow(void *array, size_t used, size_t size);
-u8 *buf_reserve(struct buf *buf, size_t len);
+void buf_enlarge(struct buf *buf, size_t len);
 void buf_add(struct buf *buf, const void *data, size_t len);
 
 void sort(void *array, size_t nr, size_t size, int (*cmp)(const void *, const void *));
@@ -43,6 +43,14 @@ int by_u64(const void *left, const void *right);
 size_t count_up_to(const u64 *values, size_t nr, u64 limit);
 void make_printable(char *text);
 int complain(const char *fmt, ...) PRINTF(1, 2);
+
+/* Return room for @len bytes at the end. The caller adds what it uses to @buf->len. */
+static inline u8 *buf_reserve(struct buf *buf, size_t len)
+{
+	if (!buf->data || buf->room - buf->len < len)
+		buf_enlarge(buf, len);
+	return buf->data + buf->len;
+}
 
 static inline int compare(u64 a, u64 b)
 {

@@ -105,9 +105,7 @@ static void add_line(struct lines *lines, const struct buf *text)
 	const u8 *from = text->data;
 	u8 *to;
 
-	if (lines->text.room - lines->text.len < most)
-		buf_reserve(&lines->text, most);
-	to = lines->text.data + lines->text.len;
+	to = buf_reserve(&lines->text, most);
 	memcpy(to, lines->prefix, PREFIX_SIZE);
 	to += lines->prefix_len;
 	for (size_t at = 0; at < len; at += STEP)

@@ -44,16 +44,31 @@ static void add_string(struct json *json, const char *text)
 	json->text.len += to - start;
 }
 
+static char *put_three_digits(char *to, u32 value)
+{
+	to[0] = (char)('0' + value / 100);
+	to[1] = (char)('0' + value / 10 % 10);
+	to[2] = (char)('0' + value % 10);
+	return to + 3;
+}
+
+static char *put_number(char *to, u64 value)
+{
+	if (value >= 1000)
+		return put_three_digits(put_number(to, value / 1000), value % 1000);
+	if (value >= 100)
+		*to++ = (char)('0' + value / 100);
+	if (value >= 10)
+		*to++ = (char)('0' + value / 10 % 10);
+	*to++ = (char)('0' + value % 10);
+	return to;
+}
+
 static char *put_thousandths(char *to, u64 value)
 {
-	char digits[24], *end = digits + sizeof(digits), *at = end;
-
-	for (int i = 0; i < 4 || value; i++, value /= 10) {
-		if (i == 3)
-			*--at = '.';
-		*--at = (char)('0' + value % 10);
-	}
-	return mempcpy(to, at, end - at);
+	to = put_number(to, value / 1000);
+	*to++ = '.';
+	return put_three_digits(to, value % 1000);
 }
 
 static void begin_event(struct track *track, char phase, const char *name)
@@ -68,8 +83,9 @@ static void begin_event(struct track *track, char phase, const char *name)
 	json->has_events = true;
 	to = stpcpy(to, "\n{\"ph\":\"");
 	*to++ = phase;
-	to = mempcpy(to, thread->ids, thread->len);
-	to = put_thousandths(to, time < 1e18 ? (u64)time : (u64)1e18);
+	/* A copy of a constant size needs no call. */
+	memcpy(to, thread->ids, sizeof(thread->ids));
+	to = put_thousandths(to + thread->len, time < 1e18 ? (u64)time : (u64)1e18);
 	to = stpcpy(to, ",\"name\":");
 	json->text.len += to - start;
 	add_string(json, name);

@@ -26,8 +26,7 @@ u8 *deframer_extend(struct deframer *deframer, size_t len)
 
 	if (!stream->len)
 		deframer->order[deframer->nr_streams++] = deframer->id;
-	if (stream->room - stream->len < len)
-		buf_reserve(stream, len);
+	buf_reserve(stream, len);
 	stream->len += len;
 	return stream->data + stream->len - len;
 }
