@@ -5,9 +5,13 @@
 # shellcheck source=tools/tests/cstrace/record.sh
 . "${0%/*}/record.sh"
 
+# interpret NAME TURNS
+interpret()
+{
+	record "$1" -e cs_etm//u --per-thread -m,256M -- \
+		gawk "BEGIN { for (i = 0; i < $2; i++) seen[sprintf(\"%x\", i * i % 1009)]++ }"
+}
+
 save_vdso
-options=(-e cs_etm//u --per-thread '-m,128M')
-record calls "${options[@]}" -- workload-static on=1 calls=1000000
-record calls-x10 "${options[@]}" -- workload-static on=1 calls=10000000
-record program "${options[@]}" -- \
-	gawk 'BEGIN { for (i = 0; i < 40000; i++) seen[sprintf("%x", i * i % 1009)]++ }'
+interpret gawk 64000
+interpret gawk-x10 640000
