@@ -29,10 +29,10 @@ $(out)/options.o: $(changelog)
 $(out)/cstrace: $(out)/main.o $(objects)
 	$(link) $(libs)
 
-# Programs for the tests. "fuzz" needs clang, with -fsanitize=fuzzer-no-link in CFLAGS.
-$(out)/deframe $(out)/oracle: libs += -lopencsd_c_api
+# Programs for the tests. Fuzzers need clang, with -fsanitize=fuzzer-no-link in CFLAGS.
+$(out)/oracle: libs += -lopencsd_c_api
 $(out)/oracle: ../tests/cstrace/oracle-packets.c
-$(out)/fuzz: LDFLAGS += -fsanitize=fuzzer
+$(out)/fuzz $(out)/fuzz-parsers: LDFLAGS += -fsanitize=fuzzer
 $(out)/%: ../tests/cstrace/%.c $(objects)
 	$(link) $(libs)
 

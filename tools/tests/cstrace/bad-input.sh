@@ -12,14 +12,14 @@ gives "a recording without trace is refused" 2 'no CoreSight trace' cstrace prof
 gives "a packed file is refused" 2 'compressed; unpack' cstrace check gzip
 gives "a device is refused" 2 'neither a file nor a pipe' "$program" check /dev/zero
 gives "half a header is refused" 2 'header is truncated' cstrace check header
-tap_is "a stream that was saved to a file is read" "$(counts seed-piped spin leaf)" '29/1 20/10'
+tap_is "a stream that was saved to a file is read" "$(counts piped spin leaf)" '29/1 20/10'
 
 # A stream can be added to. An AUX record has type 11, and its length at offset 6.
-aux=$(LC_ALL=C grep -obUaP '\x0b\0{5}[\x28\x30\x38\x40\x48]\0' seed-piped.data |
+aux=$(LC_ALL=C grep -obUaP '\x0b\0{5}[\x28\x30\x38\x40\x48]\0' piped.data |
 	tail -n 1 | cut -d: -f1)
-end=$(stat -c %s seed-piped.data)
-dd if=seed-piped.data bs=1 skip="$aux" status=none \
-	count=$(($(od -An -tu2 -j $((aux + 6)) -N2 seed-piped.data))) | altered seed-piped "$end"
+end=$(stat -c %s piped.data)
+dd if=piped.data bs=1 skip="$aux" status=none \
+	count=$(($(od -An -tu2 -j $((aux + 6)) -N2 piped.data))) | altered piped "$end"
 gives "a record that perf wrote twice is no gap" 0 'whole: ' cstrace check altered
 tap_is "and is counted once" "$(counts altered spin leaf)" '29/1 20/10'
 printf '\x10\0\0\0' | dd of=altered.data bs=1 seek=$((end + 16)) conv=notrunc status=none
@@ -72,4 +72,5 @@ gives "a bad number of jobs is refused" 2 'number from 1' "$program" check -j 0
 gives "a symfs that is not there is refused" 2 'nowhere: No such' "$program" check --symfs nowhere
 gives "the recording is never the output" 2 'would overwrite' \
 	cstrace timeline own-thread -o own-thread.data
-gives "a full disk is reported" 2 'cannot write' cstrace branches own-thread -o /dev/full
+gives "a full disk is reported" 2 'cannot write.*No space left' \
+	cstrace branches own-thread -o /dev/full

@@ -16,7 +16,8 @@ for name in {own,mainline}-thread latest retstack broadcast; do
 		'4006/1 5000/1000 4000/2000 2102/1 153/1 6312/6'
 	tap_is "$name: each turn is on its CPU" "$(turns "$name" spin 2)" "$tour"
 done
-for name in own-cpus own-thread broadcast subject; do
+# The dynamic libc calls the vDSO as it starts, and perf has that only from a build-ID cache.
+for name in own-cpus broadcast subject; do
 	agrees "$name" lts
 done
 agrees latest latest

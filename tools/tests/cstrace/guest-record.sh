@@ -55,6 +55,18 @@ record_threads()
 	wait
 }
 
+# perf reads the symbols several times, which is far quicker from a copy.
+record_kernel()
+{
+	echo 0 >/proc/sys/kernel/kptr_restrict
+	umount /proc/kallsyms
+	cat /proc/kallsyms >/tmp/kallsyms
+	mount --bind /tmp/kallsyms /proc/kallsyms
+	record kernel -e cs_etm// --per-thread --kcore -- workload-static syscalls=25
+	: >/tmp/kallsyms
+	echo 2 >/proc/sys/kernel/kptr_restrict
+}
+
 # Everything fits its buffer, and on a busy host a drain can give up waiting for a CPU.
 echo off >$parameters/drain
 save_vdso
@@ -62,14 +74,13 @@ record_common own workload
 record own-cpus -e cs_etm//u -- workload-static "${pair[@]}"
 record_programs
 record_threads
-record_seeds
+perf record -q --no-bpf-event -e cs_etm//u --per-thread -o - -- \
+	workload-static on=0 calls=5 on=2 loop=9 >piped.data
 thread retstack retstack,timestamp workload "${mix[@]}"
 thread broadcast branch_broadcast,cycacc workload-static "${mix[@]}"
 thread long retstack workload-static on=0 calls=400000 loop=2000000
 perf=perf-latest thread latest '' workload-static "${mix[@]}"
-echo 0 >/proc/sys/kernel/kptr_restrict
-record kernel -e cs_etm// --per-thread --kcore -- workload-static syscalls=25
-echo 2 >/proc/sys/kernel/kptr_restrict
+record_kernel
 record filter -e cs_etm//u --per-thread \
 	--filter "filter leaf @ $(command -v workload)" -- workload calls=40
 record not-trace -e dummy -- true
@@ -80,10 +91,8 @@ thread overlap '' workload "${tour[@]}"
 echo >$parameters/reserved_ids
 
 touch overflow
-sleep 0.3
-thread overflow '' workload-static on=3 calls=100000 on=0 loop=55
+thread overflow '' workload-static on=3 calls=2000 on=0 loop=55
 rm overflow
-sleep 0.3
 
 cstrace check own-thread.data >native.out 2>&1
 cstrace topology >topology.out

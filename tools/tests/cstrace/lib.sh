@@ -94,20 +94,30 @@ agrees()
 			tr -d '[]' | awk '{ print $1, $2 + 0, $3, $5 }'))" same
 }
 
-# fuzz OPTION...: run libFuzzer, under ASan and UBSan, from the seed recordings.
-fuzz()
+# helpers NAME...: build these programs of the tests, beside cstrace.
+helpers()
+{
+	flock "${program%/*}" make -s -C "$top/tools/cstrace" O="${program%/*}" "${@/#/${program%/*}/}"
+}
+
+# oracle NAME RECORDING...: OpenCSD finds the same packets and ranges in them.
+oracle()
+{
+	helpers oracle
+	tap_like "$1" "$("${program%/*}/oracle" symfs "${@:2}" 2>&1)" \
+		'^[1-9][0-9]* packets and [1-9][0-9]* ranges agree$'
+}
+
+# run_fuzzer TARGET OPTION...: run libFuzzer, under ASan and UBSan, from the files in corpus.
+run_fuzzer()
 {
 	local out=$build/host/cstrace-fuzz
 
-	make -s -C "$top/tools/cstrace" -j"$(nproc)" O="$out" CC=clang "$out/fuzz" \
+	mkdir -p "$out"
+	flock "$out" make -s -C "$top/tools/cstrace" -j"$(nproc)" O="$out" CC=clang "$out/$1" \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' ||
 		return
-	# Loading all of libc's symbols for each input would take most of the time.
-	mkdir -p corpus "lean${static%/*}" lean/usr/bin
-	aarch64-linux-gnu-strip -K{main,outer,middle,leaf,spin} -o "lean$static" "symfs$static"
-	cp symfs/usr/bin/busybox lean/usr/bin
-	cp seed-*.data corpus || return
-	FUZZ_SYMFS=lean "$out/fuzz" -close_fd_mask=2 -timeout=120 "$@" corpus 2>fuzz.log || {
+	"$out/$1" -close_fd_mask=2 -timeout=120 "${@:2}" corpus 2>fuzz.log || {
 		tail -n 40 fuzz.log
 		return 1
 	}

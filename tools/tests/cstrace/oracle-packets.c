@@ -165,8 +165,8 @@ static bool differs_by_design(const struct packet *ours, enum packet_type theirs
 	if (theirs == PACKET_BAD)
 		return bytes[0] == HEADER_IGNORE || bytes[0] == HEADER_MARKER ||
 		       ours->type == PACKET_CUT;
-	while (run < len && (bytes[len - 1 - run] & 0x80))
-		run++;
+	for (size_t i = 1; i < len && run < 5; i++)
+		run = bytes[i] & 0x80 ? run + 1 : 0;
 	return ours->type == PACKET_BAD && run >= 5;
 }
 
@@ -246,6 +246,9 @@ u64 compare_random_packets(unsigned int streams)
 			/* OpenCSD 1.5 does not know the fifth section of Trace Info. */
 			if (bytes[i - 1] == 0x01)
 				bytes[i] &= ~0x10;
+			/* ETE has no long numbers of exceptions. */
+			if (bytes[i - 1] == 0x06 && is_ete)
+				bytes[i] &= ~0x80;
 		}
 		packets += compare_packets(&tracer, bytes, sizeof(bytes), name);
 		free(name);

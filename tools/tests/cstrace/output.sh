@@ -62,7 +62,7 @@ tap_is "CSV: the header, and names that a spreadsheet would run" \
 \"'@a,\"\"b\"\"\",file,2000000,400000
 '-x?y,file,1600006,1
 '=1+2,file,1600000,800000"
-tap_check "timeline: such names are valid JSON" well_formed seed-thread --symfs renamed
+tap_check "timeline: such names are valid JSON" well_formed latest --symfs renamed
 cp own-thread.data perf.data
 tap_like "profile reads perf.data by default" "$("$program" profile --symfs symfs)" \
 	'% +5000 +1000  middle +/usr/libexec/csperf/selftests/workload'

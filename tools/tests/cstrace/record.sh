@@ -6,6 +6,8 @@ PATH=/usr/libexec/csperf/selftests:$PATH
 # Start each workload on a known CPU, and spare perf the reading of kallsyms.
 taskset -p 1 $$ >/dev/null
 echo 2 >/proc/sys/kernel/kptr_restrict
+: >/tmp/kallsyms
+mount --bind /tmp/kallsyms /proc/kallsyms
 
 # record NAME OPTION... -- COMMAND...: make NAME.data, and keep the output as NAME.out.
 record()
@@ -42,16 +44,4 @@ use_mainline()
 {
 	(cd /sys/module/coresight_etm_perf/holders && rmmod -- * coresight_etm_perf)
 	modprobe -a coresight-{tmc,funnel,replicator,etm4x}
-}
-
-# Small recordings of every shape, for the fuzzer to start from.
-record_seeds()
-{
-	local steps=(workload-static on=0 calls=5 on=2 loop=9 syscalls=2)
-
-	thread seed-thread '' "${steps[@]}"
-	thread seed-options cycacc,retstack,timestamp,contextid "${steps[@]}"
-	record seed-cpus -e cs_etm//u -- busybox sh -c 'workload-static loop=3 + loop_b=3; :'
-	record seed-snapshot -e cs_etm//u --per-thread -Se -m,8K -- "${steps[@]}" calls=5000
-	perf record -q --no-bpf-event -e cs_etm//u --per-thread -o - -- "${steps[@]}" >seed-piped.data
 }

@@ -13,8 +13,8 @@
 
 #include "trace/packet.h"
 
-#define NR_INSNS	0x10000
-#define BASE		(0x7f00000000ULL - 2 * NR_INSNS)	/* across a 32-bit boundary */
+#define MAX_INSNS	0x10000
+#define BASE		(0x7f00000000ULL - 2 * MAX_INSNS)	/* across a 32-bit boundary */
 #define STACK_SIZE	8
 #define TRACE_ID	0x12
 
@@ -24,7 +24,7 @@ enum sync_step { IN_SYNC, OWES_INFO, OWES_ADDRESS };
 static struct {
 	enum kind kind;
 	u32 target;
-} code[NR_INSNS];
+} code[MAX_INSNS];
 
 static struct {
 	bool tame, is_ete, framed, wfx, return_stack, broadcast, sources, cycles_commit;
@@ -32,7 +32,7 @@ static struct {
 } tracer;
 
 static u64 state, instructions, history[3], owed, stack[STACK_SIZE];
-static u32 pc, depth, nr_stacked, nr_calls, calls[64];
+static u32 nr_insns, pc, depth, nr_stacked, nr_calls, calls[64];
 static struct atoms pending;
 static enum sync_step sync_step;
 static struct buf trace;
@@ -57,7 +57,7 @@ static u64 address_of(u32 index)
 /* Few places, so that paths recur. */
 static u32 somewhere(void)
 {
-	return below(40) * 1601;
+	return below(40) * (nr_insns / 41);
 }
 
 static FILE *create(const char *name)
@@ -86,12 +86,12 @@ static void write_code(void)
 	};
 	FILE *file = create("code.bin");
 
-	for (u32 i = 0; i < NR_INSNS; i++) {
-		size_t pick = i < NR_INSNS - 1 ? below(3 * ARRAY_SIZE(insns)) : ARRAY_SIZE(insns) - 1;
+	for (u32 i = 0; i < nr_insns; i++) {
+		size_t pick = i < nr_insns - 1 ? below(3 * ARRAY_SIZE(insns)) : ARRAY_SIZE(insns) - 1;
 		u32 opcode = 0xd503201f;
 
 		if (pick < ARRAY_SIZE(insns)) {
-			u32 near = min_u64(i - min_u64(i, 20) + below(60), NR_INSNS - 1);
+			u32 near = min_u64(i - min_u64(i, 20) + below(60), nr_insns - 1);
 
 			code[i].kind = insns[pick].kind == WAIT && !tracer.wfx ? PLAIN :
 									       insns[pick].kind;
@@ -437,9 +437,12 @@ static void write_folder(void)
 
 int main(int argc, char **argv)
 {
+	u32 steps;
+
 	if (argc != 3)
 		errx(2, "usage: wander SEED STEPS");
 	state = strtoull(argv[1], NULL, 0);
+	steps = strtoul(argv[2], NULL, 0);
 	tracer.tame = !(state % 2);
 	state *= 0x9e3779b97f4a7c15ULL;
 	tracer.is_ete = one_in(2);
@@ -451,9 +454,10 @@ int main(int argc, char **argv)
 	tracer.return_stack = one_in(2) && !(tracer.tame && (tracer.max_depth || tracer.sources));
 	tracer.cycles_commit = tracer.max_depth && !tracer.tame && one_in(2);
 
+	nr_insns = min_u64(2ULL * steps + 64, MAX_INSNS);
 	branches = create("branches");
 	write_code();
-	wander(strtoul(argv[2], NULL, 0));
+	wander(steps);
 	write_folder();
 	fclose(branches);
 	printf("%llu\n", instructions);

@@ -1,0 +1,52 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Runs in the guest: the recordings of inputs.sh.
+
+# shellcheck source=tools/tests/cstrace/record.sh
+. "${0%/*}/record.sh"
+
+steps=(workload-static on=0 calls=500 on=2 loop=900)
+
+record_shapes()
+{
+	local perf=perf-$1
+
+	record "$1-file" -e cs_etm//u -- "${steps[@]}"
+	record "$1-packed" -z -e cs_etm//u -- "${steps[@]}"
+	"$perf" record -q --no-bpf-event -e cs_etm//u -o - -- "${steps[@]}" | tee "$1-piped.data" |
+		cstrace profile --csv - >"$1-piped.csv"
+}
+
+# The program is at a path that only its container has, and runs until perf has found it.
+record_container()
+{
+	local pid
+
+	mkdir /tmp/box
+	mkfifo /tmp/{tid,go,control,ack}
+	unshare -m sh -c "mount -t tmpfs box /tmp/box && cp $(command -v workload-static) /tmp/box/program &&
+		exec /tmp/box/program tid=/tmp/tid read=/tmp/go loop=321 tid=/tmp/tid read=/tmp/go" &
+	read -r pid </tmp/tid
+	{
+		echo enable >/tmp/control && read -r </tmp/ack && echo >/tmp/go
+		read -r </tmp/tid && echo stop >/tmp/control
+	} &
+	perf --buildid-dir /share/cache record -q --no-bpf-event -o container.data -e cs_etm//u \
+		--per-thread -p "$pid" -D -1 --control fifo:/tmp/control,/tmp/ack
+	echo >/tmp/go
+	wait
+}
+
+save_vdso
+record_shapes lts
+record_shapes latest
+record_container
+thread overlay '' ./overlay
+thread jit '' ./jit
+thread python '' python3 -I -S -X perf_jit -c $'def f(): pass\nfor i in range(123): f()'
+mkdir symfs/tmp
+cp /tmp/jit-*.dump symfs/tmp
+record long-exec -e cs_etm//u -- workload-static calls=20000
+record execs -e cs_etm//u --per-thread -Se -m,16K -- taskset -c 0 taskset -c 1 taskset -c 2 taskset -c 3 true
+unshare -pf --mount-proc perf record -q --no-buildid --no-bpf-event -o namespace.data -e cs_etm//u -- \
+	workload-static on=0 repeat=20 wake=1 loop=1000 wait + on=1 repeat=20 wait loop_b=2000 wake=0

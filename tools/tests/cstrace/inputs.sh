@@ -1,0 +1,52 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# cstrace on every shape that perf writes, and on code that no file on the host holds.
+#
+# test:
+set -uo pipefail
+
+# shellcheck source=tools/tests/cstrace/lib.sh
+. "$(dirname "$(realpath "$0")")/lib.sh"
+restart_inside "$@"
+
+causes()
+{
+	cstrace check "$@" | awk -F ': ' '/^gap/ { print $2 }' | sort -u | xargs
+}
+
+set_up inputs
+ln -s .. symfs/share
+aarch64-linux-gnu-gcc -O1 -o jit "$tests/jit.c"
+aarch64-linux-gnu-gcc -O1 -static -o overlay "$tests/overlay.c"
+tap_check "the guest records" boot --timeout 900 "$@" -- ./guest-inputs.sh
+
+for name in {lts,latest}-{file,packed,piped}; do
+	tap_is "$name: whole, and exact" "$(causes "$name")$(counts "$name" outer middle leaf spin)" \
+		'2006/1 2500/500 2000/1000 2702/1'
+done
+for name in {lts,latest}-piped; do
+	tap_is "$name: the pipe itself gives the same" "$(<"$name.csv")" "$(cstrace profile "$name" --csv)"
+done
+
+gives "container: the program is not at its path" 1 'missing image: /tmp/box/program' \
+	cstrace check container
+tap_like "container: it comes from the build-ID cache" \
+	"$(cstrace profile container --buildid-dir cache --csv 2>&1)" $'\nspin,/tmp/box/program,965,1\n'
+
+tap_is "overlay: the old code is counted until it is replaced" "$(counts overlay original)" 21/7
+tap_like "overlay: the rest is a gap" "$(causes overlay)" '^(ambiguous|missing) image$'
+tap_is "jit: whole, and exact" "$(causes jit)$(counts jit twice count_down)" '150/25 10050/50'
+tap_like "python: whole, with each call of a function's trampoline" \
+	"$(causes python)$(counts python 'py::f:<string>')" '^[1-9][0-9]*/123$'
+
+tap_is "a long record has one mark for its exec" "$(cstrace timeline long-exec | grep -c '"exec"')" 1
+tap_is "a snapshot across execs lacks only what was overwritten" "$(causes execs)" overwritten
+tap_like "and has the end of the program before the last" "$(cstrace profile execs --csv 2>/dev/null)" \
+	$'\nexecve,'
+
+tap_is "namespace: whole, and exact" "$(causes namespace)$(counts namespace spin spin_b)" \
+	'60040/20 120040/20'
+tap_like "namespace: each loop has its own thread" \
+	"$(turns namespace spin 1) $(turns namespace spin_b 1)" '^2:20000 3:40000$'
+oracle "OpenCSD agrees on every recording" ./*.data
+tap_done
