@@ -38,6 +38,7 @@ static const struct {
 	[FAULT_CLAIMED] = { "claimed", ANY_DEVICE, true },
 	[FAULT_WIDE_FILTER] = { "wide-filter", BIT(DEV_ETM), false },
 	[FAULT_LATE_IRQ] = { "late-irq", BIT(DEV_TRBE), false },
+	[FAULT_HELD_IRQ] = { "held-irq", BIT(DEV_TRBE), false },
 };
 
 static bool is_due(const struct fault *fault)

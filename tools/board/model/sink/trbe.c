@@ -47,11 +47,17 @@ static uint64_t page_field(const struct trbe *trbe, enum trbe_register reg)
 	return trbe->regs[reg] & -(uint64_t)TRBE_PAGE;
 }
 
+static uint64_t irq_delay(const struct trbe *trbe)
+{
+	if (fault_active(&trbe->dev, FAULT_HELD_IRQ))
+		return TRBE_HELD_IRQ_DELAY;
+	return fault_active(&trbe->dev, FAULT_LATE_IRQ) ? TRBE_LATE_IRQ_DELAY : TRBE_IRQ_DELAY;
+}
+
 static void request_service(struct trbe *trbe)
 {
 	if (!(trbe->regs[TRBSR] & TRBSR_IRQ))
-		pe_set_alarm(pe_of(trbe), &trbe->dev, fault_active(&trbe->dev, FAULT_LATE_IRQ) ?
-			     TRBE_LATE_IRQ_DELAY : TRBE_IRQ_DELAY);
+		pe_set_alarm(pe_of(trbe), &trbe->dev, irq_delay(trbe));
 	trbe->regs[TRBSR] |= TRBSR_IRQ;
 }
 

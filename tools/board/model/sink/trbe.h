@@ -34,6 +34,7 @@ enum trbe_register {
 /* Instructions from an event to its interrupt, as a rule and under the late-irq fault. */
 #define TRBE_IRQ_DELAY		1000
 #define TRBE_LATE_IRQ_DELAY	20000
+#define TRBE_HELD_IRQ_DELAY	2000000
 
 /* Is it enabled, as far as instructions that run now can tell? */
 bool trbe_ready(const struct device *dev);
