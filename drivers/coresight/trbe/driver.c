@@ -7,8 +7,6 @@
 #include <linux/mod_devicetable.h>
 #include <linux/pm_runtime.h>
 
-#include <asm/cputype.h>
-
 #include "aux/cpu.h"
 #include "trbe.h"
 
@@ -51,20 +49,11 @@ static const struct csperf_ops trbe_ops = { .owner = THIS_MODULE };
 /* Returns why this CPU's TRBE cannot be used, or NULL. */
 static const char *trbe_survey(struct trbe *trbe)
 {
-	u32 midr = read_cpuid_id();
-
 	if (!FIELD_GET(ID_AA64DFR0_EL1_TraceBuffer, read_cpuid(ID_AA64DFR0_EL1)))
 		return "it has none";
-	if (midr == MIDR_CORTEX_A510 || midr == (MIDR_CORTEX_A510 | MIDR_CPU_VAR_REV(0, 1)))
-		return "a Cortex-A510 before r0p2 corrupts its trace (erratum 1902691)";
-
 	trbe->id = read_sysreg_s(SYS_TRBIDR_EL1);
-	if (trbe->id & TRBIDR_EL1_P)
-		return "firmware or the hypervisor keeps it to itself";
-	if (trbe_align(trbe) > SZ_2K)
-		return "its alignment exceeds 2 KiB";
 
-	return NULL;
+	return trbe_refusal(trbe, read_cpuid_id());
 }
 
 static void trbe_register(struct trbe_device *device, struct trbe *trbe, unsigned int cpu)

@@ -6,6 +6,7 @@
 #include <linux/csperf.h>
 #include <linux/interrupt.h>
 
+#include <asm/cputype.h>
 #include <asm/sysreg.h>
 
 /**
@@ -30,6 +31,20 @@ static inline struct trbe *to_trbe(struct csperf_hw *hw)
 static inline size_t trbe_align(const struct trbe *trbe)
 {
 	return BIT(FIELD_GET(TRBIDR_EL1_Align, trbe->id));
+}
+
+/* Returns why a TRBE in a CPU of this kind cannot be used, or NULL. */
+static inline const char *trbe_refusal(const struct trbe *trbe, u32 midr)
+{
+	if ((midr & MIDR_CPU_MODEL_MASK) == MIDR_CORTEX_A510 && !MIDR_VARIANT(midr) &&
+	    MIDR_REVISION(midr) < 2)
+		return "a Cortex-A510 before r0p2 corrupts its trace (erratum 1902691)";
+	if (trbe->id & TRBIDR_EL1_P)
+		return "firmware or the hypervisor keeps it to itself";
+	if (trbe_align(trbe) > SZ_2K)
+		return "its alignment exceeds 2 KiB";
+
+	return NULL;
 }
 
 extern const struct csperf_sink_ops trbe_sink_ops;

@@ -91,6 +91,9 @@ case_unload()
 	tap_check "unload: it goes after the sample" rmmod pmu-lookup-sample arm_dsu_pmu
 	tap_like "unload: and then the sample names what it misses" \
 		"$(modprobe pmu-lookup-sample 2>&1) $(dmesg | tail -1)" 'PMU "arm_dsu_0" on CPU 0: -(ENOENT|2)'
+	modprobe arm_dsu_pmu
+	tap_check "unload: it finds the DSU once that is back" modprobe pmu-lookup-sample ms=1
+	rmmod pmu-lookup-sample
 }
 
 # Two clusters. Their DSUs are numbered in the order of their probes.
@@ -108,5 +111,4 @@ case_clusters()
 		"$(modprobe pmu-lookup-sample pmu=arm_dsu_1 "cpu=$other" 2>&1)" 'Invalid argument'
 }
 
-# The last case leaves the machine without its DSU driver.
 run_cases 'overflow cycles hotplug unload' "$@"

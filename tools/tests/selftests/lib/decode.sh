@@ -160,6 +160,12 @@ verdict()
 	once "$1" verdict check_with_status "$1"
 }
 
+# The different causes of its gaps.
+gap_causes()
+{
+	verdict "$1" | awk -F ': ' '/^gap / { print $2 }' | sort -u | paste -sd,
+}
+
 # The bytes of packets that cstrace could use, without frames or padding.
 trace_bytes()
 {
