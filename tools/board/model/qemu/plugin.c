@@ -7,9 +7,9 @@
  */
 #include <string.h>
 
-#include "qemu/pmu.h"
 #include "bus/cache.h"
 #include "bus/power.h"
+#include "qemu/pmu.h"
 #include "qemu/stats.h"
 #include "qemu/time.h"
 #include "qemu/vcpu.h"
@@ -165,6 +165,7 @@ static void on_translate(struct qemu_plugin_tb *tb, void *unused)
 	qemu_plugin_register_vcpu_insn_exec_inline_per_vcpu(last, QEMU_PLUGIN_INLINE_STORE_U64,
 							    reached_last, true);
 	stats_watch(tb);
+	pmu_watch(tb);
 	for (size_t i = 0; i < count; i++)
 		watch_insn(qemu_plugin_tb_get_insn(tb, i), kernel);
 	time_watch(tb);
