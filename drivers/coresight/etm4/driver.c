@@ -74,14 +74,16 @@ static int etm4_cpu_online(unsigned int cpu)
 	return 0;
 }
 
-/* The next enable claims the tracer again. */
+/* The next enable claims the tracer again. An idle state may have taken the claim already. */
 static int etm4_cpu_offline(unsigned int cpu)
 {
 	struct etm4 *etm = per_cpu(cpu_tracer, cpu);
 
 	guard(irqsave)();
-	if (etm)
+	if (etm) {
+		etm4_ops.lost(&etm->hw);
 		etm4_ops.close(&etm->hw);
+	}
 
 	return 0;
 }
