@@ -17,6 +17,7 @@ typedef __s64 s64;
 
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
 #define BIT(n)		(1ULL << (n))
+#define fallthrough	__attribute__((__fallthrough__))
 #define PRINTF(f, a)	__attribute__((__format__(__printf__, f, a)))
 
 enum exit_status {

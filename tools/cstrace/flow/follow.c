@@ -248,8 +248,10 @@ static void give_up_waiting(struct follower *f)
 			mismatch(f);
 	}
 	if (f->strayed) {
-		follow_gap(f, (struct gap){ GAP_DECODE,
-			   "the trace does not fit the code, which does not lead to its next address" });
+		follow_gap(f, (struct gap){
+			GAP_DECODE,
+			"the trace does not fit the code, which does not lead to its next address",
+		});
 		f->has_pc = true;
 	}
 }

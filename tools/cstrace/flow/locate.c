@@ -437,15 +437,16 @@ static struct region search_process(struct locator *locator, u64 address)
 static struct region search(struct locator *locator, u64 address)
 {
 	const struct tasks *tasks = &locator->rec->tasks;
-	const char *problem = tasks->kernel_image->problem;
+	const struct space *dumps = locator->piece->space;
 
-	if (locator->piece->space)
-		return search_timeless(locator, locator->piece->space, address,
-				       locator->piece->space->nr ? "code ran that is in no memory dump" :
-				       "[core_trace_sources] names no core with a dump for this source");
+	if (dumps)
+		return search_timeless(locator, dumps, address,
+				       dumps->nr ? "code ran that is in no memory dump" :
+				       "[core_trace_sources] names no core with a dump for it");
 	if (is_kernel_address(address))
 		return search_timeless(locator, &tasks->kernel, address,
-				       problem ? problem : "[kernel]: code ran that is not in kcore");
+				       tasks->kernel_image->problem ?:
+				       "[kernel]: code ran that is not in kcore");
 	if (locator->visit->space)
 		return search_process(locator, address);
 	return nothing_at(address, locator->visit->tid < 0 ? GAP_UNKNOWN_THREAD : GAP_IMAGE, NULL);

@@ -121,7 +121,7 @@ static void take_in_exception(struct packet_reader *reader, struct packet *packe
 		packet->exception = reader->exception.exception;
 		packet->at_target = reader->exception.at_target;
 		reader->exception.type = PACKET_BAD;
-		/* fallthrough */
+		fallthrough;
 	case PACKET_CONTEXT:
 	case PACKET_TIMESTAMP:
 	case PACKET_CYCLES:
@@ -130,6 +130,16 @@ static void take_in_exception(struct packet_reader *reader, struct packet *packe
 	default:
 		give_up(reader->follower, GAP_DECODE, NULL);
 	}
+}
+
+static void take_element(struct packet_reader *reader, struct packet *packet)
+{
+	if (reader->exception.type == PACKET_EXCEPTION)
+		take_in_exception(reader, packet);
+	else if (packet->type == PACKET_EXCEPTION)
+		reader->exception = *packet;
+	else
+		pass_on(reader, packet);
 }
 
 static void take_discard(struct packet_reader *reader)
@@ -164,15 +174,9 @@ static void take_packet(struct packet_reader *reader, struct packet *packet)
 		reader->stamped = false;
 	} else if (packet->type == PACKET_DISCARD) {
 		take_discard(reader);
-	} else if (packet->type == PACKET_ASIDE || packet->type == PACKET_SYNC ||
-		   packet->type == PACKET_INFO) {
-		return;
-	} else if (reader->exception.type == PACKET_EXCEPTION) {
-		take_in_exception(reader, packet);
-	} else if (packet->type == PACKET_EXCEPTION) {
-		reader->exception = *packet;
-	} else {
-		pass_on(reader, packet);
+	} else if (packet->type != PACKET_ASIDE && packet->type != PACKET_SYNC &&
+		   packet->type != PACKET_INFO) {
+		take_element(reader, packet);
 	}
 }
 
@@ -238,7 +242,8 @@ static void decode_run(struct packet_reader *reader)
 		if (f->told.cause && start < piece->len)
 			f->lost_bytes += min_u64(reader->at, piece->len) - start;
 		else if (is_plain_sailing(reader))
-			reader->at += take_plain(reader, piece->bytes + reader->at, end - reader->at);
+			reader->at += take_plain(reader, piece->bytes + reader->at,
+						 end - reader->at);
 	}
 	speculation_discard(&reader->speculation);
 }

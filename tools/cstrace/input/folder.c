@@ -61,8 +61,9 @@ static int read_dump(struct loader *l, struct device_file *core, const char *sec
 	struct image *image;
 	char *path;
 
-	if (!file || !ini_need(ini, section, "address") || number(ini, section, "address", &address) ||
-	    number(ini, section, "offset", &offset) || number(ini, section, "length", &length))
+	if (!file || !ini_need(ini, section, "address") ||
+	    number(ini, section, "address", &address) || number(ini, section, "offset", &offset) ||
+	    number(ini, section, "length", &length))
 		return -1;
 	image = images_get(&l->rec->images, file, NULL);
 	path = format("%s/%s", l->directory, file);
@@ -89,7 +90,8 @@ static int read_core(struct loader *l, struct device_file *core)
 		const struct ini_entry *entry = &core->ini.entries[i];
 
 		if (!strncasecmp(entry->section, "dump", 4) &&
-		    (!i || entry[-1].section != entry->section) && read_dump(l, core, entry->section))
+		    (!i || entry[-1].section != entry->section) &&
+		    read_dump(l, core, entry->section))
 			return -1;
 	}
 	return 0;
@@ -355,8 +357,9 @@ static int check_for_tracer(const struct loader *l)
 				return 0;
 	for (size_t i = 0; i < l->nr_devices; i++)
 		if (is_tracer(&l->devices[i]))
-			return complain("%s: [source_buffers] names no saved buffer for \"%s\", or its trace ID is reserved",
-					l->trace.path, l->devices[i].name);
+			return complain("%s: [source_buffers] names no saved buffer for \"%s\"%s",
+					l->trace.path, l->devices[i].name,
+					", or its trace ID is reserved");
 	return complain("%s: no buffer has an ETMv4 or an ETE for a source", l->trace.path);
 }
 

@@ -75,8 +75,10 @@ static int read_text(struct ini *ini)
 	u64 size;
 	int fd = file_open_regular(ini->path, &size), err = 0;
 
-	if (fd < 0)
-		return complain("%s: %s", ini->path, strerror(errno));
+	if (fd < 0) {
+		complain("%s: %s", ini->path, strerror(errno));
+		return -1;
+	}
 	ini->text = zalloc(min_u64(size, MAX_SIZE) + 1);
 	if (size > MAX_SIZE)
 		err = complain("%s: larger than 1 MiB", ini->path);

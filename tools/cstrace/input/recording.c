@@ -54,7 +54,7 @@ static int read_info(struct first_pass *pass, const struct record *record)
 	size_t at = INFO_WORDS, words = record->len / 8;
 
 	if ((u32)record_word(record, INFO_TYPE) == AUXTRACE_ARM_SPE)
-		return complain("%s: holds Arm SPE samples, not trace; read it with \"perf report\"",
+		return complain("%s: holds Arm SPE samples, not trace; use \"perf report\"",
 				name);
 	if ((u32)record_word(record, INFO_TYPE) != AUXTRACE_CS_ETM)
 		return complain("%s: holds another kind of trace than CoreSight", name);
@@ -253,7 +253,10 @@ static int read_perf_data(struct recording *rec, const char *name)
 int recording_open(struct recording *rec, const char *name, const char *symfs,
 		   const char *buildid_dir)
 {
-	*rec = (struct recording){ .file = { .name = name, .fd = -1 }, .tasks.images = &rec->images };
+	*rec = (struct recording){
+		.file = { .name = name, .fd = -1 },
+		.tasks.images = &rec->images,
+	};
 	images_init(&rec->images, symfs, buildid_dir);
 	if (is_folder(name) ? folder_read(rec, name) : read_perf_data(rec, name)) {
 		recording_close(rec);

@@ -153,7 +153,8 @@ static struct piece describe(void *context, unsigned int id)
 	}
 	/* The record names the task of the CPU that emptied the sink, and no other. */
 	if (source->cpu != step->cpu)
-		piece.tid = !rec->cpu_wide && !cpu->nr_arrivals && cpu->running > 0 ? cpu->running : -1;
+		piece.tid = !rec->cpu_wide && !cpu->nr_arrivals && cpu->running > 0 ?
+			    cpu->running : -1;
 	return piece;
 }
 
@@ -298,8 +299,8 @@ static void take_step(void *context, const struct step *step)
 		take_switch(s, step);
 }
 
-static void split_file(struct recording *rec, void (*take)(void *context, const struct piece *piece),
-		       void *context)
+static void split_file(struct recording *rec,
+		       void (*take)(void *context, const struct piece *piece), void *context)
 {
 	struct splitter *s = zalloc(sizeof(*s));
 	struct step end = { .cpu = -1, .tid = -1 };

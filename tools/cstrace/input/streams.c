@@ -100,7 +100,8 @@ static void cut_stream(struct streams *s, unsigned int id)
 			s->progress[id].searched = stream->len - MAX_SEQUENCE;
 			return;
 		}
-		piece.lookahead = sync_sequence(piece.tracer, stream->data + cut, MAX_SEQUENCE, &tid);
+		piece.lookahead = sync_sequence(piece.tracer, stream->data + cut, MAX_SEQUENCE,
+						&tid);
 		if (piece.lookahead && cut >= least_size(s, &piece, tid > 0))
 			break;
 	}

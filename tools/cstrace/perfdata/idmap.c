@@ -46,7 +46,8 @@ void idmap_announce(struct idmap *map, s32 ring, const struct source *source)
 	enter(&map->by_sink_id, source->sink, source->id, source, true);
 }
 
-static const struct source *find(const struct table *latest, const struct table *first, u64 a, u8 id)
+static const struct source *find(const struct table *latest, const struct table *first, u64 a,
+				 u8 id)
 {
 	const struct source *source = table_find(latest, a, id);
 

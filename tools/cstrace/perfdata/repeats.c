@@ -95,7 +95,8 @@ static void find_runs(struct rounds *rounds)
 		while (len && !is_run(prints + seam, len))
 			len--;
 		for (size_t i = seam; i < seam + len; i++)
-			if (prints[i].type != PERF_RECORD_MMAP && prints[i].type != PERF_RECORD_MMAP2)
+			if (prints[i].type != PERF_RECORD_MMAP &&
+			    prints[i].type != PERF_RECORD_MMAP2)
 				add_repeat(rounds, &prints[i]);
 	}
 }
@@ -124,7 +125,8 @@ void find_repeats(struct perf_file *file)
 
 	reader_start(&reader, file);
 	while (reader_next(&reader, &record)) {
-		if (record.type == RECORD_FINISHED_ROUND || record.number - rounds.first > MAX_ROUND)
+		if (record.type == RECORD_FINISHED_ROUND ||
+		    record.number - rounds.first > MAX_ROUND)
 			end_round(&rounds, file->timed, record.number);
 		if (is_kernel_record(record.type))
 			add_print(&rounds, &record);

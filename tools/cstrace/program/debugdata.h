@@ -5,6 +5,6 @@
 
 #include "program/symbols.h"
 
-void debugdata_add_symbols(struct symbols *symbols, Elf *elf);
+void debugdata_add_symbols(struct symbols *symbols, struct Elf *elf);
 
 #endif

@@ -4,17 +4,22 @@
 #define EXCEPTION_RESET		0x00
 #define EXCEPTION_TRANS_FAIL	0x18
 
-/* Three or more E, and then @last. */
-#define RUN(n, last)	{ (BIT((n) + 3) - 1) | (last) << ((n) + 3), (n) + 4 }
-#define RUNS_7(n, last)	RUN(n, last), RUN((n) + 1, last), RUN((n) + 2, last), RUN((n) + 3, last), \
-			RUN((n) + 4, last), RUN((n) + 5, last), RUN((n) + 6, last)
-
 const struct atoms atom_patterns[] = {
-	/* c0 */ RUNS_7(0, 1), RUNS_7(7, 1), RUNS_7(14, 1),
+	/* c0 */ { 0xf, 4 }, { 0x1f, 5 }, { 0x3f, 6 }, { 0x7f, 7 },
+	/* c4 */ { 0xff, 8 }, { 0x1ff, 9 }, { 0x3ff, 10 }, { 0x7ff, 11 },
+	/* c8 */ { 0xfff, 12 }, { 0x1fff, 13 }, { 0x3fff, 14 }, { 0x7fff, 15 },
+	/* cc */ { 0xffff, 16 }, { 0x1ffff, 17 }, { 0x3ffff, 18 }, { 0x7ffff, 19 },
+	/* d0 */ { 0xfffff, 20 }, { 0x1fffff, 21 }, { 0x3fffff, 22 }, { 0x7fffff, 23 },
+	/* d4 */ { 0xffffff, 24 },
 	/* d5 */ { 0x00, 5 }, { 0x0a, 5 }, { 0x15, 5 },
 	/* d8 */ { 0, 2 }, { 1, 2 }, { 2, 2 }, { 3, 2 },
 	/* dc */ { 0xe, 4 }, { 0x0, 4 }, { 0xa, 4 }, { 0x5, 4 },
-	/* e0 */ RUNS_7(0, 0), RUNS_7(7, 0), RUNS_7(14, 0),
+	/* e0 */ { 0x7, 4 }, { 0xf, 5 }, { 0x1f, 6 }, { 0x3f, 7 },
+	/* e4 */ { 0x7f, 8 }, { 0xff, 9 }, { 0x1ff, 10 }, { 0x3ff, 11 },
+	/* e8 */ { 0x7ff, 12 }, { 0xfff, 13 }, { 0x1fff, 14 }, { 0x3fff, 15 },
+	/* ec */ { 0x7fff, 16 }, { 0xffff, 17 }, { 0x1ffff, 18 }, { 0x3ffff, 19 },
+	/* f0 */ { 0x7ffff, 20 }, { 0xfffff, 21 }, { 0x1fffff, 22 }, { 0x3fffff, 23 },
+	/* f4 */ { 0x7fffff, 24 },
 	/* f5 */ { 0x1e, 5 }, { 0, 1 }, { 1, 1 },
 	/* f8 */ { 0, 3 }, { 1, 3 }, { 2, 3 }, { 3, 3 }, { 4, 3 }, { 5, 3 }, { 6, 3 }, { 7, 3 },
 };
@@ -22,7 +27,7 @@ const struct atoms atom_patterns[] = {
 static const u8 sync_packet[SYNC_SIZE] = { [SYNC_SIZE - 1] = 0x80 };
 
 /* How an address is sent. Each form but the first has a twin for Thumb code. */
-enum form { FORM_MATCH, FORM_SHORT, FORM_32, FORM_64 };
+enum address_form { FORM_MATCH, FORM_SHORT, FORM_32, FORM_64 };
 
 /* A packet being read. Bytes past the end read as zeros, and @at tells. */
 struct cursor {
@@ -69,7 +74,7 @@ static u64 replace_low(u64 old, u64 value, unsigned int bits)
 }
 
 /* @variant is the entry of the history for a match, and else 1 for Thumb code. */
-static void take_address(struct cursor *c, enum form form, unsigned int variant)
+static void take_address(struct cursor *c, enum address_form form, unsigned int variant)
 {
 	u64 *addresses = c->parser->addresses, value;
 	unsigned int bits = form == FORM_64 ? 64 : 32;
@@ -128,8 +133,10 @@ static enum packet_type take_extension(struct cursor *c)
 {
 	u8 second = take_byte(c);
 
+	if (second == 0x03)
+		return PACKET_DISCARD;
 	if (second)
-		return second == 0x03 ? PACKET_DISCARD : second == 0x05 ? PACKET_OVERFLOW : PACKET_BAD;
+		return second == 0x05 ? PACKET_OVERFLOW : PACKET_BAD;
 	for (size_t i = 2; i < SYNC_SIZE; i++)
 		if (take_byte(c) != sync_packet[i])
 			return PACKET_BAD;
@@ -303,7 +310,8 @@ static enum packet_type take_packet(struct cursor *c, u8 header)
 		return PACKET_CONTEXT;
 	case 0x82 ... 0x83:
 	case 0x85 ... 0x86:
-		take_address(c, header < 0x85 ? FORM_32 : FORM_64, header == 0x83 || header == 0x86);
+		take_address(c, header < 0x85 ? FORM_32 : FORM_64,
+			     header == 0x83 || header == 0x86);
 		take_context(c);
 		return PACKET_ADDRESS;
 	case 0x88:
@@ -375,7 +383,7 @@ size_t sync_sequence(const struct tracer *tracer, const u8 *bytes, size_t len, s
 			break;
 		case PACKET_TRACE_ON:
 			has_address = false;
-			/* fallthrough */
+			fallthrough;
 		case PACKET_ADDRESS:
 		case PACKET_CONTEXT:
 		case PACKET_TIMESTAMP:

@@ -39,6 +39,7 @@ at_least()
 	tap_diag "$ratio times: $3 ms and $4 ms"
 }
 
+# shellcheck disable=SC2317 # tap_check calls it
 build_release()
 {
 	mkdir release &&

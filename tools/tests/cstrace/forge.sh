@@ -45,7 +45,8 @@ long()
 
 to() { echo "9d$(long "$1")"; }
 here() { echo "85$(long "$1")${2:-30}"; }
-start() { echo "$sync$info$on$(here "${1:-0}")"; }
+start_at() { echo "$sync$info$on$(here "$1")"; }
+start() { start_at 0; }
 irq() { echo "061d$(to "$1")"; }
 svc() { echo "0605$(to "$1")"; }
 

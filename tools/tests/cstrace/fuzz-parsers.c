@@ -13,8 +13,6 @@
 
 #define SEPARATOR	"\n--\n"
 
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
-
 static void write_file(const char *name, const u8 *data, size_t size)
 {
 	int fd = open(name, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);

@@ -68,7 +68,8 @@ int main(void)
 	void (*function)(long turns);
 
 	open_dump();
-	next = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	next = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+		    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (next == MAP_FAILED)
 		err(1, "mmap");
 	compile("count_down", count_down, sizeof(count_down));

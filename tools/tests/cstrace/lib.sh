@@ -9,6 +9,7 @@
 
 tests=$top/tools/tests/cstrace
 program=$build/host/cstrace/cstrace
+# shellcheck disable=SC2034 # for the callers
 static=/usr/libexec/csperf/selftests/workload-static
 
 # set_up NAME: build cstrace, and enter an empty directory that guests will share.

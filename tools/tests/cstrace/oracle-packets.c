@@ -92,7 +92,8 @@ static enum packet_type type_of(const ocsd_etmv4_i_pkt *p)
 
 static bool same_atoms(const struct packet *ours, const ocsd_etmv4_i_pkt *p)
 {
-	return ours->atoms.count == p->atom.num && (!p->atom.num || ours->atoms.taken == p->atom.En_bits);
+	return ours->atoms.count == p->atom.num &&
+	       (!p->atom.num || ours->atoms.taken == p->atom.En_bits);
 }
 
 static bool same_context(const struct packet *ours, const etmv4_context_t *theirs)

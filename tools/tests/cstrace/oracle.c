@@ -88,10 +88,12 @@ static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index
 	join(&run->theirs, (struct range){
 		.start = element->st_addr,
 		.end = element->en_addr,
-		.taken = element->last_instr_exec && (element->last_i_type == OCSD_INSTR_BR ||
-						      element->last_i_type == OCSD_INSTR_BR_INDIRECT),
+		.taken = element->last_instr_exec &&
+			 (element->last_i_type == OCSD_INSTR_BR ||
+			  element->last_i_type == OCSD_INSTR_BR_INDIRECT),
 	});
-	while (run->next_lent < run->lent.nr && run->lent.list[run->next_lent].end > element->st_addr &&
+	while (run->next_lent < run->lent.nr &&
+	       run->lent.list[run->next_lent].end > element->st_addr &&
 	       run->lent.list[run->next_lent].end <= element->en_addr) {
 		if (run->lent.list[run->next_lent++].end == element->en_addr)
 			break;
@@ -110,7 +112,8 @@ static void run_opencsd(struct run *run, const struct piece *piece)
 	ocsd_dt_set_gen_elem_outfn(tree, on_element, run);
 	ocsd_dt_add_callback_mem_acc(tree, 0, ~0ULL, OCSD_MEM_SPACE_ANY, lend, run);
 	if (skip < len)
-		ocsd_dt_process_data(tree, OCSD_OP_DATA, 0, len - skip, piece->bytes + skip, &taken);
+		ocsd_dt_process_data(tree, OCSD_OP_DATA, 0, len - skip, piece->bytes + skip,
+				     &taken);
 	ocsd_destroy_dcd_tree(tree);
 }
 
@@ -129,8 +132,8 @@ static void compare_piece(struct run *run, const struct piece *piece)
 
 		if (ours->start != theirs.start || ours->end != theirs.end ||
 		    ours->taken != theirs.taken)
-			errx(1, "%s: range %zu is %#llx-%#llx, and OpenCSD's is %#llx-%#llx", name, i,
-			     ours->start, ours->end, theirs.start, theirs.end);
+			errx(1, "%s: range %zu is %#llx-%#llx, and OpenCSD's is %#llx-%#llx",
+			     name, i, ours->start, ours->end, theirs.start, theirs.end);
 	}
 	if (!run->stopped && run->theirs.nr != run->ours.nr)
 		errx(1, "%s: %zu ranges, and OpenCSD has %zu", name, run->ours.nr, run->theirs.nr);
@@ -229,7 +232,8 @@ int main(int argc, char **argv)
 		if (recording_open(&rec, run.name, argv[1], NULL))
 			return 2;
 		decode(&rec, 1, &listener, &run);
-		if (checksum(&rec, 2, false) != run.checksum || checksum(&rec, 1, true) != run.checksum)
+		if (checksum(&rec, 2, false) != run.checksum ||
+		    checksum(&rec, 1, true) != run.checksum)
 			errx(1, "%s: the counts depend on who listens", run.name);
 		recording_close(&rec);
 	}

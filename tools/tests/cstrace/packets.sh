@@ -54,8 +54,8 @@ returns()
 	decodes "so it does where the stream could be cut" 106644 \
 		calls "$(start)" "$(repeated 20 "$turns $sync $info $E $(here 0)")" $E $E $E
 	decodes "an interrupt may come at the target of an ERET" 5 \
-		calls "$(start 4)" $E 07 065c "$(to 0)" $on "$(here 0)" $E $E $E
-	decodes "a return with no call is a gap" 'decode error, 1' calls "$(start 3)" $E $E
+		calls "$(start_at 4)" $E 07 065c "$(to 0)" $on "$(here 0)" $E $E $E
+	decodes "a return with no call is a gap" 'decode error, 1' calls "$(start_at 3)" $E $E
 }
 
 speculation()
@@ -84,7 +84,7 @@ ete()
 	decodes "a source address passes the branches before it" 5 choice "$(start)" "b8$(long 2)" $E
 	decodes "one that is no branch is a gap" 'decode error, 0' choice "$(start)" "b8$(long 0)"
 	decodes "a transaction that fails goes on at its next address" 5 \
-		newer "$(start 6)" $E 0a $E 063170 $on "$(here 7)" $E
+		newer "$(start_at 6)" $E 0a $E 063170 $on "$(here 7)" $E
 	idr2=0x80000488 decodes "the newer branches and returns end their blocks" 6 \
 		newer "$(start)" $N $N $E "$(to 3)" $E "$(to 4)" $E $E
 	idr0=0x2801cea1 decodes "a Q element is a gap, up to its address" 'unsupported, 8' \

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* stages SYMFS RECORDING: how fast one thread gets to each stage of decoding, in MB/s of CPU time. */
+/* stages SYMFS RECORDING: how fast one thread gets to each stage, in MB/s of CPU time. */
 #include <err.h>
 #include <stdio.h>
 #include <time.h>

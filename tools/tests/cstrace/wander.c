@@ -87,7 +87,8 @@ static void write_code(void)
 	FILE *file = create("code.bin");
 
 	for (u32 i = 0; i < nr_insns; i++) {
-		size_t pick = i < nr_insns - 1 ? below(3 * ARRAY_SIZE(insns)) : ARRAY_SIZE(insns) - 1;
+		size_t pick = i < nr_insns - 1 ? below(3 * ARRAY_SIZE(insns)) :
+						 ARRAY_SIZE(insns) - 1;
 		u32 opcode = 0xd503201f;
 
 		if (pick < ARRAY_SIZE(insns)) {
@@ -96,8 +97,8 @@ static void write_code(void)
 			code[i].kind = insns[pick].kind == WAIT && !tracer.wfx ? PLAIN :
 									       insns[pick].kind;
 			code[i].target = code[i].kind == CALL ? somewhere() : near;
-			opcode = insns[pick].opcode |
-				 ((code[i].target - i) & (BIT(insns[pick].bits) - 1)) << insns[pick].shift;
+			opcode = (code[i].target - i) & (BIT(insns[pick].bits) - 1);
+			opcode = opcode << insns[pick].shift | insns[pick].opcode;
 		}
 		fwrite(&opcode, sizeof(opcode), 1, file);
 	}
@@ -419,8 +420,8 @@ static void write_folder(void)
 	fclose(file);
 	write_text("snapshot.ini", format("[device_list]\n0=core.ini\n1=source.ini\n"
 					  "[trace]\nmetadata=trace.ini\n"));
-	write_text("trace.ini", format("[trace_buffers]\nbuffers=b\n[b]\nname=sink\nfile=trace.bin\n"
-				       "format=%s\n[source_buffers]\nsource=sink\n"
+	write_text("trace.ini", format("[trace_buffers]\nbuffers=b\n[b]\nname=sink\n"
+				       "file=trace.bin\nformat=%s\n[source_buffers]\nsource=sink\n"
 				       "[core_trace_sources]\ncore=source\n",
 				       tracer.framed ? "coresight" : "source_data"));
 	write_text("core.ini", format("[device]\nname=core\nclass=core\n"
@@ -430,9 +431,11 @@ static void write_folder(void)
 					"TRCIDR2=%#llx\nTRCIDR8=%u\n",
 					tracer.is_ete ? "ETE" : "ETM4",
 					0x851 | (tracer.return_stack ? CONFIGR_RETURN_STACK : 0),
-					TRACE_ID, 0x8000ea1 | (tracer.cycles_commit ? 0 : IDR0_COMMOPT),
+					TRACE_ID,
+					0x8000ea1 | (tracer.cycles_commit ? 0 : IDR0_COMMOPT),
 					tracer.is_ete ? 0x4100fff0 : 0x4100f430,
-					0x488 | (tracer.wfx ? IDR2_WFX_IS_BRANCH : 0), tracer.max_depth));
+					0x488 | (tracer.wfx ? IDR2_WFX_IS_BRANCH : 0),
+					tracer.max_depth));
 }
 
 int main(int argc, char **argv)
