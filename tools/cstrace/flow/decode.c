@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The calling thread splits the file and packs the pieces into batches. Workers
- * take them in order from a short queue, which is what bounds memory.
+ * take them in order from a short queue, which is what bounds memory. When that
+ * is full the caller is the first worker, so no thread has to sleep.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 
 #define BATCH_BYTES	0x8000
 #define BATCH_PIECES	256
+#define QUEUED_PER_THREAD 4
 #define IDLE		(~0ULL)
 
 struct batch {
@@ -27,7 +29,8 @@ struct batch {
 struct pool {
 	const struct listener *listener;
 	struct worker *workers;
-	unsigned int nr_workers, nr_threads;
+	unsigned int nr_workers;
+	unsigned int nr_threads;	/* one for each worker but the first */
 
 	/* The splitting thread's own. */
 	struct batch *filling;
@@ -36,7 +39,7 @@ struct pool {
 	time_t progress_time;
 
 	pthread_mutex_t lock;	/* covers what follows, and each worker's batch number */
-	pthread_cond_t has_work, has_room, turn_moved;
+	pthread_cond_t has_work, turn_moved;
 	struct batch *head, **tail;
 	unsigned int queued;
 	bool closed;
@@ -90,7 +93,8 @@ static void run_batch(struct worker *worker, struct batch *batch)
 	free(batch);
 }
 
-static struct batch *next_batch(struct worker *worker)
+/* NULL if no more than @reserve batches wait, and the worker has other work or none will come. */
+static struct batch *next_batch(struct worker *worker, unsigned int reserve)
 {
 	struct pool *pool = worker->pool;
 	struct batch *batch;
@@ -98,17 +102,15 @@ static struct batch *next_batch(struct worker *worker)
 	pthread_mutex_lock(&pool->lock);
 	worker->batch = IDLE;
 	pthread_cond_broadcast(&pool->turn_moved);
-	while (!pool->head && !pool->closed)
+	while (worker != pool->workers && !pool->head && !pool->closed)
 		pthread_cond_wait(&pool->has_work, &pool->lock);
-	batch = pool->head;
+	batch = pool->queued > reserve ? pool->head : NULL;
 	if (batch) {
 		worker->batch = batch->number;
 		pool->head = batch->next;
 		if (!pool->head)
 			pool->tail = &pool->head;
-		/* Waking the splitter costs a task switch, so let it refill in bulk. */
-		if (--pool->queued == pool->nr_threads)
-			pthread_cond_signal(&pool->has_room);
+		pool->queued--;
 	}
 	pthread_mutex_unlock(&pool->lock);
 	return batch;
@@ -118,7 +120,7 @@ static void *work(void *context)
 {
 	struct batch *batch;
 
-	while ((batch = next_batch(context)))
+	while ((batch = next_batch(context, 0)))
 		run_batch(context, batch);
 	return NULL;
 }
@@ -158,18 +160,14 @@ static void submit(struct pool *pool)
 	pool->filling = NULL;
 	batch->number = pool->nr_batches++;
 	show_progress(pool);
-	if (!pool->nr_threads) {
-		run_batch(&pool->workers[0], batch);
-		return;
-	}
 	pthread_mutex_lock(&pool->lock);
-	while (pool->queued >= 4 * pool->nr_threads)
-		pthread_cond_wait(&pool->has_room, &pool->lock);
 	*pool->tail = batch;
 	pool->tail = &batch->next;
 	pool->queued++;
 	pthread_cond_signal(&pool->has_work);
 	pthread_mutex_unlock(&pool->lock);
+	while ((batch = next_batch(pool->workers, QUEUED_PER_THREAD * pool->nr_threads)))
+		run_batch(pool->workers, batch);
 }
 
 static void take_piece(void *context, const struct piece *piece)
@@ -208,9 +206,8 @@ static void start_workers(struct pool *pool, struct recording *rec, void *shared
 		worker->follower.listen = on_event;
 		worker->follower.listener = worker;
 	}
-	/* With one job, or if no thread can be had, the caller does the work. */
 	pthread_mutex_lock(&pool->lock);
-	for (unsigned int i = 0; i < pool->nr_workers && pool->nr_workers > 1; i++) {
+	for (unsigned int i = 1; i < pool->nr_workers; i++) {
 		if (pthread_create(&pool->workers[i].thread, NULL, work, &pool->workers[i]))
 			break;
 		pool->nr_threads++;
@@ -226,7 +223,8 @@ static u64 stop_workers(struct pool *pool)
 	pool->closed = true;
 	pthread_cond_broadcast(&pool->has_work);
 	pthread_mutex_unlock(&pool->lock);
-	for (unsigned int i = 0; i < pool->nr_threads; i++)
+	work(pool->workers);
+	for (unsigned int i = 1; i <= pool->nr_threads; i++)
 		pthread_join(pool->workers[i].thread, NULL);
 	if (pool->progress_shown)
 		fputs("\033[K", stderr);
@@ -256,7 +254,6 @@ u64 decode(struct recording *rec, unsigned int jobs, const struct listener *list
 		.on_terminal = isatty(STDERR_FILENO),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_work = PTHREAD_COND_INITIALIZER,
-		.has_room = PTHREAD_COND_INITIALIZER,
 		.turn_moved = PTHREAD_COND_INITIALIZER,
 		.tail = &pool.head,
 	};
