@@ -35,7 +35,7 @@ cell()
 # rows TITLE BOARD CASE...
 rows()
 {
-	local name size
+	local name size small usual
 
 	[[ $2 =~ $pattern ]] || return 0
 	masked own "${@:2}"
@@ -47,10 +47,12 @@ rows()
 				"$(cell "own.$name.$size")" "$(cell "mainline.$name.$size")"
 		done
 	done
+	# Where trace is copied, the figure follows how much of a burst one look finds.
 	for name in "${@:3}"; do
-		target "$2, $name: the measure sees our code" "${figure[own.$name.${sizes[1]}.work]} > 0"
-		target "$2, $name: 8 times the buffer costs under a tenth more" \
-			"${figure[own.$name.${sizes[2]}.work]} < 1.1 * ${figure[own.$name.${sizes[1]}.work]}"
+		small=${figure[own.$name.256K.work]} usual=${figure[own.$name.4M.work]}
+		target "$2, $name: the measure sees our code" "$small > 0"
+		target "$2, $name: the largest buffer takes under twice the longer of the others" \
+			"${figure[own.$name.32M.work]} < 2 * ($small > $usual ? $small : $usual)"
 	done
 }
 

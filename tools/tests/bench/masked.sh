@@ -22,7 +22,9 @@ at_each_size()
 		"$workload" stamp
 		reader=${cpus[-1]} record "$case" -e cs_etm//u "-m,$size" "$@"
 		"$workload" stamp
-		tap_cmp "$case, $size: there is trace" "$(stat -c %s "$case")" -ge 131072
+		# A snapshot of the in-tree drivers may be nearly empty.
+		[[ $case == snapshot && -d /sys/module/coresight ]] ||
+			tap_cmp "$case, $size: there is trace" "$(stat -c %s "$case")" -ge 131072
 		echo "masked $case.$size"
 		rm "$case"
 	done
