@@ -160,7 +160,7 @@ static struct block *block_at_pc(struct follower *f)
 static void enter_user(struct follower *f)
 {
 	if (!is_kernel_address(f->pc) && locator_enter_user(&f->locator, f->pc) && f->wants_flow)
-		follow_tell(f, &(struct event){ .type = EVENT_EXEC });
+		follow_tell(f, &(struct event){ .type = EVENT_EXEC, .value = f->pc });
 }
 
 static void push_return(struct follower *f, u64 address)

@@ -31,7 +31,7 @@ enum event_type {
 	EVENT_BRANCH,		/* of @kind, @from and @to; a call if @value is set */
 	EVENT_EXCEPTION,	/* of type @exception, which will return to @value, or @from */
 	EVENT_RESUME,		/* at @to, by no traced branch; @value if after untraced code */
-	EVENT_EXEC,
+	EVENT_EXEC,		/* to @value, unless an earlier piece was interrupted there */
 };
 
 /* It lasts only for the call that passes it. */

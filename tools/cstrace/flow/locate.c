@@ -238,7 +238,7 @@ static s32 guess_thread(struct locator *locator, u64 address)
 	return tid < 0 ? visit->tid : tid;
 }
 
-/* User space goes on at @address. Returns whether an exec has led there. */
+/* User space goes on at @address. Returns whether an exec seems to have led there. */
 bool locator_enter_user(struct locator *locator, u64 address)
 {
 	const struct space *before, *next;
@@ -270,9 +270,11 @@ bool locator_enter_user(struct locator *locator, u64 address)
 	visit->left_at = address;
 	visit->in_exec = false;
 	update_scope(locator);
-	/* A piece that starts after an exec only has to catch up with it. */
-	return visit->space != before &&
-	       (was_seen || is_entry_point(locator, visit->space, address));
+	if (was_seen)
+		return visit->space != before;
+	/* The piece may start long after an exec, or the record before may end within one. */
+	return (visit->space != before || !locator->piece->starts_blind) &&
+	       is_entry_point(locator, visit->space, address);
 }
 
 /* The mapping in force at @moment, or else the first one after it. */

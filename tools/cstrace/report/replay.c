@@ -193,6 +193,8 @@ static void fill_mark(struct mark *mark, const struct event *event, const struct
 		mark->time = clock_time(&stage->clock, event->value);
 	} else if (event->type == EVENT_GAP) {
 		mark->gap = event->gap;
+	} else if (event->type == EVENT_EXEC) {
+		mark->to.address = event->value;
 	} else if (event->type == EVENT_EXCEPTION) {
 		mark->to = place_of(&event->from);
 		mark->exception = event->exception;

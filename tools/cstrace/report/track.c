@@ -338,6 +338,15 @@ void track_forget(struct track *track)
 	pop_to(track, 0, false);
 }
 
+/* A program's first instruction usually faults, and its thread may sleep there. */
+static bool was_interrupted_at(const struct track *track, u64 address)
+{
+	for (size_t i = track->depth; i > unwind_limit(track); i--)
+		if (track->stack[i - 1].is_handler && track->stack[i - 1].return_address == address)
+			return true;
+	return track->interrupted.address == address;
+}
+
 static void change_stack(struct track *track, const struct mark *mark)
 {
 	switch (mark->type) {
@@ -352,6 +361,8 @@ static void change_stack(struct track *track, const struct mark *mark)
 		track->exception = mark->exception;
 		return;
 	case EVENT_EXEC:
+		if (was_interrupted_at(track, mark->to.address))
+			return;
 		track_forget(track);
 		note(track, format("exec"), NULL);
 		return;

@@ -116,6 +116,15 @@ programs()
 	decodes "a long record after an exec" 320000 "$(tracer $ete)" "$(execs loop)" "$(raw "$(start)" "$long")"
 	tap_is "has one mark for it" "$(execs_marked)" 1
 
+	trace=$(start)$(svc 2) long=$(start)$E
+	perf_data "$(tracer $ete)" "$(execs caller)" "$(execs loop)" "$(aux 0 $((${#trace} / 2)) 0x100)" \
+		"$(aux $((${#trace} / 2)) 27 0x100)" "$(copy 0 "$trace$long")"
+	tap_is "a record that ends within an exec does not hide it" "$(execs_marked)" 2
+	trace=$(start)$(irq 0)
+	perf_data "$(tracer $ete)" "$(execs loop)" "$(aux 0 $((${#trace} / 2)) 0x100)" \
+		"$(aux $((${#trace} / 2)) 27 0x100)" "$(copy 0 "$trace$long")"
+	tap_is "nor does one that ends at the first instruction repeat it" "$(execs_marked)" 1
+
 	# The ring has wrapped, and is published again with trace from before an earlier record.
 	trace=$sync$info$(here 2)$E$(svc 2)$on$(here 0)$E$(irq 3)
 	decodes "a snapshot may begin in any of the programs at an address" 'overwritten, 10' \
