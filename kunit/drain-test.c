@@ -167,6 +167,84 @@ static void a_small_buffer_neither_slows_nor_harms_another(struct kunit *test)
 	expect_got(test, world, 1, 20, 0);
 }
 
+/* Fills the buffer of a reader that sleeps, in steps that overrun no window. */
+static struct world *fill_up(struct kunit *test, enum csperf_kind kind)
+{
+	struct world *world = world_make(test, kind, SIZE);
+
+	run(world, 0, 0);
+	world->programs[0].reader_sleeps = true;
+	while (!world->sink->next->spill && world->programs[0].steps < SIZE) {
+		run(world, 0, 200);
+		tick(world, 0);
+	}
+	KUNIT_ASSERT_TRUE(test, world->sink->next->spill);
+	run(world, 0, SINK_STEPS * 3 / 4);
+
+	return world;
+}
+
+static void wait_for_the_reader(struct kunit *test, enum csperf_kind kind)
+{
+	struct world *world = fill_up(test, kind);
+
+	world->programs[0].reader_sleeps = false;
+	world_end(test, world);
+	expect_got(test, world, 0, world->programs[0].steps, 0);
+}
+
+static void a_spill_waits_for_a_slow_reader(struct kunit *test)
+{
+	wait_for_the_reader(test, CSPERF_ETR);
+}
+
+static void so_does_one_of_raw_trace(struct kunit *test)
+{
+	wait_for_the_reader(test, CSPERF_TRBE);
+}
+
+static void but_not_for_one_that_sleeps_on(struct kunit *test)
+{
+	struct world *world = fill_up(test, CSPERF_ETR);
+
+	tick(world, 0);
+	KUNIT_EXPECT_EQ(test, world->programs[0].gaps, BIT(CSPERF_GAP_FULL));
+	KUNIT_EXPECT_FALSE(test, world->cpus[0].tracer->tracing);
+	world_end(test, world);
+}
+
+static void pause_from_an_nmi(void)
+{
+	csperf_source_pause(&this_world()->cpus[0].source, true);
+}
+
+static void a_pause_during_the_start_is_not_lost(struct kunit *test)
+{
+	struct world *world = world_make(test, CSPERF_ETR, SIZE);
+
+	world->cpus[0].tracer->switching = pause_from_an_nmi;
+	run(world, 0, 0);
+	KUNIT_EXPECT_FALSE(test, world->cpus[0].tracer->tracing);
+	world_end(test, world);
+}
+
+static void a_resume_does_not_wake_a_sleeping_tracer(struct kunit *test)
+{
+	struct world *world = world_make(test, CSPERF_ETR, SIZE);
+	struct cpu_sim *cpu = world->cpus;
+
+	run(world, 0, 0);
+	scoped_guard(irqsave) {
+		csperf_source_sleep(&cpu->source);
+		csperf_source_pause(&cpu->source, true);
+		csperf_source_pause(&cpu->source, false);
+		KUNIT_EXPECT_FALSE(test, cpu->tracer->tracing);
+		csperf_source_resume(&cpu->source);
+		KUNIT_EXPECT_TRUE(test, cpu->tracer->tracing);
+	}
+	world_end(test, world);
+}
+
 static void late_cpu_works(struct world *world)
 {
 	cpu_work(&world->cpus[1], 5);
@@ -324,6 +402,11 @@ static struct kunit_case drain_cases[] = {
 	KUNIT_CASE(nothing_lingers_over_a_power_down),
 	KUNIT_CASE(an_overrun_is_a_gap_for_every_source),
 	KUNIT_CASE(a_small_buffer_neither_slows_nor_harms_another),
+	KUNIT_CASE(a_spill_waits_for_a_slow_reader),
+	KUNIT_CASE(so_does_one_of_raw_trace),
+	KUNIT_CASE(but_not_for_one_that_sleeps_on),
+	KUNIT_CASE(a_pause_during_the_start_is_not_lost),
+	KUNIT_CASE(a_resume_does_not_wake_a_sleeping_tracer),
 	KUNIT_CASE(a_late_cpu_loses_no_user_trace),
 	KUNIT_CASE(a_late_cpu_has_a_gap_in_kernel_trace),
 	KUNIT_CASE(a_thread_is_published_beside_a_late_cpu),

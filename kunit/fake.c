@@ -71,6 +71,8 @@ static int fake_enable(struct csperf_hw *hw, struct csperf_config *config, u8 id
 	require(fake, fake->open && !fake->tracing, "enabled out of turn");
 	fake->tracing = !fake->start_error;
 	fake->id = id;
+	if (fake->switching)
+		fake->switching();
 	return fake->start_error;
 }
 

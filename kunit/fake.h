@@ -24,6 +24,7 @@ struct fake {
 
 	bool tracing;
 	u8 id;
+	void (*switching)(void);
 
 	bool capturing;
 	struct csperf_window window;

@@ -189,7 +189,7 @@ void cpu_work(struct cpu_sim *cpu, unsigned int steps)
 	}
 }
 
-static struct world *this_world(void)
+struct world *this_world(void)
 {
 	return ((struct fake_machine *)kunit_get_current_test()->priv)->world;
 }

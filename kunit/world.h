@@ -59,6 +59,7 @@ struct world {
 };
 
 struct world *world_make(struct kunit *test, enum csperf_kind sink, size_t buffer_size);
+struct world *this_world(void);
 /* Gives a program that has not run a buffer of another size. */
 void world_resize(struct kunit *test, struct world *world, struct program *program, size_t size);
 /* Ends every program, and checks that each reader has all steps or their gaps. */

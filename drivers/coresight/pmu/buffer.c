@@ -192,10 +192,7 @@ static bool buffer_take(struct csperf_buffer *buffer, struct perf_event *event)
 		return false;
 
 	/* Asking perf for room would be a tenth of a thread's switch. */
-	if (!csperf_aux_has_news(aux) && csperf_aux_room(aux, READ_ONCE(aux->fill)) >= aux->size / 2)
-		return true;
-
-	return buffer_flush(buffer, event);
+	return (!csperf_aux_has_news(aux) && !csperf_aux_is_tight(aux)) || buffer_flush(buffer, event);
 }
 
 /**

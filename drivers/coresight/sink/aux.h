@@ -111,6 +111,18 @@ static inline size_t csperf_aux_min_room(const struct csperf_aux *aux)
 	return min_t(size_t, aux->size / 16, SZ_32K);
 }
 
+/* With more, it is not worth asking perf what the reader has freed since we last did. */
+static inline bool csperf_aux_is_tight(const struct csperf_aux *aux)
+{
+	return csperf_aux_room(aux, READ_ONCE(aux->fill)) < aux->size / 2;
+}
+
+/* Whether no trace has followed the latest gap. */
+static inline bool csperf_aux_in_gap(const struct csperf_aux *aux)
+{
+	return READ_ONCE(aux->last_gap);
+}
+
 static inline bool csperf_aux_has_gap(const struct csperf_aux *aux)
 {
 	return READ_ONCE(aux->gap_before) || READ_ONCE(aux->gap_after);

@@ -32,6 +32,8 @@
 /* A first drain may be beaten to the sink by another's direct window; a second cannot. */
 #define JOIN_DRAINS	2
 
+#define SPILL_MAX	((size_t)SZ_256K)
+
 unsigned int csperf_deadline_us = 100;
 
 static void sink_share(struct csperf_sink *sink)
@@ -59,6 +61,10 @@ static void sink_pace(struct csperf_sink *sink, const struct csperf_aux *alone, 
 	if (alone && !alone->overwrite && !window->direct)
 		capacity = min(capacity, alone->size);
 	csperf_pace_window(&sink->pace, capacity, nr, !window->direct);
+
+	window->spill &= !!alone;
+	window->hw.due = window->spill ? min3(alone->size / 3, window->hw.size / 2, SPILL_MAX) :
+					 sink->pace.threshold;
 }
 
 /* Starts the device for the late members, and for @first unless that is NULL. */
@@ -72,10 +78,9 @@ static int sink_start(struct csperf_sink *sink, struct csperf_member *first)
 
 	if (!first || !may_be_direct(sink, first))
 		csperf_window_staged(window);
-	else if (csperf_window_direct(window, first->aux, first->dma, node->desc.align))
+	else if (csperf_window_alone(window, first->aux, first->dma, node->desc.align))
 		return -ENOSPC;
 	sink_pace(sink, first ? first->aux : NULL, 1);
-	window->hw.due = sink->pace.threshold;
 
 	if (csperf_node_is_resting(node) || node->desc.sink->start(node->hw, &window->hw))
 		return -EIO;
@@ -234,7 +239,9 @@ int csperf_sink_join(struct csperf_sink *sink, struct csperf_member *member)
 {
 	struct csperf_aux *aux = member->aux;
 
-	if (unlikely(csperf_aux_room(aux, READ_ONCE(aux->fill)) < csperf_aux_min_room(aux))) {
+	/* Until it has lost trace, a full buffer may yet get room before the drain. */
+	if (unlikely(csperf_aux_in_gap(aux)) &&
+	    csperf_aux_room(aux, READ_ONCE(aux->fill)) < csperf_aux_min_room(aux)) {
 		if (!csperf_aux_is_fenced(aux))
 			return -ENOSPC;
 		/* The room comes back when the sink that is stuck starts again. */
@@ -326,7 +333,7 @@ static bool window_is_due(struct csperf_sink *sink)
 	level = hw->pages ? 0 : min(node->desc.sink->level(node->hw), hw->size);
 	csperf_pace_observe(&sink->pace, now, sink->stats.bytes + level);
 
-	return hw->pages || level >= sink->pace.threshold;
+	return hw->pages || level >= hw->due;
 }
 
 /* Looks at the fill level, unless another CPU is at the sink. Returns whether to drain. */

@@ -114,10 +114,18 @@ static void source_lose(struct csperf_source *source, enum csperf_gap cause)
 	csperf_window_lose(path ? path->sink->sink->windows : NULL, source->request.aux, cause);
 }
 
+/* Before a drain, which needs to know the room that the reader has made meanwhile. */
+static void source_halt_and_look(struct csperf_source *source)
+{
+	source_halt(source);
+	if (source->sink && csperf_aux_is_tight(source->request.aux))
+		source->client->publish(source, false);
+}
+
 /* Gets all trace so far into the buffer. */
 static void source_settle(struct csperf_source *source)
 {
-	source_halt(source);
+	source_halt_and_look(source);
 	if (source->sink)
 		csperf_sink_leave(source->sink, &source->member);
 	source->sink = NULL;
@@ -265,7 +273,7 @@ void csperf_source_tick(struct csperf_source *source, bool due)
 	} else if (!source->member.running || source->failed || due ||
 		   (drain_us == CSPERF_DRAIN_AUTO ? csperf_sink_is_due(source->sink) :
 						    drain_us != CSPERF_DRAIN_OFF)) {
-		source_halt(source);
+		source_halt_and_look(source);
 		if (source->sink)
 			csperf_sink_drain(source->sink, &source->member);
 		source->client->publish(source, false);

@@ -5,6 +5,10 @@
  * A direct window is the free part of one source's AUX buffer. Any other lies
  * in the sink's own memory, and is copied: split by trace ID, or put into frames
  * if the sink makes none.
+ *
+ * perf wakes the reader only when half the buffer is full, and the reader frees
+ * nothing before it has saved all of that. So a buffer that is full will often
+ * have room in a moment. A spill bridges that time, and is copied as it is.
  */
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
@@ -49,22 +53,12 @@ static int raw_window(struct csperf_sink_window *window, struct csperf_aux *aux,
 	return 0;
 }
 
-/* Returns 0, or -ENOSPC if the reader has left too little room. */
-int csperf_window_direct(struct csperf_sink_window *window, struct csperf_aux *aux,
-			 struct csperf_dma *dma, size_t align)
-{
-	window->direct = true;
-	window->dma = dma;
-
-	return dma ? csperf_dma_aux_window(dma, aux, &window->pos, &window->hw) :
-		     raw_window(window, aux, align);
-}
-
 void csperf_window_staged(struct csperf_sink_window *window)
 {
 	struct csperf_dma *staging = &window->staging;
 
 	window->direct = false;
+	window->spill = false;
 	if (staging->dev)
 		csperf_dma_window(staging, 0, staging->size, staging->scattered, &window->hw);
 	else
@@ -73,6 +67,23 @@ void csperf_window_staged(struct csperf_sink_window *window)
 			.size = staging->size,
 			.scratch = staging->base,
 		};
+}
+
+/* For a source that has the sink to itself. Returns 0, or -ENOSPC if a spill has not helped. */
+int csperf_window_alone(struct csperf_sink_window *window, struct csperf_aux *aux,
+			struct csperf_dma *dma, size_t align)
+{
+	window->dma = dma;
+	window->direct = !(dma ? csperf_dma_aux_window(dma, aux, &window->pos, &window->hw) :
+				 raw_window(window, aux, align));
+	if (unlikely(!window->direct)) {
+		if (csperf_aux_in_gap(aux))
+			return -ENOSPC;
+		csperf_window_staged(window);
+	}
+	window->spill = !window->direct;
+
+	return 0;
 }
 
 /* Sends the trace with this ID to @aux, if it does not go there already. */
@@ -103,6 +114,20 @@ static void deliver_direct(struct csperf_sink_window *window)
 		csperf_frame_announce(hw->data, framer->id);
 	}
 	csperf_aux_take(framer->aux, window->pos, hw->next);
+}
+
+static void deliver_spill(struct csperf_sink_window *window)
+{
+	struct csperf_framer *framer = &window->shares[0].framer;
+	struct csperf_aux *aux = framer->aux;
+	size_t size = min3(window->hw.next, csperf_aux_room(aux, aux->fill),
+			   csperf_aux_overhang(aux->size));
+
+	csperf_dma_sync(&window->staging, 0, size, true);
+	memcpy(csperf_aux_at(aux, aux->fill), window->hw.data, size);
+	csperf_dma_sync(&window->staging, 0, size, false);
+	csperf_aux_take(aux, aux->fill, size);
+	framer->full = size < window->hw.next;
 }
 
 static void deliver_split(struct csperf_sink_window *window)
@@ -157,7 +182,9 @@ void csperf_window_deliver(struct csperf_sink_window *window, bool raw)
 	if (window->direct) {
 		deliver_direct(window);
 	} else {
-		if (raw)
+		if (window->spill && !window->hw.wrapped)
+			deliver_spill(window);
+		else if (raw)
 			csperf_framer_put(&window->shares[0].framer, window->hw.data,
 					  window->hw.next);
 		else

@@ -35,6 +35,7 @@ struct csperf_share {
  * @stats: the sink's
  * @staging: the sink's own memory
  * @direct: @hw lies in the AUX buffer of the only share, not in @staging
+ * @spill: it would, but that buffer is full, so the trace waits here for the reader
  * @dma: with @direct, that buffer's mapping if it needs one
  * @pos: with @direct, where in that buffer
  * @nr_shares: entries in use in @shares
@@ -47,6 +48,7 @@ struct csperf_sink_window {
 	struct csperf_sink_stats *stats;
 	struct csperf_dma staging;
 	bool direct;
+	bool spill;
 	struct csperf_dma *dma;
 	u64 pos;
 	unsigned int nr_shares;
@@ -64,8 +66,8 @@ static inline struct csperf_share *csperf_window_share(struct csperf_sink_window
 	return container_of(window->splitter.to[id], struct csperf_share, framer);
 }
 
-int csperf_window_direct(struct csperf_sink_window *window, struct csperf_aux *aux,
-			 struct csperf_dma *dma, size_t align);
+int csperf_window_alone(struct csperf_sink_window *window, struct csperf_aux *aux,
+			struct csperf_dma *dma, size_t align);
 void csperf_window_staged(struct csperf_sink_window *window);
 void csperf_window_add(struct csperf_sink_window *window, struct csperf_aux *aux, u8 id);
 void csperf_window_deliver(struct csperf_sink_window *window, bool raw);
