@@ -27,7 +27,7 @@ void csperf_pace_init(struct csperf_pace *pace, u64 now, u64 total)
 void csperf_pace_window(struct csperf_pace *pace, size_t capacity, unsigned int sources,
 			bool copied)
 {
-	WRITE_ONCE(pace->capacity, capacity);
+	WRITE_ONCE(pace->capacity, copied ? min_t(size_t, capacity, SZ_256K) : capacity);
 	WRITE_ONCE(pace->sources, sources);
 	pace->threshold = min_t(size_t, capacity / 8, copied ? SZ_32K : SZ_128K);
 }

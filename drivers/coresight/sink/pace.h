@@ -10,7 +10,7 @@
 
 /**
  * struct csperf_pace - how often a sink is looked at
- * @capacity: how many bytes its window can take without loss
+ * @capacity: how many bytes its window can take without loss, or a long copy
  * @threshold: the fill from which a drain is due
  * @sources: how many write into the window
  * @interval: nanoseconds between looks, going by the fill rate
