@@ -7,12 +7,9 @@
  * CPU. One whose CPU is offline is bound, and registered when the CPU comes up.
  */
 #include <linux/acpi.h>
-#include <linux/amba/bus.h>
-#include <linux/bitfield.h>
 #include <linux/cpu.h>
-#include <linux/platform_device.h>
+#include <linux/csperf-driver.h>
 #include <linux/pm_runtime.h>
-#include <linux/property.h>
 
 #include "etm4.h"
 
@@ -32,13 +29,6 @@ static void identify_here(void *data)
 	call->problem = etm4_identify(call->etm);
 }
 
-static int refuse(struct device *dev, const char *problem)
-{
-	dev_err(dev, "%pfw: refused: %s\n", dev_fwnode(dev), problem);
-
-	return -ENODEV;
-}
-
 /* The CPU must be online and stay so, and the device must be powered. */
 static int etm4_register(struct etm4 *etm)
 {
@@ -46,7 +36,7 @@ static int etm4_register(struct etm4 *etm)
 
 	smp_call_function_single(etm->cpu, identify_here, &call, true);
 	if (call.problem)
-		return refuse(etm->hw.dev, call.problem);
+		return csperf_refuse(etm->hw.dev, call.problem);
 
 	return csperf_register(&etm->hw, &(struct csperf_desc) {
 		.kind = CSPERF_TRACER,
@@ -100,17 +90,20 @@ static int find_cpu(struct device *dev)
 		if (get_cpu_device(cpu) && device_match_fwnode(get_cpu_device(cpu), node))
 			return cpu;
 
-	return refuse(dev, is_acpi_node(own) ? "its parent is no usable CPU" :
-		      "its cpu property is missing or names no usable CPU");
+	return csperf_refuse(dev, is_acpi_node(own) ? "its parent is no usable CPU" :
+			     "its cpu property is missing or names no usable CPU");
 }
 
-static int etm4_probe(struct device *dev, const struct resource *regs)
+/* Where firmware gives a frame, the system registers may not work. */
+static int etm4_probe(struct device *dev, const struct resource *regs, const void *compatible)
 {
 	struct etm4 *etm = devm_kzalloc(dev, sizeof(*etm), GFP_KERNEL);
 	int ret;
 
 	if (!etm)
 		return -ENOMEM;
+	if (compatible && !device_is_compatible(dev, compatible))
+		return -ENODEV;
 
 	/* Under ACPI, power is the firmware's business. */
 	etm->skip_power_up = has_acpi_companion(dev) ||
@@ -135,40 +128,19 @@ static int etm4_probe(struct device *dev, const struct resource *regs)
 	return ret;
 }
 
-static void etm4_remove(struct device *dev)
+static void etm4_remove(struct csperf_hw *hw)
 {
-	struct etm4 *etm = to_etm4(dev_get_drvdata(dev));
-
 	guard(cpus_read_lock)();
-	csperf_unregister(&etm->hw);
-	WRITE_ONCE(per_cpu(cpu_tracer, etm->cpu), NULL);
+	csperf_unregister(hw);
+	WRITE_ONCE(per_cpu(cpu_tracer, to_etm4(hw)->cpu), NULL);
 }
 
-static int etm4_amba_probe(struct amba_device *adev, const struct amba_id *id)
-{
-	int ret;
-
-	/* The ID table lets through PrimeCells that have no DEVARCH to compare. */
-	if (!device_is_compatible(&adev->dev, "arm,coresight-etm4x"))
-		return -ENODEV;
-
-	ret = etm4_probe(&adev->dev, &adev->res);
-	if (!ret)
-		pm_runtime_put(&adev->dev);
-
-	return ret;
-}
-
-static void etm4_amba_remove(struct amba_device *adev)
-{
-	etm4_remove(&adev->dev);
-	pm_runtime_get_noresume(&adev->dev);
-}
-
+/* The bus lets through PrimeCells that have no DEVARCH to compare, so the name counts too. */
 static struct amba_cs_uci_id etm4_uci = {
 	.devarch = TRCDEVARCH_ETM4,
 	.devarch_mask = TRCDEVARCH_MASK,
 	.devtype = TRCDEVTYPE_PE_TRACE,
+	.data = "arm,coresight-etm4x",
 };
 
 /* Each core has a part number of its own, so take any with a JEDEC designer code. */
@@ -179,42 +151,6 @@ static const struct amba_id etm4_amba_ids[] = {
 	{ }
 };
 MODULE_DEVICE_TABLE(amba, etm4_amba_ids);
-
-static struct amba_driver etm4_amba_driver = {
-	.drv = {
-		.name = "csperf-etm4",
-		.pm = pm_ptr(&csperf_pm_ops),
-	},
-	.probe = etm4_amba_probe,
-	.remove = etm4_amba_remove,
-	.id_table = etm4_amba_ids,
-};
-
-/* Where firmware gives a frame, the system registers may not work. */
-static int etm4_platform_probe(struct platform_device *pdev)
-{
-	struct device *dev = &pdev->dev;
-	int ret;
-
-	pm_runtime_set_active(dev);
-	pm_runtime_get_noresume(dev);
-	pm_runtime_enable(dev);
-	ret = etm4_probe(dev, platform_get_resource(pdev, IORESOURCE_MEM, 0));
-	if (ret)
-		pm_runtime_disable(dev);
-	pm_runtime_put(dev);
-
-	return ret;
-}
-
-/* The clocks are device managed, and must be found running. */
-static void etm4_platform_remove(struct platform_device *pdev)
-{
-	pm_runtime_get_sync(&pdev->dev);
-	etm4_remove(&pdev->dev);
-	pm_runtime_disable(&pdev->dev);
-	pm_runtime_put_noidle(&pdev->dev);
-}
 
 static const struct of_device_id etm4_of_ids[] = {
 	{ .compatible = "arm,coresight-etm4x-sysreg" },
@@ -229,15 +165,15 @@ static const struct acpi_device_id etm4_acpi_ids[] = {
 };
 MODULE_DEVICE_TABLE(acpi, etm4_acpi_ids);
 
-static struct platform_driver etm4_platform_driver = {
-	.driver = {
+static struct csperf_driver etm4_driver = {
+	.probe = etm4_probe,
+	.remove = etm4_remove,
+	.amba = { .drv.name = "csperf-etm4", .id_table = etm4_amba_ids },
+	.platform.driver = {
 		.name = "csperf-etm4",
 		.of_match_table = etm4_of_ids,
 		.acpi_match_table = etm4_acpi_ids,
-		.pm = pm_ptr(&csperf_pm_ops),
 	},
-	.probe = etm4_platform_probe,
-	.remove = etm4_platform_remove,
 };
 
 static int __init etm4_init(void)
@@ -249,28 +185,17 @@ static int __init etm4_init(void)
 		return ret;
 	hotplug_state = ret;
 
-	ret = amba_driver_register(&etm4_amba_driver);
+	ret = csperf_driver_register(&etm4_driver);
 	if (ret)
-		goto remove_state;
+		cpuhp_remove_state_nocalls(hotplug_state);
 
-	ret = platform_driver_register(&etm4_platform_driver);
-	if (ret)
-		goto unregister_amba;
-
-	return 0;
-
-unregister_amba:
-	amba_driver_unregister(&etm4_amba_driver);
-remove_state:
-	cpuhp_remove_state_nocalls(hotplug_state);
 	return ret;
 }
 module_init(etm4_init);
 
 static void __exit etm4_exit(void)
 {
-	platform_driver_unregister(&etm4_platform_driver);
-	amba_driver_unregister(&etm4_amba_driver);
+	csperf_driver_unregister(&etm4_driver);
 	cpuhp_remove_state_nocalls(hotplug_state);
 }
 module_exit(etm4_exit);
