@@ -108,7 +108,8 @@ static void a_tracer_must_have_each_option(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), 0);
 
 	config.features |= CSPERF_EXCLUDE_GUEST;
-	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), 0);
+	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), -EINVAL);
+	fake_expect_why(test, &why, "CPU 7 cannot tell guests from the host");
 	config.features |= CSPERF_STROBE;
 	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), -EOPNOTSUPP);
 	fake_expect_why(test, &why, "CPU 7 lacks the two counters");

@@ -49,6 +49,9 @@ const char *etm4_identify(struct etm4 *etm)
 	caps->kernel_el = is_kernel_in_hyp_mode() ? 2 : 1;
 	caps->has_trfcr = dfr0 & DFR0_TRACEFILT;
 	caps->filters_guests = caps->has_trfcr && csperf_can_filter_guests();
+	caps->may_trace_guests = IS_ENABLED(CONFIG_KVM) &&
+				 (read_sysreg(id_aa64pfr0_el1) & ID_AA64PFR0_EL1_EL2_MASK) &&
+				 !(caps->has_trfcr && is_protected_kvm_enabled());
 
 	if (FIELD_GET(TRCIDR1_ARCH_MAJOR, caps->idr[1]) != 4 && !etm4_is_ete(etm))
 		return "it is not an ETMv4 or an ETE";

@@ -55,7 +55,9 @@ u32 etm4_features(const struct etm4_caps *caps)
 	if (nr_counters(caps) >= 3)
 		features |= CSPERF_STROBE_INTERVAL;
 	if (caps->filters_guests)
-		features |= CSPERF_EXCLUDE_HOST | CSPERF_EXCLUDE_GUEST;
+		features |= CSPERF_EXCLUDE_HOST;
+	if (caps->filters_guests || !caps->may_trace_guests)
+		features |= CSPERF_EXCLUDE_GUEST;
 	if (FIELD_GET(TRCIDR2_CIDSIZE, idr[2]) == PID_BYTES)
 		features |= CSPERF_CONTEXTID1;
 	if (caps->kernel_el == 2 && (idr[2] & TRCIDR2_VMIDOPT) &&

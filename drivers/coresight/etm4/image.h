@@ -12,12 +12,14 @@
  * @kernel_el: the exception level that the kernel runs at, 1 or 2
  * @has_trfcr: the CPU has a filter of its own in front of the tracer
  * @filters_guests: and KVM's guests run under another such filter, which we can set
+ * @may_trace_guests: KVM may run guests here, and nothing keeps them out unasked
  */
 struct etm4_caps {
 	u32 idr[6];
 	unsigned int kernel_el;
 	bool has_trfcr;
 	bool filters_guests;
+	bool may_trace_guests;
 };
 
 /* Two for strobing, and one for timestamps. Each has a resource selector. */

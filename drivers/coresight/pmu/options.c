@@ -172,7 +172,7 @@ int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_confi
 	       check_combination(config, why);
 }
 
-/* Returns 0 if @tracer can honour @config, else -EOPNOTSUPP. */
+/* Returns 0 if @tracer can honour @config, else -EOPNOTSUPP or -EINVAL. */
 int csperf_options_check(const struct csperf_config *config, const struct csperf_desc *tracer,
 			 struct csperf_why *why)
 {
@@ -185,7 +185,6 @@ int csperf_options_check(const struct csperf_config *config, const struct csperf
 					      "the tracer of CPU %d lacks option %s; leave it out",
 					      tracer->cpu, csperf_fields[id].name);
 
-	/* perf 6.12 sets exclude_guest unasked, so to refuse that would be to refuse all. */
 	if (missing & CSPERF_EXCLUDE_HOST)
 		problem = "cannot tell guests from the host, which exclude_host needs; leave out G";
 	else if (missing & CSPERF_STROBE)
@@ -200,6 +199,12 @@ int csperf_options_check(const struct csperf_config *config, const struct csperf
 		return csperf_explain(why, -EOPNOTSUPP,
 				      "the tracer of CPU %d needs a cc_threshold of at least %u",
 				      tracer->cpu, tracer->min_cc_threshold);
+
+	/* perf 6.12 sets this unasked, and after this error alone tries again without. */
+	if (missing & CSPERF_EXCLUDE_GUEST)
+		return csperf_explain(why, -EINVAL,
+				      "the tracer of CPU %d cannot tell guests from the host, which exclude_guest needs; add GH",
+				      tracer->cpu);
 
 	return 0;
 }

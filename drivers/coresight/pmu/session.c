@@ -151,7 +151,7 @@ static int open_per_thread(struct csperf_session *session, struct csperf_node *s
 		struct csperf_session_cpu *on = csperf_session_cpu(session, cpu);
 		int ret = cpu_open(session, cpu, sink, &excuse);
 
-		if (ret == -ENOMEM || ret == -EOPNOTSUPP) {
+		if (ret == -ENOMEM || ret == -EOPNOTSUPP || ret == -EINVAL) {
 			*why = excuse;
 			return ret;
 		}

@@ -4,8 +4,9 @@
 # out. The case "wide" shows that the check would notice, and needs its fault.
 #
 # test: kernel,user,wide,guests @armv9
-# test: user --board duo+sysreg
-# soak: --board {v9:2,duo+sysreg}+idle{,+vhe} --kernel {lts,latest}
+# soak: @{server,v9,sysreg}
+# soak: --board v9:2+idle+vhe --kernel {lts,latest}
+# soak: unfiltered --board clusters:1x2+vhe
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
@@ -55,6 +56,8 @@ case_kernel()
 # Before Linux 6.14, only a kernel at EL2 can set its guests' filter.
 case_guests()
 {
+	record host -e cs_etm//uH --per-thread -- "$workload" loop=1000
+	decoded "exclude_guest: the host's code is traced" = 1000 turns host spin
 	if [[ $(uname -r) == 6.1[23].* && $(<"$pmu/format/contextid") == config:14 ]]; then
 		mark_log
 		tap_is "exclude_host is refused" \
@@ -65,6 +68,17 @@ case_guests()
 	record guests -e cs_etm//uG --per-thread -- "$workload" loop=1000
 	decoded "exclude_host: none of the host's code is traced" = 0 packets guests 'I_ATOM|I_ADDR'
 	decoded "though the tracer ran" -gt 0 packets guests I_ASYNC
+}
+
+# For a CPU that can run guests, and has no TRFCR to keep them out.
+case_unfiltered()
+{
+	mark_log
+	tap_is "exclude_guest is refused" \
+		"$("$PERF" record -o host -e cs_etm//uH true &>/dev/null || echo refused)" refused
+	tap_like "with the cause" "$(new_log)" 'cannot tell guests from the host, which exclude_guest'
+	record plain -e cs_etm//u -- "$workload" loop=1000
+	decoded "perf records if the user did not ask for it" = 1000 turns plain spin
 }
 
 run_cases 'kernel user guests' "$@"
