@@ -32,7 +32,7 @@ list_sysfs()
 }
 
 # Between them these boards have every kind of device.
-files=$(list_sysfs clusters:1x1+etf+tpiu && list_sysfs clusters:1x1+etb)
+files=$(list_sysfs clusters:1x1+etf+tpiu && list_sysfs clusters:1x1+etb+ete)
 tap_is "sysfs is listed" $? 0
 patterns=$(entries)
 
