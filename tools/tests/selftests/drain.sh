@@ -7,6 +7,8 @@
 # test:
 # soak: full_calls,full_loop,full_three
 # soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: loop,three,stopped_reader @{server,v9}
+# soak: @sysreg
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
@@ -74,10 +76,10 @@ exact_calls()
 # three_cpus TURNS
 three_cpus()
 {
-	have "${sibling:+$stranger}" "three CPUs over two sinks" || return
+	have "${other:+$stranger}" "three CPUs, and more than one sink" || return
 	choose_count "$1"
 	reader=${cpus[-1]} record "$case" -e cs_etm//u -- "$workload" "on=$first" "loop=$n" + \
-		"on=$sibling" "loop_b=$n" + "on=$stranger" "loop_c=$n"
+		"on=$other" "loop_b=$n" + "on=$stranger" "loop_c=$n"
 	n=$((3 * n + 2))
 	decoded "$case: all turns decode" = "$n $n $n" profiled "$case" instructions spin{,_b,_c}
 	whole "$case" "$case"

@@ -10,6 +10,8 @@
 # test: in_use --board juno-r1
 # test: lacking,no_tracer,no_sink,fused,claimed @defects
 # soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: unknown_sink,unknown_bits,unreachable,untraced,filters,flood @{server,v9}
+# soak: @sysreg
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -4,7 +4,9 @@
 # leaves the count of branches exact.
 #
 # test: --kernel latest --perf latest
+# test: timestamp,contextid,pause @server
 # soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: @{server,v9,sysreg}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

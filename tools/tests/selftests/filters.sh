@@ -3,7 +3,9 @@
 # Address filters keep the code that they name, whole, and nothing else.
 #
 # test:
+# test: range,start_stop @server
 # soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: @{server,v9,sysreg}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

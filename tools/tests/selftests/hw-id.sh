@@ -7,8 +7,11 @@
 # test: moves --kernel latest --perf latest
 # test: moves --board mixed
 # test: unique --board clusters:9x8 --online 48,56,64 --perf {lts,latest}
+# test: returns @server
 # soak: --kernel {lts,latest,rt,16k} --perf latest
 # soak: unique --board v9:128 --online 48,111,127 --perf {lts,latest}
+# soak: returns,per_cpu,unique @{server,v9}
+# soak: @sysreg
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
@@ -59,6 +62,15 @@ case_moves()
 		"$a" "$b" "$x" "$b" "$a" "$x" "$a"
 }
 
+case_returns()
+{
+	local a=$first x=$stranger
+
+	have "$x" "two sinks" || return
+	visit returns "$a $a $x $x $a $x $a" --per-thread
+	announced "per-thread: at each change of sink" returns "$a" "$x" "$a" "$x" "$a"
+}
+
 case_per_cpu()
 {
 	visit per_cpu "${cpus[*]} ${cpus[*]}"
@@ -69,6 +81,8 @@ case_unique()
 {
 	visit unique "${cpus[*]}" --per-thread
 	announced "each CPU has its preferred ID and its sink's" unique "${cpus[@]}"
+	decoded "each CPU's turns are its own" = "$(printf "%d:$n\n" "${cpus[@]}" | xargs)" \
+		turns_by unique cpu spin
 	decoded "no two CPUs share an ID" = "${#cpus[@]}" distinct_ids unique
 }
 

@@ -5,6 +5,7 @@
 # test: both,user_only
 # test: kernel_only,kernel_filter --kernel latest --perf latest
 # soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: @{server,v9,sysreg}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

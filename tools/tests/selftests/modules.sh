@@ -3,7 +3,9 @@
 # Unloading leaves nothing behind, and the modules load again in another order.
 #
 # test: --kernel {lts,latest}
+# test: @server
 # soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: @{server,v9,sysreg}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

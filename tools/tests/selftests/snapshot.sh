@@ -4,7 +4,9 @@
 # the buffer has wrapped.
 #
 # test: --board juno-r1
+# test: wrapped @server
 # soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: @{server,v9,sysreg}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

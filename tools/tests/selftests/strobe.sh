@@ -7,7 +7,7 @@
 #
 # test:
 # test: preset,counters @armv9
-# soak: --board {duo+sysreg,v9:2} --kernel latest --perf latest
+# soak: @{server,v9,sysreg}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

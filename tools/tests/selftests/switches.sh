@@ -5,7 +5,9 @@
 #
 # test:
 # test: last_look --kernel latest --perf latest
+# test: lazy @server
 # soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: @{server,v9,sysreg}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
@@ -44,10 +46,10 @@ case_hops()
 {
 	local copied
 
-	have "$sibling" "two CPUs on one sink" || return
+	have "$other" "two CPUs on one sink, or three" || return
 	copied=$(counter "$sink" copied_bytes)
-	record hops -e cs_etm//u -- "$workload" repeat=100 "on=$first" loop=40 "on=$sibling" loop=50
-	decoded "hops: turns on each CPU" = "$first:4000 $sibling:5000" turns_by hops cpu spin
+	record hops -e cs_etm//u -- "$workload" repeat=100 "on=$first" loop=40 "on=$other" loop=50
+	decoded "hops: turns on each CPU" = "$first:4000 $other:5000" turns_by hops cpu spin
 	whole hops hops
 	[[ $sink != tmc_etr* ]] ||
 		tap_is "hops: no byte is copied" "$(counter "$sink" copied_bytes)" "$copied"
@@ -77,10 +79,10 @@ case_last_look()
 {
 	local way
 
-	have "${sibling:+$stranger}" "three CPUs" || return
+	have "${other:+$stranger}" "three CPUs" || return
 	for way in asleep grouped moved ended; do
 		tap_is "last look, $way: trace is always there, and never late" \
-			"$(taskset -c "$sibling" last-look $way "$first" "$stranger" 20)" "20 0"
+			"$(taskset -c "$other" last-look $way "$first" "$stranger" 20)" "20 0"
 	done
 }
 

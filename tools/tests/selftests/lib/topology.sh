@@ -63,7 +63,8 @@ cpus_reaching()
 }
 
 # Sets first and its sink, and sibling and stranger: a CPU with the same default
-# sink and one that cannot reach it. They are empty if there is none.
+# sink and one that cannot reach it. They are empty if there is none. other is
+# the sibling or, where each CPU has a sink of its own, any third CPU.
 # shellcheck disable=SC2034 # for the tests
 choose_cpus()
 {
@@ -75,6 +76,7 @@ choose_cpus()
 		[[ ${default_sink[cpu]} != "$sink" ]] || sibling=${sibling:-$cpu}
 		[[ "${reaches[cpu]} " == *" $sink "* ]] || stranger=${stranger:-$cpu}
 	done
+	other=${sibling:-${cpus[2]-}}
 }
 
 # counter SINK NAME

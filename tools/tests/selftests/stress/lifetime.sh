@@ -7,11 +7,12 @@
 # soak: in_use,gap,unbind @zoo @full
 # soak: load @pair @full
 # soak: conflict @pair @full --append kmemleak=off
+# soak: in_use,unbind,load,conflict @stress --board v9:2+acpi
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"
 
-in_tree=(coresight-{etm4x,tmc,funnel,replicator})
+in_tree=(coresight-{etm4x,tmc,funnel,replicator,trbe})
 
 case_load()
 {
@@ -29,7 +30,7 @@ case_in_use()
 {
 	local device used=$core
 
-	for device in $(path_devices "etm$first"); do
+	for device in $(path_devices "$(basename "$(realpath "$pmu/cpu$first")")"); do
 		used+=" $(basename "$(realpath "$devices/$device/../driver/module")")"
 	done
 	records "no module of its path unloads during a recording" 'exact exact' thread "$first" \
@@ -85,7 +86,7 @@ case_gap()
 
 	have "$stranger" "a CPU on another sink" || return 0
 	before=$(graph)
-	for device in $(path_devices "etm$first"); do
+	for device in $(path_devices "$(basename "$(realpath "$pmu/cpu$first")")"); do
 		hardware=$(realpath "$devices/$device/..")
 		driver=$(realpath "$hardware/driver")
 		mark_log

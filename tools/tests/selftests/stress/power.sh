@@ -3,7 +3,9 @@
 # CPU hotplug, idle and system sleep.
 #
 # test: late,replug,hotplug,idle,suspend @late
+# test: replug @armv9
 # soak: late,replug,hotplug,idle,suspend @late @full
+# soak: late,replug,hotplug,idle,suspend @late_server
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"

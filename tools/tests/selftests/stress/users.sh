@@ -4,6 +4,7 @@
 #
 # test: @three
 # soak: @three @full
+# soak: @stress --board v9:3
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"
