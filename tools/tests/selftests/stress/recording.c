@@ -8,6 +8,7 @@
 #include "recording.h"
 #include "stress.h"
 
+#define ETE_IGNORE	0x70
 #define ID_LIMIT	0x70
 
 /* Causes of a gap beyond those of enum csperf_gap. */
@@ -109,10 +110,14 @@ void recording_loop(struct recording *recording, unsigned int loop)
 		_exit(0);
 }
 
-static bool is_blank(const struct cs_event *event, size_t from, size_t to)
+/* Unframed trace is followed by Ignore packets, up to where its sink can start again. */
+static bool is_blank(const struct recording *recording, size_t from, size_t to)
 {
+	const struct cs_event *event = &recording->event;
 	static const uint8_t zeros[4096];
 
+	while (recording->found.raw && from < to && event->aux[from] == ETE_IGNORE)
+		from++;
 	for (size_t part; from < to; from += part) {
 		part = to - from < sizeof(zeros) ? to - from : sizeof(zeros);
 		if (memcmp(event->aux + from, zeros, part) != 0)
@@ -130,7 +135,7 @@ static size_t take_trace(struct recording *recording, size_t seen, uint64_t offs
 	    (!recording->found.raw && (offset | size) % CS_FRAME_SIZE))
 		errx(1, "a record of %#lx bytes at %#lx follows one that ends at %#zx, of %#zx",
 		     size, offset, seen, event->aux_size);
-	recording->stray |= !is_blank(event, seen, offset);
+	recording->stray |= !is_blank(recording, seen, offset);
 	decode(event->aux + offset, size, &recording->found);
 	return offset + size;
 }
@@ -201,7 +206,7 @@ static void take_records(struct recording *recording, bool announced[CS_NR_IDS])
 	}
 	if (snapshot)
 		seen = take_snapshot(recording, seen, aux_head(&recording->event));
-	recording->stray |= !is_blank(&recording->event, seen, recording->event.aux_size);
+	recording->stray |= !is_blank(recording, seen, recording->event.aux_size);
 }
 
 void recording_finish(struct recording *recording)
