@@ -111,9 +111,10 @@ static uint64_t put_file(struct image *im, const char *path)
 	return address;
 }
 
-static uint64_t put_fadt(struct image *im, const struct node *virt, uint64_t dsdt)
+static uint64_t put_fadt(struct image *im, const struct board *board, uint64_t dsdt)
 {
-	bool by_hvc = !strcmp(prop_string(node_child(virt, "psci"), "method"), "hvc");
+	/* QEMU's tree does not tell: with EL3, it names PSCI only once it has a kernel. */
+	bool by_hvc = !has_trait(board, 0, VHE);
 	uint64_t table = begin_table(im, "FACP", 6);
 
 	skip_to(im, table, 112);
@@ -199,7 +200,7 @@ static uint64_t put_tables(struct image *im, const struct board *board, const st
 {
 	uint64_t tables[6], xsdt, rsdp;
 
-	tables[0] = put_fadt(im, virt, put_file(im, dsdt));
+	tables[0] = put_fadt(im, board, put_file(im, dsdt));
 	tables[1] = put_madt(im, virt);
 	tables[2] = put_pptt(im, board->cpu_count);
 	tables[3] = put_gtdt(im);
