@@ -18,10 +18,10 @@
 #define EFI_NOT_SECURE		2
 
 #define PPTT_NODE_SIZE		20
-#define PPTT_PACKAGE		(1 << 0)
-#define PPTT_HAS_UID		(1 << 1)
-#define PPTT_LEAF		(1 << 3)
-#define PPTT_IDENTICAL		(1 << 4)
+#define PPTT_PACKAGE		0x01
+#define PPTT_HAS_UID		0x02
+#define PPTT_LEAF		0x08
+#define PPTT_IDENTICAL		0x10
 
 struct image {
 	uint64_t base;
@@ -129,7 +129,8 @@ static uint64_t put_fadt(struct image *im, const struct board *board, uint64_t d
 static uint64_t put_madt(struct image *im, const struct node *virt)
 {
 	const struct node *gic = tree_find(virt, "arm,gic-v3");
-	unsigned int spe = node_interrupt(tree_find(virt, "arm,statistical-profiling-extension-v1"));
+	const struct node *profiler = tree_find(virt, "arm,statistical-profiling-extension-v1");
+	unsigned int spe = node_interrupt(profiler);
 	unsigned int trbe = node_interrupt(tree_find(virt, "arm,trace-buffer-extension"));
 	unsigned int pmu = node_interrupt(tree_find(virt, "arm,armv8-pmuv3"));
 	uint64_t table = begin_table(im, "APIC", 6);

@@ -38,7 +38,7 @@ static const char *hardware_id(const struct node *device)
 	if (!strcmp(prop_string(device, "csmodel,part"), "etr") &&
 	    prop_find(device, "csmodel,soc600"))
 		return "ARMHC501";
-	for (size_t i = 0; device && i < ARRAY_SIZE(ids); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++)
 		if (node_is(device, ids[i][0]))
 			return ids[i][1];
 	return NULL;
@@ -79,7 +79,7 @@ static unsigned int add_links(const struct writer *w, const struct node *device,
 
 		while (peer && peer->parent != w->bus)
 			peer = peer->parent;
-		if (!hardware_id(peer))
+		if (!peer || !hardware_id(peer))
 			continue;
 		*links = format("%s,\n\t\t\tPackage () { %u, %u, %s, %d }", *links,
 				prop_u32(node->parent, "reg"), prop_u32(remote->parent, "reg"),
@@ -205,15 +205,17 @@ static void print_platform(const struct node *virt)
 {
 	const struct node *uart = node_child(virt, "pl011@9000000");
 	const struct node *pci = tree_find(virt, "pci-host-ecam-generic");
+	const char *buses =
+		"WordBusNumber (ResourceProducer, MinFixed, MaxFixed, , 0, 0, 255, 0, 256)";
+	const char *ports = format("DWordIO (ResourceProducer, MinFixed, MaxFixed, , , 0, 0, %s)",
+				   "0xffff, 0x3eff0000, 0x10000");
 
 	open_device("\\_SB.COM0", "ARMH0011", 0, format("%s %s", registers(uart), interrupt(uart)));
 	puts("}");
 	open_device("\\_SB.RES0", "PNP0C02", 0, registers(pci));
 	puts("}");
 	open_device("\\_SB.PCI0", "PNP0A08", 0,
-		    format("WordBusNumber (ResourceProducer, MinFixed, MaxFixed, , 0, 0, 255, 0, 256)"
-			   " %s DWordIO (ResourceProducer, MinFixed, MaxFixed, , , 0, 0, 0xffff,"
-			   " 0x3eff0000, 0x10000)", memory("Producer", 0x10000000, 0x2eff0000)));
+		    format("%s %s %s", buses, memory("Producer", 0x10000000, 0x2eff0000), ports));
 	puts("\tName (_CID, \"PNP0A03\")\n\tName (_CCA, 1)\n\tName (_PRT, Package () {");
 	for (unsigned int slot = 0; slot < PCI_SLOTS; slot++)
 		for (unsigned int pin = 0; pin < 4; pin++)

@@ -11,7 +11,6 @@
 
 #include "board.h"
 
-
 struct grafter {
 	const struct board *board;
 	struct node *bus;

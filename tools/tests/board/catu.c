@@ -94,7 +94,8 @@ static void written_while_enabled(void)
 }
 
 const struct test catu_tests[] = {
-	{ "a CATU translates by the tables as they were when it started", translates, NULL, SOC600 },
+	{ "a CATU translates by the tables as they were when it started", translates, NULL,
+	  SOC600 },
 	{ "a CATU's invalid entry", invalid_entry, "rule dma: catu0: no entry", SOC600 },
 	{ "a CATU's tables in a circle", circle, "rule dma: catu0: the table", SOC600 },
 	{ "an ETR enabled before its CATU", etr_first, "rule order: tmc_etr0", SOC600 },

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What silicon punishes: haste, forgotten caches, lost power and short address buses. */
-#include <string.h>
-
 #include "bus/cache.h"
 #include "bus/power.h"
 #include "fault.h"
@@ -113,7 +111,7 @@ static void late_store_wins(void)
 static void dirty_line(void)
 {
 	maintain(false);
-	memset(ram(BUFFER), 1, 1);
+	*(uint8_t *)ram(BUFFER) = 1;
 	record();
 }
 

@@ -19,9 +19,11 @@ static void ring(unsigned int cpu, unsigned int alarm, bool level)
 
 static void start(void)
 {
+	const struct clock_config config = { .cpus = 2, .haste = 1000, .io = &io, .ring = ring };
+
 	io = (struct host_io){ .machine = machine };
 	memset(rings, 0, sizeof(rings));
-	c = clock_create(&(struct clock_config){ .cpus = 2, .haste = 1000, .io = &io, .ring = ring });
+	c = clock_create(&config);
 	clock_step(c, 0, true);
 	clock_step(c, 1, true);
 }
@@ -135,7 +137,7 @@ static void stall(void)
 
 static void modules_share(void)
 {
-	static char list[] = "0x1000 8192 1\n0x2000 4096 0\n";
+	char list[] = "0x1000 8192 1\n0x2000 4096 0\n";
 	FILE *file = must(fmemopen(list, strlen(list), "r"));
 	struct measured_code code = { };
 	struct share longest = { };

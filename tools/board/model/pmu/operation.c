@@ -64,7 +64,8 @@ unsigned int operation_access(uint32_t opcode)
 		return opcode & LOAD ? OPERATION_LOADS : OPERATION_STORES;
 	default:
 		/* Bit 23 makes a SIMD access wider, and any other a load with a sign. */
-		return bits(opcode, opcode & SIMD ? 22 : 23, 22) ? OPERATION_LOADS : OPERATION_STORES;
+		return bits(opcode, opcode & SIMD ? 22 : 23, 22) ?
+		       OPERATION_LOADS : OPERATION_STORES;
 	}
 }
 

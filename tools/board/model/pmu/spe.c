@@ -83,7 +83,7 @@ enum spe_register {
 #define PACKET_PHYSICAL		0xb3
 
 #define ADDRESS_BITS		((1ULL << 56) - 1)
-#define NON_SECURE		(1ULL << 63)
+#define NON_SECURE		BIT_ULL(63)
 #define CACHE_LINE		64
 
 struct record {

@@ -45,7 +45,8 @@ void pmu_follow(unsigned int cpu)
 	const struct profiler *profiler = &profilers[cpu];
 
 	if (profiler->spe)
-		qemu_plugin_u64_set(profiling, cpu, profiler->picked || spe_is_profiling(profiler->spe));
+		qemu_plugin_u64_set(profiling, cpu,
+				    profiler->picked || spe_is_profiling(profiler->spe));
 }
 
 static void complete(unsigned int cpu, struct profiler *profiler)
@@ -131,7 +132,8 @@ void pmu_watch(struct qemu_plugin_tb *tb)
 	int count = (int)qemu_plugin_tb_n_insns(tb);
 
 	if (has_spe)
-		qemu_plugin_register_vcpu_tb_exec_cond_cb(tb, on_profiled_block, QEMU_PLUGIN_CB_R_REGS,
+		qemu_plugin_register_vcpu_tb_exec_cond_cb(tb, on_profiled_block,
+							  QEMU_PLUGIN_CB_R_REGS,
 							  QEMU_PLUGIN_COND_NE, profiling, 0,
 							  GINT_TO_POINTER(kernel ? -count : count));
 	if (has_dsu)
@@ -149,7 +151,8 @@ void pmu_watch(struct qemu_plugin_tb *tb)
 								    QEMU_PLUGIN_COND_EQ, awaited,
 								    i + 1, NULL);
 		else if (has_dsu && !kernel && (opcode & ~XT_MASK) == OPCODE_DC_CIVAC)
-			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_clean, QEMU_PLUGIN_CB_NO_REGS,
+			qemu_plugin_register_vcpu_insn_exec_cb(insn, on_clean,
+							       QEMU_PLUGIN_CB_NO_REGS,
 							       NULL);
 	}
 }

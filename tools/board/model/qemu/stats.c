@@ -11,8 +11,8 @@
 
 /* A kernel block in one word: its address, with these in place of the top bits. */
 #define BLOCK_COUNT_SHIFT	52
-#define BLOCK_SPINS		(1ULL << 62)
-#define BLOCK_RETURNS		(1ULL << 63)
+#define BLOCK_SPINS		BIT_ULL(62)
+#define BLOCK_RETURNS		BIT_ULL(63)
 
 static qemu_plugin_u64 kernel_instructions, measuring;
 static struct measured_code code;
@@ -61,7 +61,8 @@ static void on_mark(unsigned int cpu, void *unused)
 
 	pthread_mutex_lock(&m->lock);
 	start_measuring();
-	fprintf(setup.stats, "mark %u %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
+	fprintf(setup.stats,
+		"mark %u %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
 		cpu, qemu_plugin_u64_get(kernel_instructions, cpu), m->reads, m->writes,
 		__atomic_exchange_n(&longest.working, 0, __ATOMIC_RELAXED),
 		__atomic_exchange_n(&longest.spinning, 0, __ATOMIC_RELAXED));
@@ -115,7 +116,8 @@ void stats_install(qemu_plugin_id_t id)
 {
 	kernel_instructions = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state,
 								   kernel_instructions);
-	measuring = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state, measuring);
+	measuring = qemu_plugin_scoreboard_u64_in_struct(scoreboard, struct inline_state,
+							 measuring);
 	if (setup.stats)
 		qemu_plugin_register_atexit_cb(id, on_qemu_exit, NULL);
 }

@@ -19,7 +19,7 @@
 #define CPUS_PER_AFFINITY	16
 
 /* Translated code counts instructions up to this, and then asks for a step. */
-#define STEP_END		(1ULL << 30)
+#define STEP_END		BIT_ULL(30)
 
 /* The late-cpu fault: how late, and how long the CPU is then spared. */
 #define LATE_NS			1000000
@@ -138,12 +138,13 @@ static void on_firmware_call(unsigned int cpu, void *site)
 static void on_send(unsigned int cpu, void *site)
 {
 	uint32_t targets = vcpu_read_xt(cpu, site);
+	unsigned int first = bits(targets, 23, 16) * CPUS_PER_AFFINITY;
 
 	book(cpu);
 	clock_read(board_clock, cpu);
 	for (unsigned int i = 0; i < CPUS_PER_AFFINITY; i++)
 		if (targets & BIT(i))
-			clock_call(board_clock, bits(targets, 23, 16) * CPUS_PER_AFFINITY + i, false);
+			clock_call(board_clock, first + i, false);
 	/* That step wakes those who wait, once the interrupt is there for them. */
 	step_after(cpu, 0);
 }

@@ -59,8 +59,8 @@ bool tmc_memory_map_linear(struct tmc_memory *mem, struct device *dev, uint64_t 
 	else if (dev->config.soc600 && base % SOC600_ALIGNMENT)
 		error = "not at a multiple of 4 KiB";
 	if (error) {
-		device_object(dev, RULE_DMA, "%#" PRIx64 " bytes at %#" PRIx64 " are %s", size, base,
-			      error);
+		device_object(dev, RULE_DMA, "%#" PRIx64 " bytes at %#" PRIx64 " are %s",
+			      size, base, error);
 		return false;
 	}
 	mem->size = !translated || map_through_catu(mem, dev, size) ? size : 0;

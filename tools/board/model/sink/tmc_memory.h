@@ -15,7 +15,8 @@ struct tmc_memory {
 };
 
 /* Both object and return false if the ETR would leave RAM. */
-bool tmc_memory_map_linear(struct tmc_memory *mem, struct device *dev, uint64_t base, uint64_t size);
+bool tmc_memory_map_linear(struct tmc_memory *mem, struct device *dev, uint64_t base,
+			   uint64_t size);
 bool tmc_memory_map_table(struct tmc_memory *mem, struct device *dev, uint64_t table);
 
 uint64_t tmc_memory_address(const struct tmc_memory *mem, uint64_t offset);

@@ -310,7 +310,9 @@ static void etm_read(struct device *dev, unsigned int offset, uint32_t seen)
 		etm_refresh(dev);
 		break;
 	case TRCSTATR:
-		if (to_etm(dev)->polls && !--to_etm(dev)->polls)
+		if (!to_etm(dev)->polls)
+			break;
+		if (!--to_etm(dev)->polls)
 			etm_refresh(dev);
 		break;
 	case TRCPRGCTLR:

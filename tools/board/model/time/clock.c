@@ -46,8 +46,10 @@ struct clock {
 	struct cpu cpus[];
 };
 
-#define for_each_cpu(cpu, c) \
-	for (struct cpu *cpu = (c)->cpus; cpu < (c)->cpus + (c)->config.cpus; cpu++)
+static struct cpu *cpus_end(struct clock *c)
+{
+	return c->cpus + c->config.cpus;
+}
 
 static uint64_t min(uint64_t a, uint64_t b)
 {
@@ -61,7 +63,7 @@ struct clock *clock_create(const struct clock_config *config)
 	c->config = *config;
 	c->next_alarm = NEVER;
 	pthread_mutex_init(&c->lock, NULL);
-	for_each_cpu(cpu, c) {
+	for (struct cpu *cpu = c->cpus; cpu < cpus_end(c); cpu++) {
 		pthread_cond_init(&cpu->wake, NULL);
 		for (unsigned int i = 0; i < ALARMS; i++)
 			cpu->alarms[i] = NEVER;
@@ -103,7 +105,7 @@ static bool all_asleep(const struct clock *c)
 static void find_next_alarm(struct clock *c)
 {
 	c->next_alarm = NEVER;
-	for_each_cpu(cpu, c)
+	for (struct cpu *cpu = c->cpus; cpu < cpus_end(c); cpu++)
 		for (unsigned int i = 0; i < ALARMS; i++)
 			if (!(cpu->ringing & BIT(i)))
 				c->next_alarm = min(c->next_alarm, cpu->alarms[i]);
@@ -117,7 +119,7 @@ static void move(struct clock *c, bool spinning)
 	c->held_by_io = host_io_pending(c->config.io);
 	if (c->held_by_io && !spinning)
 		return;
-	for_each_cpu(cpu, c)
+	for (struct cpu *cpu = c->cpus; cpu < cpus_end(c); cpu++)
 		if (holds_clock(cpu))
 			to = min(to, reach(cpu));
 	if (to != NEVER && min(to, c->next_alarm) > c->now)
@@ -132,7 +134,7 @@ static void expect_answer(const struct clock *c, struct cpu *cpu)
 
 static void ring_alarms(struct clock *c)
 {
-	for_each_cpu(cpu, c) {
+	for (struct cpu *cpu = c->cpus; cpu < cpus_end(c); cpu++) {
 		for (unsigned int i = 0; i < ALARMS; i++) {
 			if (cpu->alarms[i] > c->now || (cpu->ringing & BIT(i)))
 				continue;
@@ -175,12 +177,12 @@ static void release(struct cpu *cpu)
 
 static void advance(struct clock *c, bool spinning)
 {
-	for_each_cpu(cpu, c)
+	for (struct cpu *cpu = c->cpus; cpu < cpus_end(c); cpu++)
 		spinning |= cpu->wait == WAIT_SPINNING;
 	move(c, spinning);
 	if (c->now >= c->next_alarm)
 		ring_alarms(c);
-	for_each_cpu(cpu, c)
+	for (struct cpu *cpu = c->cpus; cpu < cpus_end(c); cpu++)
 		if (may_go_on(c, cpu))
 			release(cpu);
 }
@@ -188,7 +190,7 @@ static void advance(struct clock *c, bool spinning)
 /* A sleeper that an interrupt does not wake must not stop time for good. */
 static void forget_unanswered(struct clock *c, uint64_t host_now)
 {
-	for_each_cpu(cpu, c) {
+	for (struct cpu *cpu = c->cpus; cpu < cpus_end(c); cpu++) {
 		if (cpu->state == CPU_AWAKE || !holds_clock(cpu))
 			continue;
 		if (!cpu->called_at) {
@@ -422,7 +424,7 @@ void clock_call(struct clock *c, unsigned int target, bool power)
 	if (target >= c->config.cpus)
 		return;
 	pthread_mutex_lock(&c->lock);
-	if (power == (cpu->state == CPU_OFF)) {
+	if (cpu->state == CPU_OFF ? power : !power) {
 		cpu->called = true;
 		cpu->nudge = true;
 		expect_answer(c, cpu);
@@ -446,7 +448,7 @@ void clock_interrupt_all(struct clock *c, unsigned int number)
 {
 	enter(c, number)->wants_all = true;
 	c->wanting_all++;
-	for_each_cpu(cpu, c)
+	for (struct cpu *cpu = c->cpus; cpu < cpus_end(c); cpu++)
 		if (cpu->wait)
 			release(cpu);
 	leave(c);
