@@ -227,10 +227,14 @@ static void join_ports(struct csperf_node *from, struct csperf_node *to)
 {
 	struct csperf_port *out, *in;
 
+	/* No trace passes between an ETR and its CATU, so they join only each other. */
+	if (from->desc.kind == CSPERF_ETR ? to->desc.kind != CSPERF_CATU :
+					    to->desc.kind == CSPERF_CATU)
+		return;
+
 	list_for_each_entry(out, &from->out, link) {
 		list_for_each_entry(in, &to->in, link) {
-			if (out->remote != in->self || in->remote != out->self ||
-			    (from->desc.kind == CSPERF_ETR) != (to->desc.kind == CSPERF_CATU))
+			if (out->remote != in->self || in->remote != out->self)
 				continue;
 			out->node = from;
 			out->peer = in;

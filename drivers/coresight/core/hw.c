@@ -94,8 +94,10 @@ int csperf_catu_map(struct csperf_hw *etr, const struct csperf_window *scattered
 	if (!csperf_node_needs_catu(etr->node))
 		return 0;
 	catu = csperf_node_catu(etr->node);
+	if (csperf_node_is_resting(catu))
+		return -EIO;
 
-	return csperf_node_is_resting(catu) ? -EIO : catu->desc.catu->map(catu->hw, scattered, addr);
+	return catu->desc.catu->map(catu->hw, scattered, addr);
 }
 
 CSPERF_EXPORT(csperf_catu_map);

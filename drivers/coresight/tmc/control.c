@@ -95,7 +95,8 @@ int tmc_flush(struct tmc *tmc, u32 *status)
 	csperf_write(&tmc->hw, TMC_CTL, 0);
 	tmc->ready = false;
 	if (!wait_ready(tmc, status)) {
-		csperf_complain(&tmc->hw, "does not finish a flush in time; the end of its trace is lost");
+		csperf_complain(&tmc->hw,
+				"does not finish a flush in time; the end of its trace is lost");
 		return -ETIMEDOUT;
 	}
 	csperf_fault(&tmc->hw, "does not finish a flush, nor stop: STS %#x", *status);

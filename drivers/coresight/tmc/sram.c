@@ -62,7 +62,8 @@ static int sram_stop(struct csperf_hw *hw, struct csperf_window *window)
 	if (window->wrapped)
 		size = window->size;
 	else if (ret)	/* disabled, it has no gauge */
-		size = ALIGN_DOWN((rwp - csperf_read(hw, TMC_RRP)) % window->size, CSPERF_FRAME_SIZE);
+		size = ALIGN_DOWN((rwp - csperf_read(hw, TMC_RRP)) % window->size,
+				  CSPERF_FRAME_SIZE);
 	else
 		size = tmc_level(hw);
 	if (size > window->size || size % CSPERF_FRAME_SIZE)
