@@ -6,6 +6,7 @@
 # test: stopped,ptraced,asleep,sleeps,late @tardy
 # test: small_neighbour
 # soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: @ampere
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

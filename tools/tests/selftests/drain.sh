@@ -8,7 +8,7 @@
 # soak: full_calls,full_loop,full_three
 # soak: --kernel {lts,latest,rt,16k} --perf latest
 # soak: loop,three,stopped_reader @{server,v9}
-# soak: @sysreg
+# soak: @{sysreg,ampere}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -11,7 +11,7 @@
 # test: lacking,no_tracer,no_sink,fused,claimed @defects
 # soak: --kernel {lts,latest,rt,16k} --perf latest
 # soak: unknown_sink,unknown_bits,unreachable,untraced,filters,flood @{server,v9}
-# soak: @sysreg
+# soak: @{sysreg,ampere}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

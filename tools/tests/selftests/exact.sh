@@ -13,9 +13,10 @@
 # test: thread_static,cpu_static @bouncing
 # test: thread_static,cpu_static @bouncing_soc600
 # test: thread_static,cpu_dynamic,system @server
+# test: cpu_static,sinks @ampere
 # soak: --kernel {lts,latest,rt,16k} --perf latest
 # soak: thread_static,thread_dynamic,cpu_static,cpu_dynamic --kernel latest --perf latest --drivers mainline
-# soak: @{server,v9,sysreg}
+# soak: @{server,v9,sysreg,ampere}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -11,7 +11,7 @@
 # soak: --kernel {lts,latest,rt,16k} --perf latest
 # soak: unique --board v9:128 --online 48,111,127 --perf {lts,latest}
 # soak: returns,per_cpu,unique @{server,v9}
-# soak: @sysreg
+# soak: @{sysreg,ampere}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

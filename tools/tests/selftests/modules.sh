@@ -5,7 +5,7 @@
 # test: --kernel {lts,latest}
 # test: @server
 # soak: --kernel {lts,latest,rt,16k} --perf latest
-# soak: @{server,v9,sysreg}
+# soak: @{server,v9,sysreg,ampere}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

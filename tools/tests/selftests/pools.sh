@@ -6,7 +6,7 @@
 # test:
 # soak: --kernel {lts,latest,rt,16k} --perf latest
 # soak: reserved,overlap @{server,v9}
-# soak: @sysreg
+# soak: @{sysreg,ampere}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -4,7 +4,9 @@
 #
 # test: --kernel latest --perf latest
 # test: recordings --board duo+soc600+static+tpiu
+# test: recordings @ampere
 # soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: @ampere --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -6,7 +6,7 @@
 # test: --board juno-r1
 # test: wrapped @server
 # soak: --kernel {lts,latest,rt,16k} --perf latest
-# soak: @{server,v9,sysreg}
+# soak: @{server,v9,sysreg,ampere}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -8,6 +8,7 @@
 # soak: load @pair @full
 # soak: conflict @pair @full --append kmemleak=off
 # soak: in_use,unbind,load,conflict @stress --board v9:2+acpi
+# soak: gap,unbind @ampere
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"
