@@ -47,6 +47,9 @@ thread python '' python3 -I -S -X perf_jit -c $'def f(): pass\nfor i in range(12
 mkdir symfs/tmp
 cp /tmp/jit-*.dump symfs/tmp
 record long-exec -e cs_etm//u -- workload-static calls=20000
-record execs -e cs_etm//u --per-thread -Se -m,16K -- taskset -c 0 taskset -c 1 taskset -c 2 taskset -c 3 true
+for size in 16K 64K; do
+	record execs-$size -e cs_etm//u --per-thread -Se -m,$size -- \
+		taskset -c 0 taskset -c 1 taskset -c 2 taskset -c 3 true
+done
 unshare -pf --mount-proc perf record -q --no-buildid --no-bpf-event -o namespace.data -e cs_etm//u -- \
 	workload-static on=0 repeat=20 wake=1 loop=1000 wait + on=1 repeat=20 wait loop_b=2000 wake=0

@@ -40,9 +40,11 @@ tap_like "python: whole, with each call of a function's trampoline" \
 	"$(causes python)$(counts python 'py::f:<string>')" '^[1-9][0-9]*/123$'
 
 tap_is "a long record has one mark for its exec" "$(cstrace timeline long-exec | grep -c '"exec"')" 1
-tap_is "a snapshot across execs lacks only what was overwritten" "$(causes execs)" overwritten
-tap_like "and has the end of the program before the last" "$(cstrace profile execs --csv 2>/dev/null)" \
-	$'\nexecve,'
+for size in 16K 64K; do
+	tap_is "a $size snapshot across execs lacks only what was overwritten" "$(causes execs-$size)" overwritten
+done
+tap_like "the larger has the ends of several programs before the last" \
+	"$(counts execs-64K sched_setaffinity)" '/[2-4]$'
 
 tap_is "namespace: whole, and exact" "$(causes namespace)$(counts namespace spin spin_b)" \
 	'60040/20 120040/20'
