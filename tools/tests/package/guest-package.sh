@@ -113,8 +113,10 @@ stage_server()
 		"$(cstrace topology | grep -E '^CPU|is a sink|nowhere')" \
 		"$(printf 'CPU %d: ete%d, default sink trbe%d\n' 0 0 0 1 1 1
 		   printf 'trbe%d is a sink\n' 0 1)"
-	tap_check "perf records with no options" perf record -e cs_etm// -- $selftests/workload loop=1000
-	tap_like "cstrace finds every turn of that" "$(cstrace profile --csv 2>/dev/null)" $'\nspin,[^\n]*,3002,1(\n|$)'
+	tap_check "perf records cs_etm// on every CPU" \
+		perf record -o perf.data -e cs_etm// -- $selftests/workload loop=1000
+	tap_like "cstrace finds every turn of that" \
+		"$(cstrace profile --csv 2>/dev/null | grep ^spin,)" ',3002,1$'
 	traces_exactly $selftests/workload
 	tap_check "cstrace finds the trace whole" cstrace check
 	tap_check "our SPE driver loads when it is asked for" modprobe csperf-spe
