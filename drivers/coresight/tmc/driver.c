@@ -45,7 +45,7 @@ static int tmc_probe(struct device *dev, const struct resource *regs, const void
 	if (ret)
 		return ret;
 	/* The low byte of the part number tells; ACPI's IDs do not. */
-	tmc->soc600 = (u8)csperf_read(&tmc->hw, CS_PIDR0) != (u8)PID_SOC400;
+	tmc->soc600 = (csperf_read(&tmc->hw, CS_PIDR0) ^ PID_SOC400) & 0xff;
 
 	return tmc_describe(tmc, &desc) ?: csperf_register(&tmc->hw, &desc);
 }
