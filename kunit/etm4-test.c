@@ -170,7 +170,8 @@ static void features_follow_the_id_registers(struct kunit *test)
 	/* An ETMv4.3 with timestamps, no resource selectors and a 4-byte VMID. */
 	caps = (struct etm4_caps) { { 0x08000001, 0x4100f430, 0x20001008, 0, 0, 0x10000000 }, 1 };
 	KUNIT_EXPECT_EQ(test, etm4_nr_selectors(&caps), 0);
-	KUNIT_EXPECT_EQ(test, etm4_features(&caps), levels | CSPERF_TIMESTAMP | CSPERF_EXCLUDE_GUEST);
+	KUNIT_EXPECT_EQ(test, etm4_features(&caps),
+			levels | CSPERF_TIMESTAMP | CSPERF_EXCLUDE_GUEST);
 	caps.may_trace_guests = true;
 	KUNIT_EXPECT_EQ(test, etm4_features(&caps), levels | CSPERF_TIMESTAMP);
 	caps.kernel_el = 2;

@@ -8,7 +8,7 @@
 
 #include "access.h"
 
-static __always_inline u32 mrs(const unsigned int reg)
+static __always_inline u32 get(const unsigned int reg)
 {
 	u64 value;
 
@@ -18,30 +18,30 @@ static __always_inline u32 mrs(const unsigned int reg)
 	return value;
 }
 
-static __always_inline void msr(const unsigned int reg, u64 value)
+static __always_inline void set(const unsigned int reg, u64 value)
 {
 	asm volatile("msr S2_1_C%c1_C%c2_%c3, %0"
 		     : : "r" (value), "i" (reg >> 9), "i" ((reg >> 2) & 15), "i" ((reg >> 6) & 7));
 }
 
 /* @reg is one of the four registers from @first on. */
-static __always_inline void msr_of_4(const unsigned int first, unsigned int reg, u64 value)
+static __always_inline void set_of_4(const unsigned int first, unsigned int reg, u64 value)
 {
 	switch (reg & 0xc) {
-	case 0x0: return msr(first, value);
-	case 0x4: return msr(first + 0x4, value);
-	case 0x8: return msr(first + 0x8, value);
-	case 0xc: return msr(first + 0xc, value);
+	case 0x0: return set(first, value);
+	case 0x4: return set(first + 0x4, value);
+	case 0x8: return set(first + 0x8, value);
+	case 0xc: return set(first + 0xc, value);
 	}
 }
 
-static __always_inline void msr_of_16(const unsigned int first, unsigned int reg, u64 value)
+static __always_inline void set_of_16(const unsigned int first, unsigned int reg, u64 value)
 {
 	switch (reg & 0x30) {
-	case 0x00: return msr_of_4(first, reg, value);
-	case 0x10: return msr_of_4(first + 0x10, reg, value);
-	case 0x20: return msr_of_4(first + 0x20, reg, value);
-	case 0x30: return msr_of_4(first + 0x30, reg, value);
+	case 0x00: return set_of_4(first, reg, value);
+	case 0x10: return set_of_4(first + 0x10, reg, value);
+	case 0x20: return set_of_4(first + 0x20, reg, value);
+	case 0x30: return set_of_4(first + 0x30, reg, value);
 	}
 }
 
@@ -51,21 +51,21 @@ u32 etm4_read_sysreg(unsigned int reg)
 	isb();
 
 	switch (reg) {
-	case TRCSTATR:		return mrs(TRCSTATR);
-	case TRCVICTLR:		return mrs(TRCVICTLR);
-	case TRCCNTVR(0):	return mrs(TRCCNTVR(0));
-	case TRCCNTVR(1):	return mrs(TRCCNTVR(1));
-	case TRCIDR(0):		return mrs(TRCIDR(0));
-	case TRCIDR(1):		return mrs(TRCIDR(1));
-	case TRCIDR(2):		return mrs(TRCIDR(2));
-	case TRCIDR(3):		return mrs(TRCIDR(3));
-	case TRCIDR(4):		return mrs(TRCIDR(4));
-	case TRCIDR(5):		return mrs(TRCIDR(5));
-	case TRCIDR8:		return mrs(TRCIDR8);
-	case TRCOSLSR:		return mrs(TRCOSLSR);
-	case CS_CLAIMCLR:	return mrs(CS_CLAIMCLR);
-	case CS_AUTHSTATUS:	return mrs(CS_AUTHSTATUS);
-	case CS_DEVARCH:	return mrs(CS_DEVARCH);
+	case TRCSTATR:		return get(TRCSTATR);
+	case TRCVICTLR:		return get(TRCVICTLR);
+	case TRCCNTVR(0):	return get(TRCCNTVR(0));
+	case TRCCNTVR(1):	return get(TRCCNTVR(1));
+	case TRCIDR(0):		return get(TRCIDR(0));
+	case TRCIDR(1):		return get(TRCIDR(1));
+	case TRCIDR(2):		return get(TRCIDR(2));
+	case TRCIDR(3):		return get(TRCIDR(3));
+	case TRCIDR(4):		return get(TRCIDR(4));
+	case TRCIDR(5):		return get(TRCIDR(5));
+	case TRCIDR8:		return get(TRCIDR8);
+	case TRCOSLSR:		return get(TRCOSLSR);
+	case CS_CLAIMCLR:	return get(CS_CLAIMCLR);
+	case CS_AUTHSTATUS:	return get(CS_AUTHSTATUS);
+	case CS_DEVARCH:	return get(CS_DEVARCH);
 	default:		return 0;
 	}
 }
@@ -74,26 +74,26 @@ void etm4_write_sysreg(unsigned int reg, u64 value)
 {
 	switch (reg) {
 	/* Control */
-	case 0x000 ... 0x03c:	return msr_of_16(0x000, reg, value);
-	case TRCTRACEIDR:	return msr(TRCTRACEIDR, value);
-	case 0x080 ... 0x08c:	return msr_of_4(0x080, reg, value);
+	case 0x000 ... 0x03c:	return set_of_16(0x000, reg, value);
+	case TRCTRACEIDR:	return set(TRCTRACEIDR, value);
+	case 0x080 ... 0x08c:	return set_of_4(0x080, reg, value);
 	/* The sequencer, inputs, counters, selectors and single shots */
-	case 0x100 ... 0x13c:	return msr_of_16(0x100, reg, value);
-	case 0x140 ... 0x17c:	return msr_of_16(0x140, reg, value);
-	case 0x200 ... 0x23c:	return msr_of_16(0x200, reg, value);
-	case 0x240 ... 0x27c:	return msr_of_16(0x240, reg, value);
-	case 0x280 ... 0x2bc:	return msr_of_16(0x280, reg, value);
+	case 0x100 ... 0x13c:	return set_of_16(0x100, reg, value);
+	case 0x140 ... 0x17c:	return set_of_16(0x140, reg, value);
+	case 0x200 ... 0x23c:	return set_of_16(0x200, reg, value);
+	case 0x240 ... 0x27c:	return set_of_16(0x240, reg, value);
+	case 0x280 ... 0x2bc:	return set_of_16(0x280, reg, value);
 	/* Comparators */
-	case 0x400 ... 0x43c:	return msr_of_16(0x400, reg, value);
-	case 0x440 ... 0x47c:	return msr_of_16(0x440, reg, value);
-	case 0x480 ... 0x4bc:	return msr_of_16(0x480, reg, value);
-	case 0x4c0 ... 0x4fc:	return msr_of_16(0x4c0, reg, value);
-	case 0x600 ... 0x63c:	return msr_of_16(0x600, reg, value);
-	case 0x640 ... 0x67c:	return msr_of_16(0x640, reg, value);
-	case 0x680 ... 0x68c:	return msr_of_4(0x680, reg, value);
+	case 0x400 ... 0x43c:	return set_of_16(0x400, reg, value);
+	case 0x440 ... 0x47c:	return set_of_16(0x440, reg, value);
+	case 0x480 ... 0x4bc:	return set_of_16(0x480, reg, value);
+	case 0x4c0 ... 0x4fc:	return set_of_16(0x4c0, reg, value);
+	case 0x600 ... 0x63c:	return set_of_16(0x600, reg, value);
+	case 0x640 ... 0x67c:	return set_of_16(0x640, reg, value);
+	case 0x680 ... 0x68c:	return set_of_4(0x680, reg, value);
 	/* Management */
-	case TRCOSLAR:		return msr(TRCOSLAR, value);
-	case CS_CLAIMSET:	return msr(CS_CLAIMSET, value);
-	case CS_CLAIMCLR:	return msr(CS_CLAIMCLR, value);
+	case TRCOSLAR:		return set(TRCOSLAR, value);
+	case CS_CLAIMSET:	return set(CS_CLAIMSET, value);
+	case CS_CLAIMCLR:	return set(CS_CLAIMCLR, value);
 	}
 }
