@@ -25,9 +25,6 @@ tap_is "and is counted once" "$(counts altered spin leaf)" '29/1 20/10'
 printf '\x10\0\0\0' | dd of=altered.data bs=1 seek=$((end + 16)) conv=notrunc status=none
 gives "one that only overlaps another is a gap" 1 'repeats bytes' cstrace check altered
 
-head -c $(($(stat -c %s long.data) / 2)) long.data >half.data
-gives "half a file is read, and the rest reported" 1 \
-	'truncated file.*incomplete: .* [1-9][0-9]{5,} instructions' cstrace check half
 head -c 8 /dev/zero | altered own-thread 48
 gives "the file of a perf that was killed is reported" 1 'the file ends early' cstrace check altered
 tap_is "and is read" "$(counts altered spin)" 6312/6

@@ -27,4 +27,8 @@ trace=$(($(offsets mainline AUXTRACE) + 48))
 printf '\x08%.0s' {1..48} | altered mainline $((trace + 64))
 gives "damaged trace is reported" 1 ': (decode error|no sync): ' cstrace check altered
 tap_like "and decoding goes on after it" "$(turns altered middle 2)" '^0:[0-9] 2:100 0:100$'
+
+head -c $((trace + 400)) mainline.data >half.data
+gives "a file that is cut within its trace is reported" 1 ': truncated file: ' cstrace check half
+tap_like "and read as far as it goes" "$(turns half middle 2)" '^0:[1-9][0-9]$'
 tap_done
