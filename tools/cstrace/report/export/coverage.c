@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Within one function, a line ran as often as the busiest of its instructions.
- * Braces follow gcov: the code of the opening one belongs to the line with the
- * function's name, and the closing one is no line if the function returns a value.
+ * Braces and labels follow gcov. The code of the opening brace belongs to the line
+ * with the function's name. The closing one is a line only if it is a statement, for
+ * which GCC puts a NOP before the epilogue. A label ran as often as what follows it.
  */
 #include <dwarf.h>
 #include <stdlib.h>
 
 #include "program/code.h"
 #include "program/lines.h"
+#include "report/export/cases.h"
 #include "report/export/coverage.h"
+
+#define INSN_NOP	0xd503201f
+#define MAX_NESTING	256
 
 /* From @address on, up to the next level, each instruction ran @count times. */
 struct level {
@@ -38,7 +43,7 @@ struct finder {
 struct source_line {
 	struct point point;
 	unsigned int nr_rows;
-	bool returns;
+	bool returns, has_nop;
 };
 
 static int by_address(const void *left, const void *right)
@@ -124,6 +129,7 @@ static struct source_line *line_for(struct finder *finder, const char *file, uns
 	line->point.kind = POINT_LINE;
 	line->point.file = file;
 	line->point.line = number;
+	line->point.by_gcc = finder->by_gcc;
 	return line;
 }
 
@@ -135,6 +141,7 @@ static void add_instruction(struct finder *finder, struct source_line *line, u64
 
 	line->point.count = max_u64(line->point.count, count);
 	line->returns |= kind == BRANCH_RETURN;
+	line->has_nop |= insn == INSN_NOP;
 	if (kind == BRANCH_COND)
 		add_point(finder->coverage, &(struct point){
 			.kind = POINT_BRANCH,
@@ -163,7 +170,9 @@ static struct source_line *row_line(struct finder *finder, size_t index, bool ha
 		return line_for(finder, file, number);
 	if (!finder->brace && lines_row_address(finder->rows, index) == finder->function.address)
 		finder->brace = number;
-	return line_for(finder, file, number == finder->brace ? (int)finder->function.line : number);
+	if (number == finder->brace)
+		number = (int)finder->function.line;
+	return line_for(finder, file, number);
 }
 
 static void add_range(struct finder *finder, u64 start, u64 end)
@@ -178,14 +187,40 @@ static void add_range(struct finder *finder, u64 start, u64 end)
 
 		if (!line || at < start)
 			continue;
-		line->nr_rows++;
+		if (!line->nr_rows++)
+			line->point.address = at;
 		line->point.count = max_u64(line->point.count, count_at(finder, at));
 		for (; at + INSN_SIZE <= stop; at += INSN_SIZE)
 			add_instruction(finder, line, at, load32(code + (at - start)));
 	}
 }
 
-static void add_lines(struct finder *finder, bool returns_value)
+/* Those that a goto can name. @depth bounds the nesting of blocks. */
+static void add_labels(struct finder *finder, Dwarf_Die *scope, int depth)
+{
+	Dwarf_Die die;
+
+	for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
+		struct source_line *line;
+		Dwarf_Addr address;
+		const char *file;
+		int number;
+
+		if (dwarf_tag(&die) == DW_TAG_lexical_block && depth)
+			add_labels(finder, &die, depth - 1);
+		if (dwarf_tag(&die) != DW_TAG_label || dwarf_lowpc(&die, &address) ||
+		    dwarf_decl_line(&die, &number) || number <= 0)
+			continue;
+		file = path_of(finder, dwarf_decl_file(&die));
+		line = file ? line_for(finder, file, number) : NULL;
+		if (line && !line->nr_rows) {
+			line->point.address = address;
+			line->point.count = count_at(finder, address);
+		}
+	}
+}
+
+static void add_lines(struct finder *finder)
 {
 	struct point *function = &finder->function;
 	const struct source_line *line;
@@ -195,7 +230,7 @@ static void add_lines(struct finder *finder, bool returns_value)
 		if (line->point.file == function->file)
 			function->last_line = max_u64(function->last_line, line->point.line);
 	for (cursor = 0; (line = table_next(&finder->lines, &cursor));)
-		if (!(finder->by_gcc && returns_value && line->returns && line->nr_rows == 1 &&
+		if (!(finder->by_gcc && line->returns && !line->has_nop && line->nr_rows == 1 &&
 		      line->point.file == function->file &&
 		      line->point.line == function->last_line &&
 		      line->point.line != function->line))
@@ -233,7 +268,8 @@ static int add_function(Dwarf_Die *die, void *context)
 	line_for(finder, file, line)->point.count = finder->function.count;
 	for (; next > 0; next = dwarf_ranges(die, next, &base, &start, &end))
 		add_range(finder, start, end);
-	add_lines(finder, dwarf_hasattr_integrate(die, DW_AT_type));
+	add_labels(finder, die, MAX_NESTING);
+	add_lines(finder);
 	add_point(finder->coverage, &finder->function);
 	return DWARF_CB_OK;
 }
@@ -257,6 +293,32 @@ static int by_place(const void *left, const void *right)
 	       (a->name ? strcmp(a->name, b->name) : compare(a->address, b->address));
 }
 
+/* The points are in order, and those that this adds are not. */
+static void add_cases(struct finder *finder)
+{
+	struct coverage *coverage = finder->coverage;
+	struct cases cases = {};
+	unsigned int after = 0;
+
+	for (size_t i = 1, nr = coverage->nr; i < nr; i++) {
+		struct point point = coverage->points[i], before = coverage->points[i - 1];
+
+		if (point.kind != POINT_LINE)
+			continue;
+		if (before.kind != POINT_LINE || strcmp(before.file, point.file) != 0)
+			after = point.line;
+		else if (before.line != point.line)
+			after = before.line;
+		if (!point.by_gcc)
+			continue;
+		point.line = cases_label(&cases, point.file, after, point.line);
+		point.count = count_at(finder, point.address) ?: point.count;
+		if (point.line)
+			add_point(coverage, &point);
+	}
+	cases_free(&cases);
+}
+
 void coverage_find(struct coverage *coverage, const struct object *object)
 {
 	struct finder finder = { .coverage = coverage, .object = object };
@@ -267,6 +329,8 @@ void coverage_find(struct coverage *coverage, const struct object *object)
 	read_edges(&finder);
 	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &finder.unit, NULL))
 		add_unit(&finder);
+	sort(coverage->points, coverage->nr, sizeof(*coverage->points), by_place);
+	add_cases(&finder);
 	sort(coverage->points, coverage->nr, sizeof(*coverage->points), by_place);
 	dwarf_end(dwarf);
 	table_free(&finder.seen);

@@ -12,8 +12,9 @@ struct point {
 	unsigned int line;
 	u64 count;
 
-	u64 address;		/* of a function or a branch */
+	u64 address;		/* its first */
 	u64 taken;		/* a branch's */
+	bool by_gcc;		/* a line's */
 	char *name;		/* a function's, mangled */
 	unsigned int last_line;	/* likewise */
 };

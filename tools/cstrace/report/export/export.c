@@ -183,7 +183,7 @@ static int run_export(struct options *options)
 	return status;
 }
 
-DEFINE_COMMAND(export_command) = {
+DEFINE_COMMAND(export) = {
 	.name = "export",
 	.rank = 70,
 	.operands = "--format NAME [FILE...]",

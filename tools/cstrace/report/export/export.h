@@ -20,9 +20,9 @@ struct export_format {
 	void (*write_stacks)(FILE *out, const struct calltree *tree);
 };
 
-#define DEFINE_FORMAT(variable)				\
-	static const struct export_format variable;	\
-	REGISTER(formats, variable);			\
-	static const struct export_format variable
+#define DEFINE_FORMAT(id)				\
+	static const struct export_format id##_format;	\
+	REGISTER(formats, id##_format);			\
+	static const struct export_format id##_format
 
 #endif

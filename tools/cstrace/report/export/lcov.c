@@ -86,25 +86,42 @@ static void write_lines(FILE *out, struct span lines)
 }
 
 /* Each has two ways: on to the next instruction, and then to its target. */
-static void write_branches(FILE *out, struct span branches)
+static void write_ways(FILE *out, struct span branches, size_t totals[2])
 {
-	size_t number = 0, hit = 0;
+	size_t number = 0;
 
 	for (const struct point *at = branches.first; at < branches.end; at++) {
 		const u64 ways[] = { at->count - at->taken, at->taken };
 
-		if (at > branches.first && at[-1].line != at->line)
-			number = 0;
 		for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
 			fprintf(out, "BRDA:%u,0,%zu,", at->line, number++);
 			if (at->count)
 				fprintf(out, "%llu\n", ways[i]);
 			else
 				fputs("-\n", out);
-			hit += ways[i] > 0;
+			totals[0]++;
+			totals[1] += ways[i] > 0;
 		}
 	}
-	fprintf(out, "BRF:%zu\nBRH:%zu\n", 2 * (size_t)(branches.end - branches.first), hit);
+}
+
+/* The format cannot say that a line ran, but reached none of its branches. */
+static void write_branches(FILE *out, struct span branches, struct span lines)
+{
+	size_t totals[2] = {};
+
+	while (branches.first < branches.end) {
+		struct span group = { branches.first, branches.first };
+		unsigned int line = group.first->line;
+		bool ran = first_hit(&lines, line, line), reached = false;
+
+		for (; group.end < branches.end && group.end->line == line; group.end++)
+			reached |= group.end->count > 0;
+		if (ran == reached && lines.first < lines.end && lines.first->line == line)
+			write_ways(out, group, totals);
+		branches.first = group.end;
+	}
+	fprintf(out, "BRF:%zu\nBRH:%zu\n", totals[0], totals[1]);
 }
 
 static void write_lcov(FILE *out, const struct object *object)
@@ -122,7 +139,7 @@ static void write_lcov(FILE *out, const struct object *object)
 
 		fprintf(out, "TN:\nSF:%s\n", file);
 		write_functions(out, functions, lines);
-		write_branches(out, take_span(&at, end, file, POINT_BRANCH));
+		write_branches(out, take_span(&at, end, file, POINT_BRANCH), lines);
 		write_lines(out, lines);
 		fputs("end_of_record\n", out);
 	}

@@ -16,13 +16,13 @@ static void write_table(FILE *out, const struct table *table, const char *joint)
 
 		if (nr && edges[nr - 1].from == edge->from && edges[nr - 1].to == edge->to)
 			edges[nr - 1].count += edge->count;
-		else if (edge->to != ELSEWHERE)
+		else if (edge->to != OUTSIDE)
 			edges[nr++] = *edge;
 	}
 	fprintf(out, "%zu\n", nr);
 	for (size_t i = 0; i < nr; i++)
 		fprintf(out, "%llx%s%llx:%llu\n",
-			edges[i].from == ELSEWHERE ? EXTERNAL : edges[i].from, joint, edges[i].to,
+			edges[i].from == OUTSIDE ? EXTERNAL : edges[i].from, joint, edges[i].to,
 			edges[i].count);
 	free(edges);
 }

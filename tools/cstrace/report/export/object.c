@@ -213,17 +213,18 @@ static u64 address_of(const struct placement *placement, u64 offset, const char 
 	const struct image *image = placement->image;
 	u64 address;
 
-	if (offset == ELSEWHERE ||
+	if (offset == OUTSIDE ||
 	    (symbol &&
 	     !function_is_called(function_of(image, symbol_or_stand_in(image, offset)), symbol)))
-		return ELSEWHERE;
+		return OUTSIDE;
 	address = link_address(image, offset) - placement->bias;
-	return !placement->in_kernel || address - placement->start < placement->size ? address :
-										       ELSEWHERE;
+	if (placement->in_kernel && address - placement->start >= placement->size)
+		return OUTSIDE;
+	return address;
 }
 
 static void add_table(struct table *sum, const struct table *part,
-		      const struct placement *placement, const char *symbol, int ends_needed)
+		      const struct placement *placement, const char *symbol, bool both_ends)
 {
 	const struct edge *edge;
 	size_t cursor = 0;
@@ -233,7 +234,8 @@ static void add_table(struct table *sum, const struct table *part,
 
 		moved.from = address_of(placement, edge->from, symbol);
 		moved.to = address_of(placement, edge->to, symbol);
-		if ((moved.from != ELSEWHERE) + (moved.to != ELSEWHERE) >= ends_needed)
+		if (both_ends ? moved.from != OUTSIDE && moved.to != OUTSIDE :
+				moved.from != OUTSIDE || moved.to != OUTSIDE)
 			edge_add(sum, &moved);
 	}
 }
@@ -246,6 +248,6 @@ void object_add(struct object *object, const struct placement *placement,
 
 	if (!edges)
 		return;
-	add_table(&object->edges.ranges, &edges->ranges, placement, symbol, 2);
-	add_table(&object->edges.branches, &edges->branches, placement, symbol, 1);
+	add_table(&object->edges.ranges, &edges->ranges, placement, symbol, true);
+	add_table(&object->edges.branches, &edges->branches, placement, symbol, false);
 }

@@ -123,4 +123,4 @@ static void write_pprof(FILE *out, const struct calltree *tree)
 	free(pprof.message.data);
 }
 
-DEFINE_FORMAT(pprof_format) = { .name = "pprof", .write_stacks = write_pprof };
+DEFINE_FORMAT(pprof) = { .name = "pprof", .write_stacks = write_pprof };

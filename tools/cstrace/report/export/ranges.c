@@ -112,8 +112,8 @@ static void on_step(struct worker *worker, const struct walk_step *step)
 	if (from->image == to->image) {
 		add_branch(own, from->image, from->offset, to->offset);
 	} else {
-		add_branch(own, from->image, from->offset, ELSEWHERE);
-		add_branch(own, to->image, ELSEWHERE, to->offset);
+		add_branch(own, from->image, from->offset, OUTSIDE);
+		add_branch(own, to->image, OUTSIDE, to->offset);
 	}
 }
 

@@ -9,7 +9,7 @@
 
 #include "report/command.h"
 
-#define ELSEWHERE	(~0ULL)		/* a branch's other end, if not in this code */
+#define OUTSIDE		(~0ULL)	/* a branch's other end, if not in this code */
 
 struct edge {
 	u64 from, to;
