@@ -32,19 +32,14 @@ struct search {
 
 static void exec_perf(const struct options *options, const struct tracee *tracee, int control)
 {
-	const char *argv[] = {
-		"perf", "record", "--quiet", "--no-bpf-event", "--snapshot=e",
-		"--event=cs_etm/timestamp/u",
-		format("--filter=stop %#llx @ %s", tracee->offset, tracee->object),
-		format("--pid=%d", tracee->pid),
-		format("--control=fd:%d,%d", control, control),
-		format("--output=%s", options->files[0]),
-		options->buffer ? format("--mmap-pages=,%s", options->buffer) : NULL,
-		NULL
-	};
-
 	if (!fcntl(control, F_SETFD, 0))
-		execvp(*argv, (char **)argv);
+		execlp("perf", "perf", "record", "--quiet", "--no-bpf-event", "--snapshot=e",
+		       "--event=cs_etm/timestamp/u",
+		       format("--filter=stop %#llx @ %s", tracee->offset, tracee->object),
+		       format("--pid=%d", tracee->pid),
+		       format("--control=fd:%d,%d", control, control),
+		       format("--output=%s", options->files[0]),
+		       options->buffer ? format("--mmap-pages=,%s", options->buffer) : NULL, NULL);
 	complain("cannot run perf: %s", strerror(errno));
 	_exit(EXIT_UNREADABLE);
 }
@@ -174,10 +169,14 @@ static int write_timeline(struct options *options, const struct tracee *tracee)
 	if (report_open(&rec, options->files[0], options))
 		return status;
 	triggered = cut_at_trigger(&rec, options, tracee);
+	options->real_time = clock_of(&rec, options->timestamp_hz).unit == UNIT_NANOSECONDS;
 	if (!output_open(options)) {
 		timeline_write(&rec, options);
 		status = output_close(options, triggered ? EXIT_SUCCESS : EXIT_FAILURE);
 	}
+	if (status != EXIT_UNREADABLE)
+		complain("wrote %s%s", options->output,
+			 tracee->is_child ? "; the command is left to end" : "");
 	report_close(&rec, 1);
 	return status;
 }
@@ -229,7 +228,7 @@ DEFINE_COMMAND(capture) = {
 		   "OUT.data. --object names the trigger's library. The formats are:\n"
 		   "  perfetto  the default\n"
 		   "  json      the default if OUT ends in .json\n",
-	.options = "trigger pid object buffer format real-time timestamp-hz output jobs",
+	.options = "trigger pid object buffer format timestamp-hz output jobs",
 	.vet = vet,
 	.run = run_capture,
 };

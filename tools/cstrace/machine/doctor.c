@@ -268,7 +268,7 @@ static int run_doctor(const struct options *options)
 	return doctor.problems ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-DEFINE_COMMAND(doctor_command) = {
+DEFINE_COMMAND(doctor) = {
 	.name = "doctor",
 	.rank = 100,
 	.operands = "",

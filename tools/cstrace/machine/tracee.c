@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <signal.h>
@@ -23,8 +24,7 @@
 struct code_map {
 	u64 start, end, offset;
 	char *path;		/* in @line */
-	char *line;
-	size_t room;
+	char line[PATH_MAX + 128];
 };
 
 /* The child is held once it has its program, so that nothing runs before perf is ready. */
@@ -66,7 +66,7 @@ static FILE *open_maps(const struct tracee *tracee)
 
 static bool next_map(FILE *maps, struct code_map *map)
 {
-	while (getline(&map->line, &map->room, maps) > 0) {
+	while (fgets(map->line, sizeof(map->line), maps)) {
 		char *at, *permissions;
 
 		map->line[strcspn(map->line, "\n")] = '\0';
@@ -112,7 +112,6 @@ int tracee_find_trigger(struct tracee *tracee, const char *symbol, const char *o
 				strerror(errno == ENOENT ? ESRCH : errno));
 	while (!object && !tracee->object && next_map(maps, &map))
 		search_file(tracee, map.path, symbol);
-	free(map.line);
 	fclose(maps);
 	if (!object)
 		return tracee->object ? 0 :
@@ -139,7 +138,6 @@ static u64 trigger_address(const struct tracee *tracee)
 		if (!strcmp(map.path, tracee->object) &&
 		    tracee->offset - map.offset < map.end - map.start)
 			address = map.start + tracee->offset - map.offset;
-	free(map.line);
 	fclose(maps);
 	return address;
 }

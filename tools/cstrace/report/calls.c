@@ -7,7 +7,7 @@
 
 #define DEFAULT_COUNT	5
 #define LEAST_SHARE	0.05	/* of a call, for a callee to be listed */
-#define MAX_LEVELS	24
+#define MAX_LEVELS	64
 #define CALL_NODE	1	/* the first after the root */
 
 struct slow_call {
@@ -36,15 +36,15 @@ static void start(void *shared, const struct clock *clock)
 static void enter(struct track *track, struct frame *frame)
 {
 	const struct function *function = function_of(frame->image, frame->symbol);
-	const struct frame *caller = frame_caller(track, frame);
+	u32 parent = has_caller(track, frame) ? frame[-1].node : CALLTREE_ROOT;
 	struct calltree *tree = track->state;
 	struct calls *calls = track->shared;
 
-	if (caller)
+	if (parent != CALLTREE_ROOT)
 		calls->recursive += function == tree->nodes[CALL_NODE].function;
 	else
 		tree->nr = 0;
-	frame->node = calltree_call(tree, caller ? caller->node : CALLTREE_ROOT, function);
+	frame->node = calltree_call(tree, parent, function);
 }
 
 static void rank(struct calls *calls, const struct slow_call *call, struct calltree *tree)
@@ -76,7 +76,7 @@ static void leave(struct track *track, struct frame *frame)
 
 	tree->nodes[frame->node].time += call.duration;
 	tree->nodes[frame->node].calls++;
-	if (frame_caller(track, frame))
+	if (has_caller(track, frame))
 		return;
 	if (!frame->whole) {
 		calls->cut++;
@@ -189,7 +189,7 @@ static int vet(const struct options *options)
 	return options->selection.symbol ? 0 : complain("calls needs --symbol NAME");
 }
 
-DEFINE_COMMAND(calls_command) = {
+DEFINE_COMMAND(calls) = {
 	.name = "calls",
 	.rank = 50,
 	.operands = "--symbol NAME [FILE]",

@@ -39,9 +39,9 @@ u32 calltree_call(struct calltree *tree, u32 parent, const struct function *func
 
 static void enter(struct track *track, struct frame *frame)
 {
-	const struct frame *caller = frame_caller(track, frame);
+	u32 parent = has_caller(track, frame) ? frame[-1].node : CALLTREE_ROOT;
 
-	frame->node = calltree_call(track->shared, caller ? caller->node : CALLTREE_ROOT,
+	frame->node = calltree_call(track->shared, parent,
 				    function_of(frame->image, frame->symbol));
 }
 

@@ -36,7 +36,7 @@ static u64 perf_time(const struct recording *rec, u64 count)
 	if (rec->time_conv.is_short)
 		count = rec->time_conv.cycles +
 			((count - rec->time_conv.cycles) & rec->time_conv.mask);
-	return rec->time_conv.zero + (u64)((unsigned __int128)count * mult >> shift);
+	return rec->time_conv.zero + (u64)((__uint128_t)count * mult >> shift);
 }
 
 /* A timestamp of the trace in the clock's unit. Zero, which is none, stays so. */

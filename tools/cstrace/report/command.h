@@ -54,10 +54,10 @@ struct command {
 	static const void * const object##_entry __attribute__((__used__, __section__(#list))) = \
 		&(object)
 
-#define DEFINE_COMMAND(variable)		\
-	static const struct command variable;	\
-	REGISTER(commands, variable);		\
-	static const struct command variable
+#define DEFINE_COMMAND(id)				\
+	static const struct command id##_command;	\
+	REGISTER(commands, id##_command);		\
+	static const struct command id##_command
 
 const struct command *command_next(const struct command *previous);
 const struct command *command_find(const char *name);

@@ -17,7 +17,7 @@ struct run {
 /* What a thread last did, either in user space or in the kernel. */
 struct history {
 	struct run *runs;	/* a ring; each is at least one step */
-	u64 nr_runs;
+	size_t nr_runs, newest;
 	struct mark last;
 	struct place here;
 	size_t depth;		/* of the stack then */
@@ -32,8 +32,8 @@ struct ending {
 };
 
 struct last {
-	FILE *out;
-	size_t nr_steps, nr_threads;
+	FILE *out, *later;	/* for the threads that end in a fault, and for the others */
+	size_t nr_steps, nr_faulted;
 };
 
 /* A run of instructions on one line, by the last of them. */
@@ -73,18 +73,17 @@ static void on_run(struct track *track, u64 count)
 	struct ending *ending = track->state;
 	struct history *history = &ending->of[is_kernel_address(track->here.address)];
 	const struct last *last = track->shared;
-	struct run *previous = NULL;
+	struct run *previous = history->runs ? &history->runs[history->newest] : NULL;
 
-	if (history->nr_runs)
-		previous = &history->runs[(history->nr_runs - 1) % last->nr_steps];
 	if (previous && previous->start.symbol == track->here.symbol &&
 	    moved(previous->start, (s64)previous->count).address == track->here.address) {
 		previous->count += count;
 		return;
 	}
-	if (history->nr_runs < last->nr_steps)
-		history->runs = grow(history->runs, history->nr_runs, sizeof(*history->runs));
-	history->runs[history->nr_runs++ % last->nr_steps] = (struct run){ track->here, count };
+	if (!history->runs || history->nr_runs < last->nr_steps)
+		history->runs = grow(history->runs, history->nr_runs++, sizeof(*history->runs));
+	history->newest = history->newest + 1 < history->nr_runs ? history->newest + 1 : 0;
+	history->runs[history->newest] = (struct run){ track->here, count };
 }
 
 static void on_mark(struct track *track, const struct mark *mark)
@@ -117,8 +116,7 @@ static void on_leave(struct track *track, struct frame *frame)
 
 		if (history->nr_frames < MAX_FRAMES &&
 		    frame + 1 + history->nr_frames == track->stack + history->depth) {
-			history->frames = grow(history->frames, history->nr_frames,
-						sizeof(*frame));
+			history->frames = grow(history->frames, history->nr_frames, sizeof(*frame));
 			history->frames[history->nr_frames++] = *frame;
 		}
 	}
@@ -230,8 +228,8 @@ static size_t find_steps(const struct last *last, const struct history *history,
 {
 	size_t nr = 0;
 
-	for (u64 back = 1; back <= min_u64(history->nr_runs, last->nr_steps); back++) {
-		const struct run *run = &history->runs[(history->nr_runs - back) % last->nr_steps];
+	for (size_t left = history->nr_runs; left; left--) {
+		const struct run *run = &history->runs[(history->newest + left) % history->nr_runs];
 
 		for (u64 i = run->count; i; i--) {
 			struct source_step step = { .place = moved(run->start, (s64)i - 1) };
@@ -247,16 +245,24 @@ static size_t find_steps(const struct last *last, const struct history *history,
 	return nr;
 }
 
+static bool ends_in_fault(const struct history *history)
+{
+	return history->last.type == EVENT_EXCEPTION && history->last.exception != TAKEN_CALL &&
+	       history->last.exception < TAKEN_IRQ;
+}
+
 static void print_history(struct last *last, const struct track *track,
 			  const struct history *history)
 {
 	struct source_step *steps = zalloc(last->nr_steps * sizeof(*steps));
 	char *name = format("%s", track->name), time[CLOCK_TEXT_MAX];
-	FILE *out = last->out;
+	FILE *out = ends_in_fault(history) ? last->out : last->later;
 	struct place innermost;
 
 	make_printable(name);
-	fprintf(out, "%sthread %d (%s)", last->nr_threads++ ? "\n" : "", track->tid, name);
+	if (out == last->later || last->nr_faulted++)
+		fputc('\n', out);
+	fprintf(out, "thread %d (%s)", track->tid, name);
 	if (history->cpu >= 0)
 		fprintf(out, " on CPU %d", history->cpu);
 	if (track->clock->unit != UNIT_INSTRUCTIONS)
@@ -296,21 +302,28 @@ static int run_last(struct recording *rec, const struct options *options)
 		.close = on_close,
 	};
 	struct last last = { .out = options->out, .nr_steps = options->count ?: DEFAULT_COUNT };
+	size_t len;
+	char *others;
 
+	last.later = checked(open_memstream(&others, &len));
 	replay(rec, options, &player, &last);
-	if (!last.nr_threads)
+	fclose(last.later);
+	if (len)
+		fputs(last.nr_faulted ? others : others + 1, options->out);
+	else if (!last.nr_faulted)
 		complain("warning: no instruction was decoded and selected");
+	free(others);
 	return EXIT_WHOLE;
 }
 
-DEFINE_COMMAND(last_command) = {
+DEFINE_COMMAND(last) = {
 	.name = "last",
 	.rank = 60,
 	.operands = "[FILE]",
 	.summary = "how each thread ended: its exception, call stack and last steps",
 	.details = "Print how each thread ended: the exception and its instruction, the call\n"
 		   "stack, and the last ten steps, each with its function, line and inlined\n"
-		   "frames. A step is a run of instructions on one line.\n",
+		   "frames. A step is a run of instructions on one line. Faults come first.\n",
 	.options = SELECTING_OPTIONS " count",
 	.read = run_last,
 };

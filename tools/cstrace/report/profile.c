@@ -231,6 +231,8 @@ static int run_profile(struct recording *rec, const struct options *options)
 	for (size_t i = 0; i < nr; i++)
 		if (rows[i].calls < 0)
 			rows[i].calls = 0;
+	if (!nr && (selects_trace(&options->selection) || selects_code(&options->selection)))
+		complain("warning: nothing that ran is selected");
 	if (options->csv)
 		print_csv(options->out, rows, nr, inclusive);
 	else

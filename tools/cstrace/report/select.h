@@ -17,7 +17,9 @@ struct number_list {
 struct selection {
 	struct number_list tids, pids, cpus;
 	bool by_time;
-	long double from, to;	/* inclusive; in seconds if the clock is real, else in ticks */
+	/* Inclusive; in seconds if the clock is real, else in ticks. */
+	long double from;
+	long double to;
 	const char *symbol, *object;
 };
 

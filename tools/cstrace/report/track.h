@@ -113,10 +113,10 @@ void track_mark(struct track *track, const struct mark *mark, double time);
 void track_forget(struct track *track);
 void track_close(struct track *track);
 
-/* The shown frame that called @frame, or NULL. */
-static inline struct frame *frame_caller(const struct track *track, struct frame *frame)
+/* Whether the frame below @frame, which called it, is shown. */
+static inline bool has_caller(const struct track *track, const struct frame *frame)
 {
-	return frame > track->stack + track->hidden ? frame - 1 : NULL;
+	return frame > track->stack + track->hidden;
 }
 
 #endif

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdalign.h>
-
 #include "report/losses.h"
 #include "report/walk.h"
 
@@ -163,7 +161,7 @@ static void finish(struct worker *worker)
 void walk(struct recording *rec, const struct options *options, const struct walker *walker,
 	  void *shared)
 {
-	size_t cursor_at = (walker->state_size | (alignof(struct cursor) - 1)) + 1;
+	size_t cursor_at = (walker->state_size | (__alignof__(struct cursor) - 1)) + 1;
 	const struct listener listener = {
 		.wants_flow = walker->detail != WALK_COUNTS,
 		.calls_only = walker->detail == WALK_CALLS,
