@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Each tracer option has its effect in the trace, has none when it is off, and
-# leaves the count of branches exact. "pause" needs Linux 6.13.
+# leaves the count of branches exact.
 #
 # test: --kernel latest --perf latest
 # test: timestamp,contextid,pause @server
+# soak: --kernel {lts,latest,rt,16k} --perf latest
 # soak: @{server,v9,sysreg}
-# soak: plain,timestamp,contextid,cycacc,branch_broadcast,retstack,enable --kernel {lts,rt,16k} --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
