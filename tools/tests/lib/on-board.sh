@@ -29,13 +29,13 @@ export PATH=$scratch:$build/host/cstrace:$build/host/selftests:$PATH SYMFS=$buil
 recordings=$scratch/recordings
 in_guest()
 {
-	local board_words
+	local options
 
-	read -ra board_words <<<"${1//$'\n'/ }"
+	read -ra options <<<"${1//$'\n'/ }"
 	rm -rf "$recordings"
 	mkdir "$recordings"
 	"$top/tools/board/csboard" run --timeout 1800 --share "$recordings" \
-		"${board_words[@]}" -- \
+		"${options[@]}" -- \
 		env DECODE_LATER=/share PERF=perf-lts "/usr/libexec/csperf/$2" "${@:3}"
 }
 

@@ -23,6 +23,7 @@ static struct tree {
 static ocsd_ete_cfg tracer = {
 	.reg_configr = 1, .arch_ver = ARCH_AA64, .core_prof = profile_CortexA,
 };
+
 static struct findings *found;
 
 static void found_range(uint64_t start, uint64_t end)
@@ -77,8 +78,9 @@ static void must_decode(ocsd_err_t error, const char *what)
 
 static void create_tree(bool raw)
 {
-	tree->handle = ocsd_create_dcd_tree(raw ? OCSD_TRC_SRC_SINGLE : OCSD_TRC_SRC_FRAME_FORMATTED,
-					    OCSD_DFRMTR_FRAME_MEM_ALIGN |
+	ocsd_dcd_tree_src_t source = raw ? OCSD_TRC_SRC_SINGLE : OCSD_TRC_SRC_FRAME_FORMATTED;
+
+	tree->handle = ocsd_create_dcd_tree(source, OCSD_DFRMTR_FRAME_MEM_ALIGN |
 					    OCSD_DFRMTR_RESET_ON_4X_FSYNC);
 	if (!tree->handle)
 		errx(1, "OpenCSD cannot create a tree");
