@@ -134,7 +134,12 @@ case_generic()
 	tap_like "generic: snapshots give each record once, in order" \
 		"$(spe-reader snapshot 16 100 300 300 5000 1 300 777 200)" \
 		"^($new$line.){3}$lapped.($new$line.){2}$lapped.$new$line.ok\$"
-	tap_like "generic: so does a buffer of one page" "$(spe-reader snapshot 1 5 10 15 10 5)" 'ok$'
+}
+
+# Only where records have one size. Elsewhere the page is wiped as it wraps.
+case_one_page()
+{
+	tap_like "one_page: each record comes once" "$(spe-reader snapshot 1 5 10 15 10 5)" 'ok$'
 }
 
 case_full()
@@ -213,5 +218,5 @@ case_lifetime()
 		"$(taskset -c "${cpus[-1]}" spe-reader stream 16 300 300)" 'samples [23][0-9]{2} .*ok$'
 }
 
-all='samples memory filters system discard snapshot generic full beside_trace terms lifetime in_tree'
-run_cases "$all" "$@"
+all='samples memory filters system discard snapshot generic one_page full beside_trace terms'
+run_cases "$all lifetime in_tree" "$@"

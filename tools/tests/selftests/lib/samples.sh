@@ -22,12 +22,16 @@ samples_off()
 	echo "${off#-}"
 }
 
-# Which data perf mem report finds that each of the two loops touches.
+# Which data perf mem report finds that each of the two loops touches. perf 7 also
+# lists each sample as an instruction, with no address.
 data_touched()
 {
 	perf_report "$1" mem report --sort sym,symbol_daddr |
-		awk '$4 ~ /^(read_table|write_journal)$/ { sub(/\+.*/, "", $6); print $4 ":" $6 }' |
-		sort -u | paste -sd' '
+		awk '/^# Samples:/ { memory = $NF ~ /memory/ }
+		     memory && $4 ~ /^(read_table|write_journal)$/ {
+			sub(/\+.*/, "", $6)
+			print $4 ":" $6
+		     }' | sort -u | paste -sd' '
 }
 
 # The raw packets, with each record on a line.
