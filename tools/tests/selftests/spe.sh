@@ -52,6 +52,7 @@ attribute_data()
 case_samples()
 {
 	attribute samples
+	decoded "samples: cstrace points to perf report" '=~' 'SPE.*perf report.*status 2$' verdict samples
 }
 
 case_memory()
