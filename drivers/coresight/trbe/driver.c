@@ -49,7 +49,7 @@ static const struct csperf_ops trbe_ops = { .owner = THIS_MODULE };
 /* Returns why this CPU's TRBE cannot be used, or NULL. */
 static const char *trbe_survey(struct trbe *trbe)
 {
-	if (!FIELD_GET(ID_AA64DFR0_EL1_TraceBuffer, read_cpuid(ID_AA64DFR0_EL1)))
+	if (!FIELD_GET(DFR0_TRACE_BUFFER, read_cpuid(ID_AA64DFR0_EL1)))
 		return "it has none";
 	trbe->id = read_sysreg_s(SYS_TRBIDR_EL1);
 

@@ -9,6 +9,9 @@
 #include <asm/cputype.h>
 #include <asm/sysreg.h>
 
+#define DFR0_TRACE_BUFFER	GENMASK_ULL(47, 44)
+#define TRBIDR_ALIGN		GENMASK_ULL(3, 0)
+
 /**
  * struct trbe - one CPU's trace buffer unit. Only that CPU touches its registers.
  * @hw: the core's part
@@ -30,7 +33,7 @@ static inline struct trbe *to_trbe(struct csperf_hw *hw)
 
 static inline size_t trbe_align(const struct trbe *trbe)
 {
-	return BIT(FIELD_GET(TRBIDR_EL1_Align, trbe->id));
+	return BIT(FIELD_GET(TRBIDR_ALIGN, trbe->id));
 }
 
 /* Returns why a TRBE in a CPU of this kind cannot be used, or NULL. */

@@ -76,7 +76,8 @@ static void poll_counters(struct work_struct *work)
 	for (unsigned int i = 0; i < nr_counters; i++)
 		counter_poll(&counters[i]);
 	if (ms)
-		queue_delayed_work(system_freezable_wq, to_delayed_work(work), msecs_to_jiffies(ms));
+		queue_delayed_work(system_freezable_wq, to_delayed_work(work),
+				   msecs_to_jiffies(ms));
 }
 
 /* Deferrable, so that it wakes no idle CPU. */

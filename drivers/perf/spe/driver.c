@@ -36,7 +36,7 @@ static void survey_cpu(void *data)
 	u64 pmbidr;
 
 	survey->refusal = "the CPU has no SPE";
-	spe->version = FIELD_GET(ID_AA64DFR0_EL1_PMSVer, read_cpuid(ID_AA64DFR0_EL1));
+	spe->version = FIELD_GET(DFR0_SPE_VERSION, read_cpuid(ID_AA64DFR0_EL1));
 	if (!spe->version)
 		return;
 

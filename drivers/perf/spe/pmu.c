@@ -208,7 +208,8 @@ void spe_pmu_init(struct spe *spe)
 
 		cpu->spe = spe;
 		cpu->complaint = IRQ_WORK_INIT_HARD(cpu_complain);
-		hrtimer_setup(&cpu->retry, cpu_retry, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+		hrtimer_setup(&cpu->retry, cpu_retry, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
 	}
 
 	spe->pmu = (struct pmu) {

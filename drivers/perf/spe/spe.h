@@ -12,6 +12,9 @@
 
 #include "aux/window.h"
 
+#define DFR0_SPE_VERSION	GENMASK_ULL(35, 32)
+#define SPE_VERSION_1_2		3
+
 /**
  * struct spe_cpu - one CPU's profiler. Only that CPU touches it, with interrupts off.
  * @spe: the PMU
@@ -41,7 +44,7 @@ struct spe_cpu {
  * @irq: their interrupt
  * @hotplug: in the list of the hotplug state
  * @idle: hears that a CPU may lose power
- * @version: ID_AA64DFR0_EL1.PMSVer
+ * @version: as ID_AA64DFR0_EL1 gives it
  * @pmsidr: the register of that name
  * @events: the events that can be filtered on
  * @device: what the hardware needs of a window

@@ -83,7 +83,7 @@ static __always_inline u64 term_value(const struct perf_event *event, enum term 
 static bool spe_has(const struct spe *spe, enum term term)
 {
 	if (term == DISCARD)
-		return spe->version >= ID_AA64DFR0_EL1_PMSVer_V1P2;
+		return spe->version >= SPE_VERSION_1_2;
 
 	return (spe->pmsidr & terms[term].needs) == terms[term].needs;
 }
@@ -117,7 +117,8 @@ static int check_terms(const struct spe *spe, const struct perf_event *event)
 static int check_attr(const struct spe *spe, struct perf_event *event)
 {
 	if (event->attr.freq)
-		return refuse(spe, -EINVAL, "cannot sample by frequency; give a period, as with -c\n");
+		return refuse(spe, -EINVAL,
+			      "cannot sample by frequency; give a period, as with -c\n");
 	if (event->attr.exclude_idle)
 		return refuse(spe, -EOPNOTSUPP, "cannot leave out the idle task\n");
 	if ((term_value(event, PA_ENABLE) || term_value(event, PCT_ENABLE)) &&

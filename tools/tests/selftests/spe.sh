@@ -212,7 +212,7 @@ case_lifetime()
 	finish_recording offline "$recorder"
 
 	for i in 1 2 3; do
-		rmmod csperf-spe && modprobe csperf-spe || tap_fail "lifetime: load $i"
+		{ rmmod csperf-spe && modprobe csperf-spe; } || tap_fail "lifetime: load $i"
 	done
 	echo 1 >"$online"
 	tap_like "lifetime: a CPU that was offline at the load is profiled" \

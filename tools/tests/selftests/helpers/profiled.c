@@ -16,7 +16,7 @@
 static uint64_t table[2048] = { 1 };
 static uint64_t journal[2048] = { 1 };
 
-static __attribute__((__noipa__)) void read_table(unsigned long n)
+static __attribute__((__noinline__, __used__)) void read_table(unsigned long n)
 {
 	asm volatile("1:	and	x9, %0, #2047\n"
 		     "	ldr	x9, [%1, x9, lsl #3]\n"
@@ -25,7 +25,7 @@ static __attribute__((__noipa__)) void read_table(unsigned long n)
 		     : "+r" (n) : "r" (table) : "x9", "cc", "memory");
 }
 
-static __attribute__((__noipa__)) void write_journal(unsigned long n)
+static __attribute__((__noinline__, __used__)) void write_journal(unsigned long n)
 {
 	asm volatile("1:	and	x9, %0, #2047\n"
 		     "	str	x9, [%1, x9, lsl #3]\n"

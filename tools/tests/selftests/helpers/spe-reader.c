@@ -25,7 +25,7 @@
 #define PERIOD		1024
 /* The loop has three instructions, so every third sample falls on its load. */
 #define TURNS_PER_LOAD	(PERIOD + 1UL)
-#define AREA_SIZE	(1UL << 24)
+#define AREA_SIZE	(16UL << 20)
 
 #define PACKET_END	0x01
 #define PACKET_TIME	0x71
@@ -194,7 +194,8 @@ int main(int argc, char **argv)
 		errx(2, "usage: spe-reader snapshot|stream PAGES SAMPLES... | open FIELD=VALUE...");
 	snapshot = !strcmp(argv[1], "snapshot");
 
-	r.area = mmap(NULL, AREA_SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	r.area = mmap(NULL, AREA_SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+		      -1, 0);
 	if (r.area == MAP_FAILED)
 		err(2, "mmap");
 	must(cs_event_open(&r.event, &attr, 0, -1), "open");
