@@ -53,7 +53,7 @@ case_cycles()
 	local before
 
 	modprobe pmu-lookup-sample ms=10
-	tap_like "cycles: the sample reports them as it loads" "$(dmesg | tail -1)" \
+	tap_like "cycles: the sample reports them as it loads" "$(dmesg | grep pmu_lookup_sample: | tail -1)" \
 		"arm_dsu_0 counted [1-9][0-9]* of event $cycles on CPU 0"
 	before=$(sample_counts)
 	taskset -c "${cpus[-1]}" profiled loads=10000000
@@ -90,7 +90,7 @@ case_unload()
 	tap_is "unload: which goes on counting" "$(sample_counts)" 123
 	tap_check "unload: it goes after the sample" rmmod pmu-lookup-sample arm_dsu_pmu
 	tap_like "unload: and then the sample names what it misses" \
-		"$(modprobe pmu-lookup-sample 2>&1) $(dmesg | tail -1)" 'PMU "arm_dsu_0" on CPU 0: -(ENOENT|2)'
+		"$(modprobe pmu-lookup-sample 2>&1) $(dmesg | grep pmu_lookup_sample: | tail -1)" 'PMU "arm_dsu_0" on CPU 0: -(ENOENT|2)'
 	modprobe arm_dsu_pmu
 	tap_check "unload: it finds the DSU once that is back" modprobe pmu-lookup-sample ms=1
 	rmmod pmu-lookup-sample

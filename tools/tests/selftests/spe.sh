@@ -68,7 +68,7 @@ case_in_tree()
 	tap_like "in-tree: its snapshots can be read by the head alone only until they wrap" \
 		"$(spe-reader snapshot 16 100 300 300)" "^new whole samples$line.the head fell back\$"
 	tap_like "in-tree: ours will not load beside it, and says why" \
-		"$(modprobe csperf-spe 2>&1) $(dmesg | tail -1)" 'busy.*modprobe -r arm_spe_pmu'
+		"$(modprobe csperf-spe 2>&1) $(dmesg | grep csperf.spe | tail -1)" 'busy.*modprobe -r arm_spe_pmu'
 	use_driver ours
 }
 
@@ -171,7 +171,7 @@ case_beside_trace()
 bad_terms()
 {
 	tap_like "terms: ${*:3} is refused, with the cause" \
-		"$(${wrapper-} spe-reader open "${@:3}") $(dmesg | tail -1)" "^$1 .*csperf-spe.*$2"
+		"$(${wrapper-} spe-reader open "${@:3}") $(dmesg | grep csperf.spe | tail -1)" "^$1 .*csperf-spe.*$2"
 }
 
 case_terms()

@@ -27,6 +27,7 @@ case_default()
 	tap_is "default: it shows its alignment" "$(<"$devices/trbe$first/align")" 40
 }
 
+# The buffer holds the whole run, so that the reader need not keep up.
 case_late()
 {
 	local copied losses drains
@@ -34,14 +35,14 @@ case_late()
 	choose_count 3000000
 	touch "$FAULT_DIR/late-irq-trbe$first"
 	copied=$(total copied_bytes) losses=$(total losses) drains=$(total drains)
-	reader=${cpus[-1]} record late -e cs_etm//u -m,512K -- "$workload" "on=$first" "loop=$n"
+	reader=${cpus[-1]} record late -e cs_etm//u -m,8M -- "$workload" "on=$first" "loop=$n"
 	tap_cmp "late: the TRBE asks for service" $(($(total drains) - drains)) -ge 3
 	tap_is "late: no byte is copied, and no loss counted" \
 		"$(total copied_bytes) $(total losses)" "$copied $losses"
 	decoded "late: all $n turns decode" = $((3 * n + 2)) profiled late instructions spin
 	whole late late
 
-	reader=${cpus[-1]} record framed -e cs_etm//u --per-thread -m,512K -- "$workload" \
+	reader=${cpus[-1]} record framed -e cs_etm//u --per-thread -m,8M -- "$workload" \
 		"on=$first" "loop=$n"
 	decoded "late: so they do in frames" = $((3 * n + 2)) profiled framed instructions spin
 	whole framed framed
