@@ -95,9 +95,10 @@ case_filters()
 	decoded "inv_event_filter: none has the event" = 0 records_like hit L1D-REFILL
 }
 
+# The buffers hold the whole run, so that the reader need not keep up.
 case_system()
 {
-	record system -e arm_spe// -a -c 1024 -- taskset -c "$first" "${loops[@]}"
+	record system -e arm_spe// -a -c 1024 -m,32M -- taskset -c "$first" "${loops[@]}"
 	decoded "system: the program has its samples" -ge $((samples * 9 / 10)) \
 		samples_in system read_table
 	decoded "system: so has the kernel" -gt 100 records_like system 'PC \w+ el[12]'
@@ -156,7 +157,8 @@ case_beside_trace()
 
 	choose_count 2000
 	make_gates a
-	start_recording profile -e arm_spe//u -c 256 -C "$first" -- "$workload" tid=a.at read=a.go
+	start_recording profile -e arm_spe//u -c 256 -C "$first" -m,32M -- \
+		"$workload" tid=a.at read=a.go
 	profiler=$recorder
 	await a
 	record trace -e cs_etm//u --per-thread -- "$workload" "on=$first" "loop=${n}00"
