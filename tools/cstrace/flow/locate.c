@@ -351,6 +351,16 @@ static bool is_in_doubt(struct locator *locator, const struct mapping *mapping, 
 	return false;
 }
 
+/*
+ * Whether the piece began while @mapping was being loaded, and now reaches its
+ * DT_INIT. Its data takes one more mmap, and another library would take two.
+ */
+static bool is_still_loading(struct locator *locator, const struct mapping *mapping, u64 address)
+{
+	return locator->mmaps < 2 && image_load(&locator->rec->images, mapping->image) &&
+	       address - mapping->bias == mapping->image->init;
+}
+
 /* The mapping that is in force, of @first and those that replace it. */
 static const struct mapping *settle_contest(struct locator *locator, const struct mapping *first,
 					    u64 address)
@@ -360,7 +370,8 @@ static const struct mapping *settle_contest(struct locator *locator, const struc
 
 	/* A mapping that was made during this piece is new itself when first met. */
 	if (claim ? locator->mmaps > claim->mmaps :
-		    locator->mmaps && first->moment <= locator->visit->from)
+		    locator->mmaps && first->moment <= locator->visit->from &&
+		    !is_still_loading(locator, first, address))
 		next = successor(locator, mapping, address);
 	if (claim && !next) {
 		claim->mmaps = locator->mmaps;
