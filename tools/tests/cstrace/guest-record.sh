@@ -32,10 +32,13 @@ record_programs()
 	echo off >$parameters/drain
 	record forks -e cs_etm//u -- busybox sh -c \
 		"$static on=3 loop=10; workload lib=20 & /usr/bin/env $static on=2 loop=300; wait"
+	# The sleeps give each loop a timestamp of its own, however coarse the board's clock is.
 	record system -e cs_etm//u -a -- busybox sh -c \
-		"$static on=1 loop=50 yield on=2 loop=60 on=1 loop=70 & workload on=1 loop_b=90; wait"
+		"$static on=1 loop=50 sleep=2 on=2 loop=60 sleep=2 on=1 loop=70 &
+		workload on=1 loop_b=90; wait"
 	cp subject a.so b.so /tmp
-	(cd /tmp && perf --buildid-dir /share/symfs/.debug record -q --no-bpf-event -o /share/subject.data \
+	# The libraries are alike, and perf must not end a record in the middle of mapping one.
+	(cd /tmp && chrt -f 1 perf --buildid-dir /share/symfs/.debug record -q --no-bpf-event -o /share/subject.data \
 		-e cs_etm//u --per-thread -- "${borrowing[@]}") >subject.out
 }
 

@@ -103,6 +103,11 @@ static ocsd_datapath_resp_t on_element(const void *context, const ocsd_trc_index
 
 static void run_opencsd(struct run *run, const struct piece *piece)
 {
+	/*
+	 * Until its parser has seen a 64-bit context, it clears the top half of a 32-bit
+	 * address. So it gets one, and then an overflow, which makes the rest forget it.
+	 */
+	static const u8 primer[] = { [SYNC_SIZE - 1] = 0x80, 0x01, 0x00, 0x81, 0x10, 0x00, 0x05 };
 	size_t len = piece->len + piece->lookahead, skip = find_sync(piece->bytes, len);
 	dcd_tree_handle_t tree;
 	u32 taken;
@@ -111,6 +116,7 @@ static void run_opencsd(struct run *run, const struct piece *piece)
 	tree = oracle_create(piece->tracer, OCSD_CREATE_FLG_FULL_DECODER, &id);
 	ocsd_dt_set_gen_elem_outfn(tree, on_element, run);
 	ocsd_dt_add_callback_mem_acc(tree, 0, ~0ULL, OCSD_MEM_SPACE_ANY, lend, run);
+	ocsd_dt_process_data(tree, OCSD_OP_DATA, 0, sizeof(primer), primer, &taken);
 	if (skip < len)
 		ocsd_dt_process_data(tree, OCSD_OP_DATA, 0, len - skip, piece->bytes + skip,
 				     &taken);
