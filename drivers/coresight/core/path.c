@@ -55,21 +55,19 @@ static void node_program(void *data)
 	struct csperf_node *node = call->node;
 	const struct csperf_ops *ops = node->desc.ops;
 
-	guard(raw_spinlock)(&node->lock);
-
+	raw_spin_lock(&node->lock);
 	call->result = 0;
 	if (!node->programmed || (ops->lost && ops->lost(node->hw))) {
 		call->result = ops->open ? ops->open(node->hw, node->serves == node) : 0;
 		call->steer = true;
 	}
 	node->programmed = !call->result;
-	if (call->result)
-		return;
 
-	if (call->steer && node->desc.link)
+	if (node->programmed && call->steer && node->desc.link)
 		node->desc.link->steer(node->hw, READ_ONCE(node->inputs), node->output->nr);
-	if (call->close && ops->close)
+	if (node->programmed && call->close && ops->close)
 		ops->close(node->hw);
+	raw_spin_unlock(&node->lock);
 }
 
 /* Does that on the path's own CPU or, if it is offline, on another of the device's. */

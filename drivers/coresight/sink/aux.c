@@ -74,14 +74,14 @@ void csperf_aux_take(struct csperf_aux *aux, u64 pos, size_t size)
 /* Passes over a window, and stops short of it on the next lap, for as long as *@stuck. */
 void csperf_aux_fence(struct csperf_aux *aux, u64 pos, size_t size, const bool *stuck)
 {
-	guard(raw_spinlock)(&aux->lock);
-
+	raw_spin_lock(&aux->lock);
 	aux->stuck = stuck;
 	aux->fence = pos + aux->size;
 	aux->first = pos + size;
 	aux->fill = aux->first;
 	aux->start = aux->first;
 	aux->end = aux->first;
+	raw_spin_unlock(&aux->lock);
 }
 
 /*
@@ -150,15 +150,17 @@ bool csperf_aux_gap(struct csperf_aux *aux, enum csperf_gap cause)
 	if (!aux->overwrite)
 		aux->stop = aux->fill;
 
-	guard(raw_spinlock)(&aux->lock);
+	/* Only the writer changes this. */
 	if (aux->last_gap == cause)
 		return false;
-	aux->last_gap = cause;
 
+	raw_spin_lock(&aux->lock);
+	aux->last_gap = cause;
 	if (!csperf_aux_has_trace(aux) && !aux->gap_before)
 		aux->gap_before = cause;
 	else if (!aux->gap_after)
 		aux->gap_after = cause;
+	raw_spin_unlock(&aux->lock);
 
 	return true;
 }
@@ -172,29 +174,14 @@ void csperf_aux_rebase(struct csperf_aux *aux)
 	aux->swept = 0;
 }
 
-/**
- * csperf_aux_pop() - take the oldest thing that the reader does not know yet
- * @aux: the buffer
- * @head: perf's head
- * @space: how many bytes the reader has left free from there on
- * @record: the result, all zero if there is nothing
- *
- * The buffer is never let fill up, as perf would disable the event for that.
- *
- * Return: whether there was something.
- */
-bool csperf_aux_pop(struct csperf_aux *aux, u64 head, size_t space, struct csperf_record *record)
+static void aux_pop(struct csperf_aux *aux, u64 head, size_t space, struct csperf_record *record)
 {
-	*record = (struct csperf_record) {};
-
-	guard(raw_spinlock)(&aux->lock);
-
 	if (!aux->overwrite) {
 		WRITE_ONCE(aux->limit, ALIGN_DOWN(head + space - min(space, CSPERF_FRAME_SIZE + 1UL),
 						  CSPERF_FRAME_SIZE));
 		/* A reader that moves its tail backwards has given up what was there. */
 		if (aux->start < head || aux->end - head > space)
-			return false;
+			return;
 		record->skip = aux->start - head;
 	}
 
@@ -213,6 +200,26 @@ bool csperf_aux_pop(struct csperf_aux *aux, u64 head, size_t space, struct csper
 		record->size = aux->end - aux->start;
 		aux->start = aux->end;
 	}
+}
+
+/**
+ * csperf_aux_pop() - take the oldest thing that the reader does not know yet
+ * @aux: the buffer
+ * @head: perf's head
+ * @space: how many bytes the reader has left free from there on
+ * @record: the result, all zero if there is nothing
+ *
+ * The buffer is never let fill up, as perf would disable the event for that.
+ *
+ * Return: whether there was something.
+ */
+bool csperf_aux_pop(struct csperf_aux *aux, u64 head, size_t space, struct csperf_record *record)
+{
+	*record = (struct csperf_record) {};
+
+	raw_spin_lock(&aux->lock);
+	aux_pop(aux, head, space, record);
+	raw_spin_unlock(&aux->lock);
 
 	return record->gap || record->size;
 }
