@@ -2,6 +2,7 @@
 /* With covered-lib.c, a program of two files and three threads, of which some lines never run. */
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "covered.h"
 
@@ -32,6 +33,11 @@ static void complain(const char *what)
 	fprintf(stderr, "cannot %s\n", what);
 }
 
+static int finish(void)
+{
+	exit(0);
+}
+
 int main(void)
 {
 	int primes = 0, weight = 0;
@@ -46,5 +52,8 @@ int main(void)
 	pthread_join(b, NULL);
 	clamp(&primes, 100);
 	printf("%d %d\n", twice(primes), weight);
-	return 0;
+	/* A line that runs, but not as far as its branch. */
+	if (finish())
+		complain("exit");
+	return 1;
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Dies in an inlined function or, given an argument, by a wild call. Tests look for the tags. */
+/*
+ * Runs for a while and dies in an inlined function or, given an argument, dies at
+ * once by a wild call. Tests look for the tags.
+ */
 #include <stddef.h>
 
 #define NOINLINE	__attribute__((__noinline__))
-#define touch()		__asm__ __volatile__("nop" ::: "memory")
+#define touch()		({ __asm__ __volatile__("nop" ::: "memory"); })
 
 struct node {
 	struct node *next;
@@ -28,6 +31,10 @@ NOINLINE int walk(const struct node *node)
 	}
 }
 
+static void tick(void)
+{
+}
+
 NOINLINE void wild(void)
 {
 	hook = (void (*)(void))0x41414140;
@@ -40,10 +47,13 @@ int main(int argc, char **argv)
 {
 	struct node last = { NULL, 1 }, middle = { &last, 2 }, first = { &middle, 3 };
 
-	/* Enough trace to wrap a small snapshot. */
-	for (int i = 0; i < 1000000; i++)
-		touch();
 	if (argc > 1 && argv[1])
 		wild();
+	/* Enough trace to wrap a small snapshot. */
+	hook = tick;
+	for (int i = 0; i < 100000; i++) {
+		touch();
+		hook();
+	}
 	return walk(&first) + 1;	/* CALLER */
 }

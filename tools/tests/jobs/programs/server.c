@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Serves requests, of which one computes for long and one sleeps. It prints what
- * each took by its own clock, in nanoseconds, and calls trigger() after the sleep.
+ * Serves requests, of which one computes for long and one sleeps. It calls trigger()
+ * after the sleep, and ends by printing what those two took by its own clock.
  * Given an argument, it starts on a line of input and ends on the next.
  */
 #include <stdio.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define NOINLINE	__attribute__((__noinline__))
-#define touch()		__asm__ __volatile__("nop" ::: "memory")
+#define touch()		({ __asm__ __volatile__("nop" ::: "memory"); })
 #define REQUESTS	300
 #define COMPUTES	70
 #define SLEEPS		170
@@ -69,8 +69,7 @@ int main(int argc, char **argv)
 		if (i == SLEEPS)
 			trigger();
 	}
-	for (int i = 0; i < REQUESTS; i++)
-		printf("%ld\n", took[i]);
+	printf("computed for %ld ns\nslept for %ld ns\n", took[COMPUTES], took[SLEEPS]);
 	if (argc > 1)
 		getchar();
 	return 0;
