@@ -168,7 +168,7 @@ static void a_small_buffer_neither_slows_nor_harms_another(struct kunit *test)
 }
 
 /* Fills the buffer of a reader that sleeps, in steps that overrun no window. */
-static struct world *fill_up(struct kunit *test, enum csperf_kind kind)
+static struct world *fill_up(struct kunit *test, enum csperf_kind kind, unsigned int spilt)
 {
 	struct world *world = world_make(test, kind, SIZE);
 
@@ -179,14 +179,14 @@ static struct world *fill_up(struct kunit *test, enum csperf_kind kind)
 		tick(world, 0);
 	}
 	KUNIT_ASSERT_TRUE(test, world->sink->next->spill);
-	run(world, 0, SINK_STEPS * 3 / 4);
+	run(world, 0, spilt);
 
 	return world;
 }
 
 static void wait_for_the_reader(struct kunit *test, enum csperf_kind kind)
 {
-	struct world *world = fill_up(test, kind);
+	struct world *world = fill_up(test, kind, SINK_STEPS * 3 / 4);
 
 	world->programs[0].reader_sleeps = false;
 	world_end(test, world);
@@ -203,9 +203,23 @@ static void so_does_one_of_raw_trace(struct kunit *test)
 	wait_for_the_reader(test, CSPERF_TRBE);
 }
 
+static void and_ends_when_there_is_room(struct kunit *test)
+{
+	struct world *world = fill_up(test, CSPERF_ETR, SINK_STEPS * 3 / 8);
+	u64 drains = world->sink->stats.drains;
+
+	tick(world, 0);
+	KUNIT_EXPECT_EQ(test, world->sink->stats.drains, drains);
+	world->programs[0].reader_sleeps = false;
+	tick(world, 0);
+	KUNIT_EXPECT_TRUE(test, world->sink->next->direct);
+	expect_got(test, world, 0, world->programs[0].steps, 0);
+	world_end(test, world);
+}
+
 static void but_not_for_one_that_sleeps_on(struct kunit *test)
 {
-	struct world *world = fill_up(test, CSPERF_ETR);
+	struct world *world = fill_up(test, CSPERF_ETR, SINK_STEPS * 3 / 4);
 
 	tick(world, 0);
 	KUNIT_EXPECT_EQ(test, world->programs[0].gaps, BIT(CSPERF_GAP_FULL));
@@ -404,6 +418,7 @@ static struct kunit_case drain_cases[] = {
 	KUNIT_CASE(a_small_buffer_neither_slows_nor_harms_another),
 	KUNIT_CASE(a_spill_waits_for_a_slow_reader),
 	KUNIT_CASE(so_does_one_of_raw_trace),
+	KUNIT_CASE(and_ends_when_there_is_room),
 	KUNIT_CASE(but_not_for_one_that_sleeps_on),
 	KUNIT_CASE(a_pause_during_the_start_is_not_lost),
 	KUNIT_CASE(a_resume_does_not_wake_a_sleeping_tracer),

@@ -179,7 +179,6 @@ static const struct csperf_ops static_ops;
 static const struct csperf_source_ops source_ops = { fake_enable, fake_disable };
 static const struct csperf_link_ops link_ops = { fake_steer };
 static const struct csperf_sink_ops sink_ops = { fake_start, fake_stop, fake_level };
-static const struct csperf_sink_ops own_sink_ops = { fake_start, fake_stop };
 
 static int fake_call(int cpu, smp_call_func_t function, void *data)
 {
@@ -269,7 +268,7 @@ struct fake *fake_device(struct kunit *test, enum csperf_kind kind, const char *
 	if (kind == CSPERF_FUNNEL || kind == CSPERF_REPLICATOR)
 		desc.link = &link_ops;
 	else if (kind != CSPERF_TPIU)
-		desc.sink = kind == CSPERF_TRBE ? &own_sink_ops : &sink_ops;
+		desc.sink = &sink_ops;
 	return fake_alloc(test, &desc, name);
 }
 

@@ -204,8 +204,7 @@ struct csperf_link_ops {
  * @stop: flush, stop and complete the window. Returns -ETIMEDOUT if it has done
  *	so but the flush was cut short, -EIO if the trace is lost, and -EBUSY if
  *	the device may go on writing until @start next succeeds.
- * @level: bytes in a contiguous window so far. A sink without it has an
- *	interrupt, and needs no timer.
+ * @level: bytes in a contiguous window so far. It may lag a little.
  */
 struct csperf_sink_ops {
 	int (*start)(struct csperf_hw *hw, const struct csperf_window *window);

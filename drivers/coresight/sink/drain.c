@@ -18,6 +18,7 @@
 #include <linux/jiffies.h>
 #include <linux/timekeeping.h>
 
+#include "aux/window.h"
 #include "sink.h"
 
 #define CREATE_TRACE_POINTS
@@ -31,8 +32,6 @@
 
 /* A first drain may be beaten to the sink by another's direct window; a second cannot. */
 #define JOIN_DRAINS	2
-
-#define SPILL_MAX	((size_t)SZ_256K)
 
 unsigned int csperf_deadline_us = 100;
 
@@ -62,9 +61,10 @@ static void sink_pace(struct csperf_sink *sink, const struct csperf_aux *alone, 
 		capacity = min(capacity, alone->size);
 	csperf_pace_window(&sink->pace, capacity, nr, !window->direct);
 
-	window->spill &= !!alone;
-	window->hw.due = window->spill ? min3(alone->size / 3, window->hw.size / 2, SPILL_MAX) :
-					 sink->pace.threshold;
+	WRITE_ONCE(window->spill, window->spill && alone);
+	window->hw.due = sink->pace.threshold;
+	if (window->spill)
+		window->hw.due = min(csperf_aux_overhang(alone->size) / 8 * 7, window->hw.size / 2);
 }
 
 /* Starts the device for the late members, and for @first unless that is NULL. */
@@ -326,12 +326,19 @@ static bool window_is_due(struct csperf_sink *sink)
 	u64 now = ktime_get_mono_fast_ns();
 	size_t level;
 
-	if (!sink->on || !node->desc.sink->level || !look_is_due(sink, now))
+	if (!sink->on || !look_is_due(sink, now))
 		return false;
 
 	/* A scattered window has no gauge: drain it, and go by the earlier ones. */
 	level = hw->pages ? 0 : min(node->desc.sink->level(node->hw), hw->size);
 	csperf_pace_observe(&sink->pace, now, sink->stats.bytes + level);
+
+	if (sink->next->spill) {
+		struct csperf_aux *aux = sink->next->shares[0].framer.aux;
+
+		if (level + csperf_aux_min_room(aux) <= csperf_aux_room(aux, READ_ONCE(aux->fill)))
+			return true;
+	}
 
 	return hw->pages || level >= hw->due;
 }

@@ -70,6 +70,12 @@ struct csperf_sink {
 /* How long a drain waits for the other CPUs to turn their tracers off. */
 extern unsigned int csperf_deadline_us;
 
+/* A hint that needs no lock: trace is waiting in the sink for room in its buffer. */
+static inline bool csperf_sink_spills(const struct csperf_sink *sink)
+{
+	return READ_ONCE(READ_ONCE(sink->next)->spill);
+}
+
 /* sink.c; these may sleep */
 int csperf_sink_create(struct csperf_node *node);
 int csperf_sink_open(struct csperf_sink *sink, struct csperf_why *why);

@@ -83,8 +83,10 @@ static u64 source_delay(const struct csperf_source *source)
 		return !request->gap && READ_ONCE(request->path->connected) ? RETRY_NS : 0;
 	if (drain_us != CSPERF_DRAIN_AUTO)
 		return drain_us == CSPERF_DRAIN_OFF ? 0 : (u64)drain_us * NSEC_PER_USEC;
+	if (source->sink->node->desc.kind == CSPERF_TRBE && !csperf_sink_spills(source->sink))
+		return 0;
 
-	return source->sink->node->desc.sink->level ? csperf_pace_interval(&source->sink->pace) : 0;
+	return csperf_pace_interval(&source->sink->pace);
 }
 
 static void source_arm_and_exit(struct csperf_source *source)
@@ -114,18 +116,19 @@ static void source_lose(struct csperf_source *source, enum csperf_gap cause)
 	csperf_window_lose(path ? path->sink->sink->windows : NULL, source->request.aux, cause);
 }
 
-/* Before a drain, which needs to know the room that the reader has made meanwhile. */
-static void source_halt_and_look(struct csperf_source *source)
+/* Learns what room the reader has made, if the next drain may need it. */
+static void source_look_for_room(struct csperf_source *source)
 {
-	source_halt(source);
-	if (source->sink && csperf_aux_is_tight(source->request.aux))
+	if (source->sink &&
+	    (csperf_sink_spills(source->sink) || csperf_aux_is_tight(source->request.aux)))
 		source->client->publish(source, false);
 }
 
 /* Gets all trace so far into the buffer. */
 static void source_settle(struct csperf_source *source)
 {
-	source_halt_and_look(source);
+	source_halt(source);
+	source_look_for_room(source);
 	if (source->sink)
 		csperf_sink_leave(source->sink, &source->member);
 	source->sink = NULL;
@@ -268,12 +271,13 @@ void csperf_source_tick(struct csperf_source *source, bool due)
 	if (!source->request.aux || !source_enter(source))
 		return;
 
+	source_look_for_room(source);
 	if (!source->config) {
 		source_publish_all(source);
 	} else if (!source->member.running || source->failed || due ||
 		   (drain_us == CSPERF_DRAIN_AUTO ? csperf_sink_is_due(source->sink) :
 						    drain_us != CSPERF_DRAIN_OFF)) {
-		source_halt_and_look(source);
+		source_halt(source);
 		if (source->sink)
 			csperf_sink_drain(source->sink, &source->member);
 		source->client->publish(source, false);

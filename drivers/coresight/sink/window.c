@@ -73,8 +73,13 @@ void csperf_window_staged(struct csperf_sink_window *window)
 int csperf_window_alone(struct csperf_sink_window *window, struct csperf_aux *aux,
 			struct csperf_dma *dma, size_t align)
 {
+	/* A window in the last of the room could overrun, which a spill does not. */
+	bool cramped = csperf_aux_room(aux, aux->fill) < 2 * csperf_aux_min_room(aux) &&
+		       !csperf_aux_in_gap(aux);
+
 	window->dma = dma;
-	window->direct = !(dma ? csperf_dma_aux_window(dma, aux, &window->pos, &window->hw) :
+	window->direct = !cramped &&
+			 !(dma ? csperf_dma_aux_window(dma, aux, &window->pos, &window->hw) :
 				 raw_window(window, aux, align));
 	if (unlikely(!window->direct)) {
 		if (csperf_aux_in_gap(aux))

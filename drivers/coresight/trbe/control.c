@@ -72,7 +72,8 @@ static int trbe_start(struct csperf_hw *hw, const struct csperf_window *window)
 	/* What the CPU has written there must not land on top of the trace. */
 	dsb(nshst);
 	write_sysreg_s((unsigned long)window->scratch, SYS_TRBBASER_EL1);
-	write_sysreg_s((unsigned long)window->data, SYS_TRBPTR_EL1);
+	trbe->start = (unsigned long)window->data;
+	write_sysreg_s(trbe->start, SYS_TRBPTR_EL1);
 	write_sysreg_s(due, SYS_TRBTRG_EL1);
 	write_sysreg_s(TRBSR_EL1_TRG, SYS_TRBSR_EL1);
 	isb();
@@ -110,9 +111,16 @@ static int trbe_stop(struct csperf_hw *hw, struct csperf_window *window)
 	return 0;
 }
 
+/* A pointer that has gone back to the base reads as more than any window holds. */
+static size_t trbe_level(struct csperf_hw *hw)
+{
+	return read_sysreg_s(SYS_TRBPTR_EL1) - to_trbe(hw)->start;
+}
+
 const struct csperf_sink_ops trbe_sink_ops = {
 	.start = trbe_start,
 	.stop = trbe_stop,
+	.level = trbe_level,
 };
 
 irqreturn_t trbe_interrupt(int irq, void *data)

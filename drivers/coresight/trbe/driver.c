@@ -65,7 +65,7 @@ static void trbe_register(struct trbe_device *device, struct trbe *trbe, unsigne
 		.sink = &trbe_sink_ops,
 		.groups = trbe_groups,
 		.cpu = cpu,
-		.size = SZ_256K,
+		.size = SZ_1M,
 		.align = trbe_align(trbe),
 	};
 

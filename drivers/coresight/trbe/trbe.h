@@ -16,12 +16,14 @@
  * struct trbe - one CPU's trace buffer unit. Only that CPU touches its registers.
  * @hw: the core's part
  * @id: TRBIDR_EL1
+ * @start: the address at which its window begins
  * @limit: TRBLIMITR_EL1 while it has a window, and 0 otherwise
  * @surveyed: its CPU has been online, so it is either registered or refused
  */
 struct trbe {
 	struct csperf_hw hw;
 	u64 id;
+	u64 start;
 	u64 limit;
 	bool surveyed;
 };
