@@ -65,7 +65,7 @@ ends_in()
 	done
 	tell "$case" stop
 	finish_recording "$case" "$recorder"
-	disown "${pids[@]}"
+	disown "${pids[@]}" 2>/dev/null
 	kill -KILL "${pids[@]}"
 	end_neighbour
 	decoded "$case: every thread keeps its trace" = 8000 profiled "$case" calls leaf
