@@ -29,17 +29,22 @@ masked()
 
 cell()
 {
-	echo "${figure[$1.work]}+${figure[$1.spin]}"
+	if [[ -v figure[$1.work] ]]; then
+		echo "${figure[$1.work]}+${figure[$1.spin]}"
+	else
+		echo -
+	fi
 }
 
-# rows TITLE BOARD CASE...
+# rows TITLE BOARD CASE...: $compared, if set, is the one case that mainline runs.
 rows()
 {
 	local name size small usual
 
 	[[ $2 =~ $pattern ]] || return 0
+	figure=()
 	masked own "${@:2}"
-	masked mainline "${@:2}"
+	masked mainline "$2" "${compared:-${@:3}}"
 	printf '# %-50s %14s %14s\n' "$1, on a model with kernel ${KERNEL:-lts}" ours mainline
 	for name in "${@:3}"; do
 		for size in "${sizes[@]}"; do
@@ -59,5 +64,6 @@ rows()
 pattern=${1-}
 rows "An ETR" duo alone snapshot shared
 rows "An ETR that is not coherent" duo+noncoherent alone
-rows "A TRBE" v9:2 alone snapshot
+# With the in-tree drivers, a snapshot of a TRBE does not end on the board.
+compared=alone rows "A TRBE" v9:2 alone snapshot
 tap_done
