@@ -263,7 +263,9 @@ static struct fake *fake_alloc(struct kunit *test, const struct csperf_desc *des
 
 struct fake *fake_device(struct kunit *test, enum csperf_kind kind, const char *name)
 {
-	struct csperf_desc desc = { .kind = kind, .ops = &ops, .size = FAKE_SINK_SIZE, .align = 64 };
+	struct csperf_desc desc = {
+		.kind = kind, .ops = &ops, .size = FAKE_SINK_SIZE, .align = 64
+	};
 
 	if (kind == CSPERF_FUNNEL || kind == CSPERF_REPLICATOR)
 		desc.link = &link_ops;
@@ -344,7 +346,7 @@ struct csperf_path *fake_path(struct kunit *test, struct fake *tracer, struct fa
 
 	mutex_lock(&machine->graph.lock);
 	path = csperf_path_get(&machine->graph, tracer->node, sink ? sink->node : NULL,
-				 &machine->why);
+			       &machine->why);
 	mutex_unlock(&machine->graph.lock);
 	if (!IS_ERR(path))
 		KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, put_path, path), 0);

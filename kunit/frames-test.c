@@ -20,7 +20,9 @@ static struct rig *make_rig(struct kunit *test, size_t size)
 	struct rig *rig = test_memory(test, sizeof(*rig));
 
 	for (u8 id = 1; id <= SOURCES; id++) {
-		csperf_framer_init(&rig->framers[id], &test_buffer(test, PAGE_ALIGN(size), false)->aux, id);
+		struct test_buffer *buffer = test_buffer(test, PAGE_ALIGN(size), false);
+
+		csperf_framer_init(&rig->framers[id], &buffer->aux, id);
 		rig->splitter.to[id] = &rig->framers[id];
 	}
 	return rig;

@@ -58,7 +58,7 @@ static inline int csperf_get_irq_cpus(struct platform_device *pdev, struct cpuma
 }
 
 #define request_percpu_irq_affinity(irq, handler, name, cpus, data) \
-	request_percpu_irq(irq, handler, name, data)
+	((void)(cpus), request_percpu_irq(irq, handler, name, data))
 #else
 static inline int csperf_get_irq_cpus(struct platform_device *pdev, struct cpumask *cpus)
 {
@@ -109,9 +109,9 @@ static inline int csperf_call_with_attr(int (*allow)(struct perf_event_attr *),
 }
 
 /* perf_allow_kernel() used to take the attribute. */
-#define csperf_allow_kernel(attr)					\
-	_Generic(&perf_allow_kernel, int (*)(void) : csperf_call_bare,	\
-		 default : csperf_call_with_attr)(perf_allow_kernel, attr)
+#define csperf_allow_kernel(attr)						\
+	__builtin_choose_expr(__same_type(perf_allow_kernel, int(void)),	\
+			      csperf_call_bare, csperf_call_with_attr)(perf_allow_kernel, attr)
 
 #ifndef kzalloc_obj
 #define kzalloc_obj(obj)		kzalloc(sizeof(obj), GFP_KERNEL)

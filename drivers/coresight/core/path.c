@@ -81,7 +81,8 @@ static int node_update(struct csperf_graph *graph, struct csperf_path *path,
 		return call.result;
 
 	list_for_each_entry(tracer, &graph->nodes, link)
-		if (tracer->desc.kind == CSPERF_TRACER && csperf_graph_reaches(graph, tracer, node) &&
+		if (tracer->desc.kind == CSPERF_TRACER &&
+		    csperf_graph_reaches(graph, tracer, node) &&
 		    !graph->ops->call(tracer->desc.cpu, node_program, &call))
 			break;
 
@@ -124,7 +125,7 @@ static bool hop_count(struct csperf_hop *hop, int change)
 	if (!hop->in)
 		return false;
 	hop->in->users += change;
-	if (!node->desc.link || hop->in->users != (change > 0))
+	if (!node->desc.link || hop->in->users != max(change, 0))
 		return false;
 	WRITE_ONCE(node->inputs, node->inputs ^ BIT(hop->in->nr));
 
@@ -195,7 +196,8 @@ static void hop_put(struct csperf_graph *graph, struct csperf_path *path, struct
 		hop_close(graph, path, hop);
 }
 
-static int path_connect(struct csperf_graph *graph, struct csperf_path *path, struct csperf_why *why)
+static int path_connect(struct csperf_graph *graph, struct csperf_path *path,
+			struct csperf_why *why)
 {
 	for (unsigned int i = 0; i < path->nr_hops; i++) {
 		int ret = hop_get(graph, path, &path->hops[i], why);
@@ -377,7 +379,8 @@ int csperf_path_wake(struct csperf_path *path, unsigned long sleeps)
 			return -EIO;
 		node_program(&call);
 		if (call.result)
-			return csperf_fault(call.node->hw, "cannot be set up after a power-down (%pe)",
+			return csperf_fault(call.node->hw,
+					    "cannot be set up after a power-down (%pe)",
 					    ERR_PTR(call.result));
 	}
 	path->sleeps = sleeps;

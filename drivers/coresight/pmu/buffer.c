@@ -192,7 +192,10 @@ static bool buffer_take(struct csperf_buffer *buffer, struct perf_event *event)
 		return false;
 
 	/* Asking perf for room would be a tenth of a thread's switch. */
-	return (!csperf_aux_has_news(aux) && !csperf_aux_is_tight(aux)) || buffer_flush(buffer, event);
+	if (!csperf_aux_has_news(aux) && !csperf_aux_is_tight(aux))
+		return true;
+
+	return buffer_flush(buffer, event);
 }
 
 /**

@@ -138,7 +138,8 @@ static void pmu_start(struct perf_event *event, int flags)
 		event->hw.state = 0;
 
 	if (READ_ONCE(to_csperf_event(event)->running))
-		csperf_source_pause(csperf_this_source(), event->hw.state || csperf_aux_paused(event));
+		csperf_source_pause(csperf_this_source(),
+				    event->hw.state || csperf_aux_paused(event));
 	else if (!(flags & PERF_EF_RESUME))
 		event_run(event);
 }

@@ -177,8 +177,9 @@ void csperf_aux_rebase(struct csperf_aux *aux)
 static void aux_pop(struct csperf_aux *aux, u64 head, size_t space, struct csperf_record *record)
 {
 	if (!aux->overwrite) {
-		WRITE_ONCE(aux->limit, ALIGN_DOWN(head + space - min(space, CSPERF_FRAME_SIZE + 1UL),
-						  CSPERF_FRAME_SIZE));
+		size_t spare = min(space, CSPERF_FRAME_SIZE + 1UL);
+
+		WRITE_ONCE(aux->limit, ALIGN_DOWN(head + space - spare, CSPERF_FRAME_SIZE));
 		/* A reader that moves its tail backwards has given up what was there. */
 		if (aux->start < head || aux->end - head > space)
 			return;

@@ -80,7 +80,8 @@ int csperf_dma_alloc(struct csperf_dma *dma, struct device *dev, const struct cs
 	for (unsigned int i = 0; i < pages; count = min(count, pages - i)) {
 		dma_addr_t addr;
 		struct page *page = dma_alloc_pages(dev, bytes_of(count), &addr, DMA_FROM_DEVICE,
-						    GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
+						    GFP_KERNEL | __GFP_NOWARN |
+						    __GFP_RETRY_MAYFAIL);
 
 		if (page) {
 			add_run(dma, i, count, addr);
@@ -169,7 +170,8 @@ void csperf_dma_release(struct csperf_dma *dma, bool leak)
 			dma_unmap_page_attrs(dma->dev, dma->addr[i], size, DMA_FROM_DEVICE,
 					     DMA_ATTR_SKIP_CPU_SYNC);
 		else if (!leak)
-			dma_free_pages(dma->dev, size, dma->pages[i], dma->addr[i], DMA_FROM_DEVICE);
+			dma_free_pages(dma->dev, size, dma->pages[i], dma->addr[i],
+				       DMA_FROM_DEVICE);
 	}
 	kvfree(dma->pages);
 	kvfree(dma->addr);
