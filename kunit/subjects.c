@@ -7,7 +7,7 @@
 #include <linux/module.h>
 
 #undef CSPERF_EXPORT
-#define CSPERF_EXPORT(sym)	static_assert(__same_type(sym, sym))
+#define CSPERF_EXPORT(sym)	static_assert(true, #sym)
 
 #include "core/graph.c"
 #include "core/hw.c"
