@@ -286,6 +286,35 @@ static void map_segment(struct tasks *tasks, const struct segment *segment)
 	});
 }
 
+/*
+ * Modules may lie on both sides of the kernel, and their segment then spans it.
+ * As for symbols, the first segment that has an address counts.
+ */
+static void map_kcore_segment(struct tasks *tasks, const struct segment *all, size_t index)
+{
+	u64 at = all[index].address, end = at + all[index].size;
+
+	while (at < end) {
+		u64 next = end;
+		bool taken = false;
+
+		for (const struct segment *s = all; s < all + index && !taken; s++) {
+			taken = at - s->address < s->size && s->address + s->size > at;
+			if (taken)
+				next = s->address + s->size;
+			else if (s->address > at && s->address < next)
+				next = s->address;
+		}
+		if (!taken)
+			map_segment(tasks, &(struct segment){
+				.address = at,
+				.offset = all[index].offset + (at - all[index].address),
+				.size = next - at,
+			});
+		at = next;
+	}
+}
+
 static void map_kernel(struct tasks *tasks, const char *directory)
 {
 	struct image *image = images_get_kernel(tasks->images, directory);
@@ -293,7 +322,7 @@ static void map_kernel(struct tasks *tasks, const char *directory)
 
 	tasks->kernel_image = image;
 	for (size_t i = 0; i < image->symbols.nr_segments; i++)
-		map_segment(tasks, &image->symbols.segments[i]);
+		map_kcore_segment(tasks, image->symbols.segments, i);
 	if (kernel_trampoline(image, &trampoline))
 		map_segment(tasks, &trampoline);
 	space_index(&tasks->kernel);

@@ -77,6 +77,26 @@ is_whole kernel
 ln -s kernel.data/data no-kcore.data
 tap_like "kernel: --kcore gives each system call's handler" \
 	"$(counts kernel syscalls __arm64_sys_getppid)" '^128/1 [1-9][0-9]*/25$'
+
+# One more segment, as that of modules which lie on both sides of the kernel.
+spanned_kernel()
+(
+	# shellcheck source=tools/tests/cstrace/forge.sh
+	. "$tests/forge.sh"
+	kcore=spanned.data/kcore_dir/kcore
+	rm -rf spanned.data
+	cp -r kernel.data spanned.data
+	chmod u+w $kcore
+	headers=$(od -An -tu2 -j56 -N2 $kcore)
+	read -r address _ size < <(od -An -tx8 -w24 -j80 -N24 $kcore)
+	bytes "$(le 2 $((headers + 1)))" | dd of=$kcore bs=1 seek=56 conv=notrunc status=none
+	bytes "$(le 4 1 7)$(le 8 0 $((0x$address - 8192)) 0 $((0x$size)) $((0x$size)) 4096)" |
+		dd of=$kcore bs=1 seek=$((64 + 56 * headers)) conv=notrunc status=none
+	counts spanned __arm64_sys_getppid
+	rm -r spanned.data
+)
+
+tap_like "kernel: a segment that spans it changes nothing" "$(spanned_kernel)" '^[1-9][0-9]*/25$'
 tap_like "kernel: without --kcore, check says what to do" "$(cstrace check no-kcore)" \
 	'missing image: \[kernel\]: record with --kcore'
 tap_is "kernel: user space is exact all the same" "$(counts no-kcore syscalls)" 128/1
