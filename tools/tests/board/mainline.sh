@@ -29,8 +29,8 @@ tap_is "autofdo has the configid that our drivers give it" \
 if [[ $1 == v9:* ]]; then
 	tap_cmp "full buffers interrupt" "$(<interrupts)" -gt 0
 	calls=$(branches full.data leaf+0x4)
-	tap_cmp "trace goes on after each" "$calls" -gt 20000
-	tap_cmp "and fill mode loses some" "$calls" -lt 60000
+	tap_cmp "trace goes on after that" "$calls" -gt 180000
+	tap_cmp "and fill mode loses some" "$calls" -lt 200000
 fi
 ((tap_failures == 0)) || tap_diag "$(<output)"
 tap_done

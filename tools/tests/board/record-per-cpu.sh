@@ -18,6 +18,7 @@ record moves cs_etm//u "loop=1000 on=$(($(nproc --all) - 1)) loop=1000 on=0 loop
 record kernel cs_etm// 'syscalls=100 loop=1000'
 record options cs_etm/cycacc,retstack/u 'calls=200 loop=1000'
 record strobed cs_etm/autofdo,preset=2,timestamp=0/u loop=1000000
-record full cs_etm//u calls=30000 -m,128K
+# Three quarters of the buffer: the TRBE fills at the half, and no reader is needed.
+record full cs_etm/timestamp=0/u calls=100000 -m,1M
 cat /sys/bus/event_source/devices/cs_etm/events/autofdo >autofdo
 awk '/trbe/ { count = $2 } END { print count + 0 }' /proc/interrupts >interrupts
