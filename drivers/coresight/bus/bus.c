@@ -156,7 +156,7 @@ int csperf_register(struct csperf_hw *hw, const struct csperf_desc *desc)
 		goto fail;
 	hw->node = node;
 
-	ret = csperf_fw_read_ports(node) ?: node_add_device(node);
+	ret = csperf_fw_read_ports(node, &why) ?: node_add_device(node);
 	if (ret)
 		goto put;
 

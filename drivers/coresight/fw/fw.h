@@ -4,8 +4,8 @@
 
 #include "core/graph.h"
 
-/* All return 0 or -ENOMEM. */
-int csperf_fw_read_ports(struct csperf_node *node);
+/* All return 0, -ENOMEM, or -ENOLINK for an ETR with a bad link to its CATU. */
+int csperf_fw_read_ports(struct csperf_node *node, struct csperf_why *why);
 
 /* For the readers, one for each kind of firmware. */
 int csperf_fw_add_port(struct csperf_node *node, bool out, u32 nr, const void *self,

@@ -44,7 +44,8 @@ int csperf_fw_add_port(struct csperf_node *node, bool out, u32 nr, const void *s
 	dev_err(node->hw->dev, "%pfw: %s port %u refused: it %s\n", dev_fwnode(node->hw->dev),
 		out ? "output" : "input", nr, problem);
 
-	return 0;
+	/* Every write of this ETR would go to a CATU that nobody sets up. */
+	return out && node->desc.kind == CSPERF_ETR ? -ENOLINK : 0;
 }
 
 static int read_side(struct csperf_node *node, bool out)
@@ -56,7 +57,7 @@ static int read_side(struct csperf_node *node, bool out)
 }
 
 /* No trace leaves by an ETR's output, so the readers keep it only if it leads to a CATU. */
-int csperf_fw_read_ports(struct csperf_node *node)
+int csperf_fw_read_ports(struct csperf_node *node, struct csperf_why *why)
 {
 	enum csperf_kind kind = node->desc.kind;
 	int ret;
@@ -67,6 +68,8 @@ int csperf_fw_read_ports(struct csperf_node *node)
 	if (ret || kind == CSPERF_TPIU || kind == CSPERF_ETB || kind == CSPERF_CATU)
 		return ret;
 	ret = read_side(node, true);
+	if (ret == -ENOLINK)
+		return csperf_explain(why, ret, "it cannot write without a link to its CATU");
 
 	/* Behind an IOMMU, the CATU's tables may not be in the address space of the ETR's pages. */
 	if (csperf_node_needs_catu(node) && !device_iommu_mapped(node->hw->dev))

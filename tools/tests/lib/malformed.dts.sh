@@ -18,6 +18,8 @@ device no-cpu etm4x '' ''
 device wrong-cpu etm4x '' '' 'cpu = <&cpus>;'
 
 device one-sided static-funnel '' 0:o:w0
+device deaf-catu catu '' '' 'in-ports { port { k0: endpoint { }; }; };'
+device unheard-etr tmc '' 0:k1:k0
 device selfish static-funnel 0:s_in:s_out 0:s_out:s_in
 device wide-replicator dynamic-replicator '' '0:p0:d0 0xffffffff:p1:d1'
 device duplicate dynamic-funnel '1:d0:p0 1:d1:p1' ''

@@ -22,6 +22,7 @@ case_refusals()
 	refusal "a cycle" 'cycle-[abc]' 'form a cycle'
 	refusal "a device that feeds itself" selfish 'form a cycle'
 	refusal "a one-sided link" one-sided 'is a one-sided link'
+	refusal "an ETR whose CATU does not point back" unheard-etr 'a link to its CATU'
 	refusal "a duplicate port" duplicate 'port 1 refused: it is a duplicate'
 	refusal "a funnel's port out of range" wide-funnel 'port 8 refused: it is out of range'
 	refusal "a replicator's port out of range" wide-replicator \
