@@ -13,6 +13,7 @@
 #define MAGIC_ETE		0x5050505050505050ULL
 #define BUILD_ID_HAS_SIZE	BIT(15)
 #define BUILD_ID_NAME		28
+#define COPY_ALIGN		8
 
 /* The words that AUXTRACE_INFO has first, and those that it has for each tracer. */
 enum { INFO_TYPE, INFO_VERSION, INFO_CPUS, INFO_SNAPSHOT, INFO_WORDS };
@@ -285,8 +286,7 @@ void recording_sink_name(const struct recording *rec, u32 sink, char name[SINK_N
 		sink_name(sink, name);
 }
 
-/* The first copy of @ring that has bytes at or after @position, or NULL. */
-const struct aux_copy *recording_copy_after(const struct recording *rec, s32 ring, u64 position)
+static const struct aux_copy *copy_after(const struct recording *rec, s32 ring, u64 position)
 {
 	size_t low = 0, high = rec->nr_copies;
 
@@ -301,4 +301,22 @@ const struct aux_copy *recording_copy_after(const struct recording *rec, s32 rin
 			high = middle;
 	}
 	return low < rec->nr_copies && rec->copies[low].ring == ring ? &rec->copies[low] : NULL;
+}
+
+/*
+ * The first copy of @ring that has bytes at or after @start, for the AUX record
+ * that ends at @end, or NULL.
+ *
+ * perf pads a copy and does not say by how much. But it copies up to the end of
+ * a record, so one that starts in the last word and runs on is not in this copy.
+ */
+const struct aux_copy *recording_copy_for(const struct recording *rec, s32 ring, u64 start, u64 end)
+{
+	const struct aux_copy *copy = copy_after(rec, ring, start);
+	u64 limit;
+
+	if (!copy || copy->position >= start)
+		return copy;
+	limit = copy->position + copy->bytes.size;
+	return limit - start < COPY_ALIGN && end > limit ? copy_after(rec, ring, limit) : copy;
 }

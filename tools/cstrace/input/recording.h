@@ -43,7 +43,8 @@ int recording_open(struct recording *rec, const char *name, const char *symfs,
 		   const char *buildid_dir);
 void recording_close(struct recording *rec);
 void recording_sink_name(const struct recording *rec, u32 sink, char name[SINK_NAME_MAX]);
-const struct aux_copy *recording_copy_after(const struct recording *rec, s32 ring, u64 position);
+const struct aux_copy *recording_copy_for(const struct recording *rec, s32 ring, u64 start,
+					  u64 end);
 
 static inline s32 recording_ring(const struct recording *rec, s32 cpu, s32 tid)
 {

@@ -180,7 +180,7 @@ static void lose(struct splitter *s, enum gap_cause cause)
 /* Find in the file what is left of the bytes from @start to @end of a ring. */
 static void take_range(struct splitter *s, s32 ring, u64 start, u64 end)
 {
-	const struct aux_copy *copy = recording_copy_after(s->rec, ring, start);
+	const struct aux_copy *copy = recording_copy_for(s->rec, ring, start, end);
 	u64 unit = s->step->words[2] & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW ? 1 : FRAME_SIZE;
 	u64 skip, size;
 

@@ -40,6 +40,12 @@ other_writers()
 		"$(mapping /loop)" "$(aux 0 $((${#framed} / 2)))" "$(ring=0 copy 0 "$framed")"
 	decodes "raw trace may be padded at both ends" 8 "$(tracer $ete)" "$(mapping /loop)" \
 		"$(raw 707070 "$(start)" $E $E 7070)"
+	trace=$(start)${E}0000000000
+	decodes "perf's padding of a copy is not the trace that follows it" 8 "$(tracer $ete)" \
+		"$(mapping /loop)" "$(aux 0 27 0x100)" "$(copy 0 "$trace")" \
+		"$(aux 27 27 0x100)" "$(copy 27 "$trace")"
+	decodes "nor what was traced after the last snapshot" 4 "$(snapshot=1 tracer $ete)" \
+		"$(mapping /loop)" "$(aux 27 27 0x102)" "$(copy 0 "$trace")" "$(aux 91 64 0x102)"
 	trace=$(start)${E}9d00$E$(start)$E
 	decodes "a TRBE that filled lost trace after its record" 'sink overrun, 8' "$(tracer $ete)" \
 		"$(mapping /loop)" "$(aux 0 29 0x108)" "$(aux 29 28 0x100)" "$(copy 0 "$trace")"
