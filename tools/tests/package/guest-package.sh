@@ -149,7 +149,7 @@ stage_native()
 	tap_check "make" make -j2 KDIR="/lib/modules/$(uname -r)/build" "${skip[@]}"
 	tap_check "make modules_install install" make -j2 modules_install install CFLAGS=-O0
 	tap_check "modprobe finds and loads a module" modprobe pmu-lookup
-	tap_like "modprobe reads the rule" "$(modprobe --showconfig)" 'install coresight if'
+	tap_like "modprobe reads the rule" "$(modprobe --showconfig)" 'install coresight[[:space:]]+if'
 	tap_check "cstrace runs" /usr/local/bin/cstrace --help
 	tap_check "make install, staged" make install PREFIX=/opt/trace DESTDIR=/tmp/stage
 	tap_check "puts things where it is told" \
