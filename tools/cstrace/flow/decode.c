@@ -45,11 +45,28 @@ struct pool {
 	bool closed;
 };
 
+static void judge(struct verdict *verdict, const struct follower *f, const struct event *event)
+{
+	if (event->type == EVENT_GAP) {
+		verdict_add_gap(verdict, &event->gap);
+		verdict->doubted_instructions += event->value;
+		if (event->value)
+			verdict->reasons |= WHY_MISFIT;
+		return;
+	}
+	verdict->bytes += f->piece->len;
+	verdict->lost_bytes += f->lost_bytes;
+	verdict->instructions += f->instructions;
+	if (f->skipped)
+		verdict->reasons |= WHY_FILTERED;
+}
+
 static void on_event(void *context, const struct follower *f, const struct event *event)
 {
 	struct worker *worker = context;
 
-	worker->gaps += event->type == EVENT_GAP;
+	if (event->type == EVENT_GAP || event->type == EVENT_END)
+		judge(&worker->verdict, f, event);
 	if (worker->pool->listener->event)
 		worker->pool->listener->event(worker, f, event);
 }
@@ -215,10 +232,8 @@ static void start_workers(struct pool *pool, struct recording *rec, void *shared
 	pthread_mutex_unlock(&pool->lock);
 }
 
-static u64 stop_workers(struct pool *pool)
+static void stop_workers(struct pool *pool, struct verdict *verdict)
 {
-	u64 gaps = 0;
-
 	pthread_mutex_lock(&pool->lock);
 	pool->closed = true;
 	pthread_cond_broadcast(&pool->has_work);
@@ -234,18 +249,19 @@ static u64 stop_workers(struct pool *pool)
 
 		memo_spill(&worker->follower);
 		pool->listener->finish(worker);
-		gaps += worker->gaps;
+		verdict_add(verdict, &worker->verdict);
+		verdict_free(&worker->verdict);
 		scout_free(worker->scout);
 		packets_free(&worker->reader);
 		follower_free(&worker->follower);
 		free(worker->state);
 	}
 	free(pool->workers);
-	return gaps;
 }
 
-/* Returns the number of gaps. */
-u64 decode(struct recording *rec, unsigned int jobs, const struct listener *listener, void *shared)
+/* Leaves its verdict in @rec. */
+void decode(struct recording *rec, unsigned int jobs, const struct listener *listener,
+	    void *shared)
 {
 	struct pool pool = {
 		.listener = listener,
@@ -258,9 +274,11 @@ u64 decode(struct recording *rec, unsigned int jobs, const struct listener *list
 		.tail = &pool.head,
 	};
 
+	verdict_free(&rec->verdict);
 	start_workers(&pool, rec, shared);
 	split_recording(rec, take_piece, &pool);
 	if (pool.filling)
 		submit(&pool);
-	return stop_workers(&pool);
+	stop_workers(&pool, &rec->verdict);
+	recording_judge(rec);
 }

@@ -34,10 +34,11 @@ struct worker {
 	pthread_t thread;
 	u64 batch;		/* the number of the one in hand, or IDLE */
 	bool has_turn;		/* all earlier batches are known to be done */
-	u64 gaps;
+	struct verdict verdict;
 };
 
-u64 decode(struct recording *rec, unsigned int jobs, const struct listener *listener, void *shared);
+void decode(struct recording *rec, unsigned int jobs, const struct listener *listener,
+	    void *shared);
 void wait_for_turn(struct worker *worker);
 
 #endif

@@ -22,18 +22,30 @@ static void set_pc(struct follower *f, u64 address)
 	f->has_pc = true;
 }
 
-/* Tell of a gap, once, and wait for an address. */
-void follow_gap(struct follower *f, struct gap gap)
+static void tell_gap(struct follower *f, struct gap gap, u64 doubted)
 {
 	if (gap.cause < GAP_FIRST_LASTING || gap.cause != f->told.cause ||
 	    gap.detail != f->told.detail)
-		follow_tell(f, &(struct event){ .type = EVENT_GAP, .gap = gap });
+		follow_tell(f, &(struct event){ .type = EVENT_GAP, .gap = gap, .value = doubted });
 	if (gap.cause < GAP_FIRST_LASTING)
 		locator_lose_sight(&f->locator);
 	forget_pc(f);
 	f->told = gap;
 	f->branch = NULL;
 	f->depth = 0;
+	f->agreed = f->instructions;
+}
+
+/* Tell of a gap, once, and wait for an address. */
+void follow_gap(struct follower *f, struct gap gap)
+{
+	tell_gap(f, gap, 0);
+}
+
+/* Wrong code may have been followed ever since the trace last confirmed the way. */
+static void tell_misfit(struct follower *f, const char *detail)
+{
+	tell_gap(f, (struct gap){ GAP_DECODE, detail }, f->instructions - f->agreed);
 }
 
 /* Assume nothing of what came before. */
@@ -56,6 +68,8 @@ void follow_start(struct follower *f, const struct piece *piece)
 	f->instructions = 0;
 	f->cycles = 0;
 	f->lost_bytes = 0;
+	f->agreed = 0;
+	f->skipped = false;
 	f->told.cause = GAP_NONE;
 	f->view_flags = 0;
 	if (tracer && (tracer->idr2 & IDR2_WFX_IS_BRANCH))
@@ -81,9 +95,8 @@ void follower_free(struct follower *f)
 static void mismatch(struct follower *f)
 {
 	f->broken = !is_kernel_address(f->pc);
-	follow_gap(f, (struct gap){ GAP_DECODE, f->broken ?
-		   "the trace does not fit the code; skipped to the next sync" :
-		   "the trace does not fit the kernel's code, which may have been patched" });
+	tell_misfit(f, f->broken ? "the trace does not fit the code; skipped to the next sync" :
+		    "the trace does not fit the kernel's code, which may have been patched");
 }
 
 /* The instruction @skip bytes into the block at @pc, which is in @symbol. */
@@ -248,10 +261,8 @@ static void give_up_waiting(struct follower *f)
 			mismatch(f);
 	}
 	if (f->strayed) {
-		follow_gap(f, (struct gap){
-			GAP_DECODE,
-			"the trace does not fit the code, which does not lead to its next address",
-		});
+		tell_misfit(f,
+			    "the trace does not fit the code, which does not lead to its next address");
 		f->has_pc = true;
 	}
 }
@@ -392,6 +403,8 @@ void follow_address(struct follower *f, u64 address)
 		suspend(f);
 		set_pc(f, address);
 		f->strayed = strayed;
+	} else if (!f->strayed) {
+		f->agreed = f->instructions;
 	}
 }
 
@@ -445,6 +458,7 @@ void follow_exception(struct follower *f, unsigned int type, u64 address)
 				   last ? code_syscall(last) : ANY_SYSCALL,
 				   last ? last->image : NULL);
 	forget_pc(f);
+	f->agreed = f->instructions;
 	f->excepted = true;
 }
 
@@ -472,6 +486,13 @@ void follow_trace_off(struct follower *f)
 	suspend(f);
 	forget_pc(f);
 	f->depth = 0;
+}
+
+/* A tracer that is stopped has sent an exception first. Otherwise it has left code out. */
+void follow_trace_on(struct follower *f)
+{
+	f->skipped |= (f->branch || !f->away) && !is_kernel_address(f->pc);
+	follow_trace_off(f);
 }
 
 void follow_stop(struct follower *f)

@@ -24,7 +24,7 @@ struct spot {
 
 enum event_type {
 	EVENT_HW_ID,
-	EVENT_GAP,
+	EVENT_GAP,		/* which puts the @value instructions before it in doubt */
 	EVENT_TIME,		/* the timestamp is @value */
 	EVENT_END,		/* of a piece of trace */
 	/* Only for a listener that asks for the flow: */
@@ -49,6 +49,8 @@ struct follower {
 	u64 pc;
 	u64 instructions, cycles;	/* in this piece so far */
 	u64 lost_bytes;		/* of this piece, that could not be followed */
+	u64 agreed;		/* @instructions when the trace last confirmed the address */
+	bool skipped;		/* in this piece, trace went off while user code ran on */
 	bool wants_flow;
 	bool calls_only;	/* but not the branches and jumps within a function */
 	bool has_pc, has_context, is_64bit;
@@ -80,6 +82,7 @@ void follow_start(struct follower *f, const struct piece *piece);
 void follow_tell(struct follower *f, const struct event *event);
 void follow_gap(struct follower *f, struct gap gap);
 void follow_restart(struct follower *f);
+void follow_trace_on(struct follower *f);
 void follow_trace_off(struct follower *f);
 void follow_context(struct follower *f, bool is_64bit, s32 tid);
 void follow_address(struct follower *f, u64 address);

@@ -49,8 +49,10 @@ static void take_resolved(void *context, const struct packet *packet)
 	/* The instructions of a transaction that fails did run, and stay counted. */
 	case PACKET_TRANS_FAIL:
 	case PACKET_RESET:
-	case PACKET_TRACE_ON:
 		follow_trace_off(f);
+		break;
+	case PACKET_TRACE_ON:
+		follow_trace_on(f);
 		break;
 	case PACKET_TIMESTAMP:
 		follow_tell(f, &(struct event){ .type = EVENT_TIME, .value = packet->value });

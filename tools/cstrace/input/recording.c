@@ -14,6 +14,8 @@
 #define BUILD_ID_HAS_SIZE	BIT(15)
 #define BUILD_ID_NAME		28
 #define COPY_ALIGN		8
+#define CONFIG1_STROBE		0xffffffffULL
+#define CONFIG2_CONFIGID	0xffffffff00000000ULL	/* the one configuration strobes */
 
 /* The words that AUXTRACE_INFO has first, and those that it has for each tracer. */
 enum { INFO_TYPE, INFO_VERSION, INFO_CPUS, INFO_SNAPSHOT, INFO_WORDS };
@@ -62,6 +64,7 @@ static int read_info(struct first_pass *pass, const struct record *record)
 	if (version > INFO_VERSION_MAX)
 		return complain("%s: CoreSight header version %llu is too new", name, version);
 	pass->rec->snapshot = record_word(record, INFO_SNAPSHOT);
+	pass->rec->pmu_type = record_word(record, INFO_CPUS) >> 32;
 
 	for (u32 left = record_word(record, INFO_CPUS); left; left--) {
 		size_t first = at + (version ? 3 : 2);
@@ -186,17 +189,10 @@ static int take_record(struct first_pass *pass, const struct record *record)
 
 static void read_features(struct recording *rec)
 {
-	struct extent release = rec->file.features[FEATURE_OSRELEASE];
 	struct record_reader reader;
 	struct record record;
-	char text[80] = {};
 
-	/* A string here is a 32-bit length and then the text. */
-	if (release.size &&
-	    perf_file_read(&rec->file, text, min_u64(release.size, sizeof(text) - 1),
-			   release.offset))
-		rec->images.release = format("%s", text + 4);
-
+	rec->images.release = perf_file_release(&rec->file);
 	reader_start_feature(&reader, &rec->file, FEATURE_BUILD_ID);
 	while (reader_next(&reader, &record))
 		add_build_id(rec, &record);
@@ -267,8 +263,33 @@ int recording_open(struct recording *rec, const char *name, const char *symfs,
 	return 0;
 }
 
+/* Complete the verdict with what the records tell, as opposed to the trace. */
+void recording_judge(struct recording *rec)
+{
+	const struct perf_event_attr *attr = table_find(&rec->file.attrs, rec->pmu_type, 0);
+	struct verdict *verdict = &rec->verdict;
+
+	/* The trace of a filter and that of strobing look alike. */
+	if (attr && ((attr->config1 & CONFIG1_STROBE) || (attr->config2 & CONFIG2_CONFIGID)))
+		verdict->reasons = (verdict->reasons & ~WHY_FILTERED) | WHY_STROBED;
+	if (perf_file_has_filter(&rec->file))
+		verdict->reasons |= WHY_FILTERED;
+	if (rec->tracers.used < perf_file_online_cpus(&rec->file))
+		verdict->reasons |= WHY_SOME_CPUS;
+	if (rec->snapshot)
+		verdict->reasons |= WHY_SNAPSHOT;
+	if (!verdict->instructions && !verdict->gaps)
+		verdict->reasons |= WHY_EMPTY;
+	if (rec->tasks.nr_forks && !rec->cpu_wide &&
+	    (rec->per_thread || (attr && !attr->inherit))) {
+		verdict->reasons |= WHY_UNTRACED_THREADS;
+		verdict->untraced_threads = rec->tasks.nr_forks;
+	}
+}
+
 void recording_close(struct recording *rec)
 {
+	verdict_free(&rec->verdict);
 	folder_free(rec->folder);
 	free(rec->copies);
 	table_free(&rec->tracers);

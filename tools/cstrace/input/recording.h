@@ -3,6 +3,7 @@
 #ifndef CSTRACE_RECORDING_H
 #define CSTRACE_RECORDING_H
 
+#include "input/verdict.h"
 #include "perfdata/idmap.h"
 #include "perfdata/sinkname.h"
 #include "program/tasks.h"
@@ -37,10 +38,13 @@ struct recording {
 	bool per_thread;
 	bool cpu_wide;		/* trace goes on across task switches */
 	bool snapshot;
+	u32 pmu_type;
+	struct verdict verdict;	/* once it has been decoded */
 };
 
 int recording_open(struct recording *rec, const char *name, const char *symfs,
 		   const char *buildid_dir);
+void recording_judge(struct recording *rec);
 void recording_close(struct recording *rec);
 void recording_sink_name(const struct recording *rec, u32 sink, char name[SINK_NAME_MAX]);
 const struct aux_copy *recording_copy_for(const struct recording *rec, s32 ring, u64 start,

@@ -185,8 +185,10 @@ static void take_range(struct splitter *s, s32 ring, u64 start, u64 end)
 	u64 skip, size;
 
 	/* What follows the last snapshot was never asked for. */
-	if (!copy && s->rec->snapshot)
+	if (!copy && s->rec->snapshot) {
+		s->rec->verdict.reasons |= WHY_OUTRAN;
 		return;
+	}
 	if (!copy || copy->position > start)
 		lose(s, s->rec->snapshot ? GAP_OVERWRITTEN : GAP_TRUNCATED);
 	if (!copy || copy->position >= end)

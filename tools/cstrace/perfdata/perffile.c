@@ -36,7 +36,9 @@ static void add_event(struct perf_file *file, const u8 *raw_attr, const u8 *ids,
 	struct perf_event_attr attr = {};
 	u64 type;
 
-	memcpy(&attr, raw_attr, PERF_ATTR_SIZE_VER0);
+	memcpy(&attr, raw_attr, PERF_ATTR_SIZE_VER1);
+	if (!table_find(&file->attrs, attr.type, 0))
+		memcpy(table_obtain(&file->attrs, attr.type, 0, sizeof(attr)), &attr, sizeof(attr));
 	type = attr.sample_id_all ? attr.sample_type & SAMPLE_ID_FIELDS : 0;
 	if (!file->nr_events++) {
 		file->sample_type = type;
@@ -56,13 +58,13 @@ static int read_events(struct perf_file *file, const struct file_header *header)
 {
 	u64 total = 0;
 
-	if (header->attr_size < PERF_ATTR_SIZE_VER0 + sizeof(struct extent) ||
+	if (header->attr_size < PERF_ATTR_SIZE_VER1 + sizeof(struct extent) ||
 	    !inside(file, header->attrs) || header->attrs.size < header->attr_size)
 		return -1;
 
 	for (u64 i = 0; i < header->attrs.size / header->attr_size; i++) {
 		u64 at = header->attrs.offset + i * header->attr_size;
-		u8 attr[PERF_ATTR_SIZE_VER0], *ids;
+		u8 attr[PERF_ATTR_SIZE_VER1], *ids;
 		struct extent list;
 		bool ok;
 
@@ -97,10 +99,10 @@ static void read_piped_header(struct perf_file *file)
 		u32 size;
 
 		if (record.type == RECORD_FEATURE && record.len >= 8 &&
-		    record_word(&record, 0) == FEATURE_OSRELEASE)
-			file->features[FEATURE_OSRELEASE] =
+		    record_word(&record, 0) < NR_FEATURES)
+			file->features[record_word(&record, 0)] =
 				(struct extent){ record.offset + 16, record.len - 8 };
-		if (record.type != RECORD_HEADER_ATTR || record.len < PERF_ATTR_SIZE_VER0)
+		if (record.type != RECORD_HEADER_ATTR || record.len < PERF_ATTR_SIZE_VER1)
 			continue;
 		size = load32(record.body + offsetof(struct perf_event_attr, size));
 		if (size <= record.len)
@@ -208,4 +210,5 @@ void perf_file_close(struct perf_file *file)
 	free(file->directory);
 	free(file->repeats);
 	table_free(&file->events);
+	table_free(&file->attrs);
 }

@@ -12,6 +12,8 @@
 enum {
 	FEATURE_BUILD_ID = 2,
 	FEATURE_OSRELEASE = 4,
+	FEATURE_NRCPUS = 7,
+	FEATURE_CMDLINE = 11,
 	FEATURE_SIMPLEPERF_TASKS = 134,	/* records of the tasks that were already running */
 };
 
@@ -37,6 +39,7 @@ struct perf_file {
 	size_t nr_events;
 	u64 sample_type;	/* of the first event */
 	struct table events;	/* by sample ID */
+	struct table attrs;	/* the first of each PMU, by its type */
 	u64 *repeats;		/* the numbers of records to pass over, in order */
 	size_t nr_repeats;
 };
@@ -44,5 +47,9 @@ struct perf_file {
 int perf_file_open(struct perf_file *file, const char *name);
 void perf_file_close(struct perf_file *file);
 bool perf_file_read(const struct perf_file *file, void *to, size_t len, u64 offset);
+
+char *perf_file_release(const struct perf_file *file);
+u32 perf_file_online_cpus(const struct perf_file *file);
+bool perf_file_has_filter(const struct perf_file *file);
 
 #endif

@@ -152,6 +152,7 @@ static void apply_fork(struct tasks *tasks, const struct change *change)
 	struct thread *thread;
 
 	/* FORK_EXEC marks a task that was already running; its mappings follow. */
+	tasks->nr_forks += !(change->misc & PERF_RECORD_MISC_FORK_EXEC);
 	if (change->pid == change->tid && !(change->misc & PERF_RECORD_MISC_FORK_EXEC)) {
 		const struct space *from = current_space(tasks, change->parent_pid);
 		struct space *to = new_space(tasks, change->pid, change->moment);

@@ -31,6 +31,7 @@ struct tasks {
 	struct table ids;
 	struct space **spaces;
 	size_t nr_spaces;
+	u64 nr_forks;		/* of threads and processes, while recording */
 	/* When addresses changed their meaning: by an exec, or by a contested mapping. */
 	struct moments execs, contests;
 	struct table dumps;	/* the functions of each jitdump, by image */

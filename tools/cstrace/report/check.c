@@ -94,6 +94,23 @@ static int by_cpu_and_sink(const void *left, const void *right)
 	return a->cpu != b->cpu ? compare(a->cpu, b->cpu) : compare(a->sink, b->sink);
 }
 
+static void print_verdict(FILE *out, const struct verdict *verdict)
+{
+	char *why = verdict_why(verdict);
+
+	if (*why)
+		fprintf(out, "verdict %s: %s\n", verdict_word(verdict), why);
+	if (verdict->gaps)
+		fprintf(out, "incomplete: %llu gap%s, ", verdict->gaps,
+			verdict->gaps == 1 ? "" : "s");
+	else if (verdict_has_loss(verdict))
+		fprintf(out, "incomplete: %s, ", why);
+	else
+		fprintf(out, "%s: ", verdict_word(verdict));
+	fprintf(out, "%llu bytes, %llu instructions\n", verdict->bytes, verdict->instructions);
+	free(why);
+}
+
 static int run_check(struct recording *rec, const struct options *options)
 {
 	static const struct listener listener = {
@@ -102,10 +119,10 @@ static int run_check(struct recording *rec, const struct options *options)
 		.finish = finish,
 	};
 	struct tally all = { .out = options->out };
-	u64 gaps = decode(rec, options->jobs, &listener, &all);
-	struct amount *rows = table_sorted(&all.amounts, sizeof(*rows), by_cpu_and_sink);
-	struct amount total = {};
+	struct amount *rows;
 
+	decode(rec, options->jobs, &listener, &all);
+	rows = table_sorted(&all.amounts, sizeof(*rows), by_cpu_and_sink);
 	for (size_t i = 0; i < all.amounts.used; i++) {
 		char sink[SINK_NAME_MAX];
 
@@ -114,18 +131,13 @@ static int run_check(struct recording *rec, const struct options *options)
 			rows[i].source.cpu, sink, rows[i].bytes, rows[i].instructions);
 		fprintf(all.out, " timestamps=%llu cycles=%llu\n", rows[i].timestamps,
 			rows[i].cycles);
-		add_up(&total, &rows[i]);
 	}
-	if (gaps)
-		fprintf(all.out, "incomplete: %llu gap%s, ", gaps, gaps == 1 ? "" : "s");
-	else
-		fputs("whole: ", all.out);
-	fprintf(all.out, "%llu bytes, %llu instructions\n", total.bytes, total.instructions);
+	print_verdict(all.out, &rec->verdict);
 
 	free(rows);
 	table_free(&all.amounts);
 	table_free(&all.told);
-	return gaps ? EXIT_GAPS : EXIT_WHOLE;
+	return verdict_has_loss(&rec->verdict) ? EXIT_GAPS : EXIT_WHOLE;
 }
 
 DEFINE_COMMAND(check) = {
@@ -134,7 +146,8 @@ DEFINE_COMMAND(check) = {
 	.operands = "[FILE]",
 	.summary = "amounts, trace IDs and gaps; exits 0 whole, 1 gaps, 2 unreadable",
 	.details = "Print each trace ID and each gap in order, then the amounts for each CPU\n"
-		   "and sink. Exits 0 if the trace is whole, 1 with gaps, 2 if unreadable.\n",
+		   "and sink, and the verdict. Exits 0 if all that was asked for is there, 1 if\n"
+		   "the trace has gaps, is empty or lacks threads, and 2 if it is unreadable.\n",
 	.options = READING_OPTIONS,
 	.read = run_check,
 };

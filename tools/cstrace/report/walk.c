@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "report/losses.h"
 #include "report/walk.h"
 
 /* One worker's place in its piece. It follows the walker's own state. */
@@ -10,7 +9,6 @@ struct cursor {
 	s32 tid;
 	const struct image *unnamed_in;
 	const struct symbols *stand_ins;	/* of that image */
-	struct losses losses;
 };
 
 /* The walk in progress; the listener's one shared pointer is the report's. */
@@ -20,7 +18,6 @@ static struct {
 	struct clock clock;
 	struct period period;
 	size_t cursor_at;
-	struct losses losses;
 } walking;
 
 static struct cursor *cursor_of(const struct worker *worker)
@@ -124,8 +121,6 @@ static void on_event(struct worker *worker, const struct follower *f, const stru
 	struct walk_step *step = &cursor->step;
 	u64 count;
 
-	if (event->type != EVENT_BRANCH)
-		losses_note(&cursor->losses, f, event);
 	if (!walking.walker->step)
 		return;
 	if (!cursor->in_piece)
@@ -152,12 +147,6 @@ static void on_event(struct worker *worker, const struct follower *f, const stru
 	cursor->in_piece = event->type != EVENT_END && f->piece->type == PIECE_TRACE;
 }
 
-static void finish(struct worker *worker)
-{
-	losses_move(&walking.losses, &cursor_of(worker)->losses);
-	walking.walker->finish(worker);
-}
-
 void walk(struct recording *rec, const struct options *options, const struct walker *walker,
 	  void *shared)
 {
@@ -168,7 +157,7 @@ void walk(struct recording *rec, const struct options *options, const struct wal
 		.state_size = cursor_at + sizeof(struct cursor),
 		.event = on_event,
 		.flush = walker->flush,
-		.finish = finish,
+		.finish = walker->finish,
 	};
 
 	walking.walker = walker;
@@ -176,9 +165,7 @@ void walk(struct recording *rec, const struct options *options, const struct wal
 	walking.clock = clock_of(rec, options->timestamp_hz);
 	walking.period = selection_period(&options->selection, &walking.clock);
 	walking.cursor_at = cursor_at;
-	walking.losses = (struct losses){};
 	decode(rec, options->jobs, &listener, shared);
 	if (!walker->quiet)
-		losses_tell(&walking.losses);
-	losses_free(&walking.losses);
+		verdict_tell(&rec->verdict);
 }

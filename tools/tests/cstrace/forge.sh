@@ -109,7 +109,7 @@ tracer()
 {
 	local registers=("${configr:-1}" 0x10 0x28000ea1 0x4100f433 0x488 0 0xcc "$@")
 
-	record 70 0 "$(le 8 3 2 1 "${snapshot:-0}" $(($# ? 0x5050505050505050 : 0x4040404040404040)) 0 \
+	record 70 0 "$(le 8 3 2 $((8 << 32 | 1)) "${snapshot:-0}" $(($# ? 0x5050505050505050 : 0x4040404040404040)) 0 \
 		${#registers[@]} "${registers[@]}")"
 }
 
@@ -152,7 +152,8 @@ perf_data()
 		table=$(le 8 $((248 + size + 16)) "$(bytes "$section" | wc -c)")$section
 	fi
 	bytes "$(printf PERFILE2 | basenc --base16)$(le 8 104 144 104 144 248 "$size" 0 0 "${bitmap[@]}")" \
-		"$(le 4 8 128)$(le 8 0 1 $((${timed:+4 | }0x83)) 0 $((1 << 18)))$(repeated 96 00)" \
+		"$(le 4 8 128)$(le 8 0 1 $((${timed:+4 | }0x83)) 0 $((1 << 18 | 2)) 0 "${config1:-0}")" \
+		"$(repeated 80 00)" \
 		"$@" "$table" >forged.data
 }
 
@@ -162,5 +163,5 @@ verdict()
 	cstrace check "$@" 2>&1 | awk -F ': ' '
 		/^gap/ { printf "%s, ", $2 }
 		/^cstrace/ { print }
-		/^(whole|incomplete)/ { print words[split($0, words, " ") - 1] }'
+		/^(whole|sampled|partial|incomplete)/ { print words[split($0, words, " ") - 1] }'
 }

@@ -59,7 +59,7 @@ static void read_folder(const u8 *data, size_t size)
 	};
 	static const struct listener counting = { .finish = finish };
 	static const struct listener listening = { .wants_flow = true, .finish = finish };
-	u64 counted = 0, heard = 0;
+	u64 counted = 0, heard = 0, gaps;
 	struct recording rec;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
@@ -73,8 +73,10 @@ static void read_folder(const u8 *data, size_t size)
 	}
 	if (recording_open(&rec, ".", NULL, NULL))
 		return;
-	if (decode(&rec, 1, &counting, &counted) != decode(&rec, 1, &listening, &heard) ||
-	    counted != heard)
+	decode(&rec, 1, &counting, &counted);
+	gaps = rec.verdict.gaps;
+	decode(&rec, 1, &listening, &heard);
+	if (gaps != rec.verdict.gaps || counted != heard)
 		abort();
 	recording_close(&rec);
 }

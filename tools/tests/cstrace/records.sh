@@ -199,6 +199,38 @@ files()
 		cstrace check forged
 }
 
+# judged NAME STATUS VERDICT WARNING RECORD...
+judged()
+{
+	perf_data "$(tracer $ete)" "$(mapping /loop)" "${@:5}"
+	gives "$1" "$2" $'verdict '"$3"$'\n' cstrace check forged
+	tap_like "and a report says so" "$(cstrace profile forged 2>&1)" "warning: [^:]*$4"
+}
+
+verdicts()
+{
+	local turn section fork
+
+	turn=$(raw "$(start)" $E)
+	config1=0x40100 judged "strobed trace is sampled" 0 'sampled: strobed' strobed "$turn"
+	judged "trace that skips code is filtered" 0 'partial: filtered' filtered \
+		"$(raw "$(start)" $E $on "$(here 0)" $E)"
+	section=$(le 4 2 16)$(text --filter)$(le 4 8)$(text 'stop f')
+	feature=11 judged "so it is if perf had a filter" 0 'partial: filtered' filtered "$turn"
+	section=$(le 4 4 4)
+	feature=7 judged "one CPU of four is partial" 0 'partial: only some CPUs' 'some CPUs' "$turn"
+	snapshot=1 judged "a snapshot may be whole" 0 'whole: a snapshot' snapshot "$turn"
+	snapshot=1 judged "but not if the program ran on" 0 'partial: a snapshot, without its end' \
+		'after the last snapshot' "$turn" "$(aux 91 64 0x102)"
+	judged "no trace is not whole" 1 'partial: empty' empty
+	fork=$(record 7 0 "$(le 4 100 100 101 100 0 0)")
+	judged "a thread's recording lacks what it forks" 1 'partial: 1 untraced thread' \
+		'lacks 1 forked thread' "$fork" "$turn"
+	judged "a misfit casts doubt back to the last exception" 1 \
+		'doubtful: 1 gap, 8 instructions in doubt' '8 instructions may be wrong' \
+		"$(raw "$(start)" $E "$(irq 0)" $on "$(here 0)" $E $E $N)"
+}
+
 # jit_entry TYPE BODY...
 jit_entry()
 {
@@ -253,5 +285,6 @@ programs
 replaced
 without_context
 files
+verdicts
 jitdumps
 tap_done

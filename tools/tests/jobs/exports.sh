@@ -35,7 +35,7 @@ tap_is "export: recordings add up" \
 	"$(reads export --format llvm "${server[@]}" -i slow/perf.data | covered)" $((2 * own))
 
 strobed=$(reads export --format llvm --object slow/server strobed.data | covered)
-gives "strobing: the time between windows is no gap" 0 'whole: ' "$program" check --symfs symfs strobed.data
+gives "strobing: the time between windows is no gap" 0 'sampled: ' "$program" check --symfs symfs strobed.data
 tap_is "strobing: the ranges hold one instruction in eight" $(((own + strobed / 2) / strobed)) 8
 tap_like "strobing: that time is a slice of its own" "$(reads timeline --real-time strobed.data)" \
 	'"name":"\[not traced\]"'

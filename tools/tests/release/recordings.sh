@@ -9,6 +9,10 @@
 #	options		cs_etm/timestamp,cycacc,retstack,contextid/u --per-thread
 #	snapshot	cs_etm//u --per-thread -Se -m,128K
 #	sink		cs_etm/@tmc_etr0/u --per-thread, which has a gap
+#	strobed		cs_etm/strobe_window=500,strobe_period=4/u --per-thread, whose
+#			last line of "check" is corrected from "whole"
+#	wrapped		cs_etm//u --per-thread -Se -m,16K
+#	trbe-NAME	the like on the board v9:4; the wrapped one is by CPU
 #
 # test:
 set -uo pipefail
@@ -35,6 +39,6 @@ for recording in "$top"/tools/tests/release/*/*.data; do
 	tap_is "$title: its lines" "$(grep -Fxf "$name.check" <<<"$output")" "$(<"$name.check")"
 	tap_is "$title: profile" "$(cstrace profile --csv 2>/dev/null)" "$(<"$name.csv")"
 	tap_is "$title: branches" "$(cstrace branches 2>/dev/null | sha256sum)" \
-		"$(sed -n "s/$name.branches\$/-/p" branches.sha256)"
+		"$(sed -n "s/ $name.branches\$/ -/p" branches.sha256)"
 done
 tap_done

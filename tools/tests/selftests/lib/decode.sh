@@ -169,7 +169,7 @@ gap_causes()
 # The bytes of packets that cstrace could use, without frames or padding.
 trace_bytes()
 {
-	verdict "$1" | sed -nE 's/^(whole|incomplete):.* ([0-9]+) bytes.*/\2/p'
+	verdict "$1" | sed -nE 's/^(whole|sampled|partial|incomplete):.* ([0-9]+) bytes.*/\2/p'
 }
 
 # The CPU of each HW_ID record, sorted.

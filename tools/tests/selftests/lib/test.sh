@@ -160,7 +160,7 @@ decoded()
 # whole NAME FILE: cstrace finds no gap.
 whole()
 {
-	decoded "$1: nothing is missing" '=~' 'status 0$' verdict "$2"
+	decoded "$1: nothing is missing" '=~' 'status 0$|incomplete: [0-9]+ untraced' verdict "$2"
 }
 
 # The drivers' log lines since mark_log.
