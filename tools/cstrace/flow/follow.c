@@ -99,22 +99,20 @@ static void mismatch(struct follower *f)
 		    "the trace does not fit the kernel's code, which may have been patched");
 }
 
-/* The instruction @skip bytes into the block at @pc, which is in @symbol. */
-static inline struct spot spot_in(const struct block *block, u64 pc, u64 skip,
-				  const struct symbol *symbol)
+/* The instruction @skip bytes into the block at @pc. */
+static inline struct spot spot_in(const struct block *block, u64 pc, u64 skip)
 {
 	return (struct spot){
 		.address = pc + skip,
 		.image = block->image,
-		.symbol = symbol,
+		.symbol = block->symbol,
 		.offset = block->offset + skip,
-		.into = symbol ? block->offset + skip - symbol->start : 0,
 	};
 }
 
 static inline struct spot spot_at(const struct block *block, u64 pc)
 {
-	return block ? spot_in(block, pc, 0, block->first) : (struct spot){ .address = pc };
+	return block ? spot_in(block, pc, 0) : (struct spot){ .address = pc };
 }
 
 static inline void tell_branch(struct follower *f, const struct block *from, u64 from_pc)
@@ -124,10 +122,20 @@ static inline void tell_branch(struct follower *f, const struct block *from, u64
 	if (!follower_tells(f, from, f->block))
 		return;
 	event->kind = from->kind;
-	event->from = spot_in(from, from_pc, INSN_SIZE * (from->nr_insns - 1), from->last);
+	event->from = spot_in(from, from_pc, INSN_SIZE * (from->nr_insns - 1));
 	event->to = spot_at(f->block, f->has_pc ? f->pc : 0);
 	event->value = f->block && is_call(from, f->block);
 	follow_tell(f, event);
+}
+
+static void tell_run_on(struct follower *f, const struct block *from, u64 from_pc)
+{
+	follow_tell(f, &(struct event){
+		.type = EVENT_BRANCH,
+		.kind = BRANCH_NONE,
+		.from = spot_in(from, from_pc, INSN_SIZE * (from->nr_insns - 1)),
+		.to = spot_at(f->block, f->pc),
+	});
 }
 
 static struct block *search(struct follower *f, u64 address, struct gap *gap)
@@ -290,13 +298,15 @@ static void run(struct follower *f, struct block *block)
 	f->instructions += block->nr_insns;
 }
 
-/* Run on into the next view, as no branch ends this one. */
+/* Run on into the next function or view, as no branch ends this one. */
 static struct block *run_through(struct follower *f, struct block *block)
 {
 	run(f, block);
 	f->pc += block->step[0];
 	f->block = NULL;
-	return settle(f, true);
+	if (follower_tells_run_on(f, block, settle(f, true)))
+		tell_run_on(f, block, f->pc - block->step[0]);
+	return f->block;
 }
 
 /* A piece that starts in a loss may well have atoms inside its first sync sequence. */
@@ -354,8 +364,11 @@ static inline void take_atom(struct follower *f, bool taken)
 	if (!next)
 		next = block_at_pc(f);
 	f->block = next;
-	if (!taken || block->kind == BRANCH_BARRIER)
+	if (!taken || block->kind == BRANCH_BARRIER) {
+		if (follower_tells_run_on(f, block, next))
+			tell_run_on(f, block, pc);
 		return;
+	}
 	if (next)
 		next->calls += is_call(block, next);
 	if (block->kind == BRANCH_CALL)

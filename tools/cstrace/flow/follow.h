@@ -19,7 +19,6 @@ struct spot {
 	const struct image *image;	/* NULL if no known code is there */
 	const struct symbol *symbol;
 	u64 offset;		/* in the image */
-	u64 into;		/* bytes from the symbol's start */
 };
 
 enum event_type {
@@ -99,8 +98,14 @@ static inline bool follower_tells(const struct follower *f, const struct block *
 				  const struct block *to)
 {
 	return f->wants_flow &&
-	       !(f->calls_only && from->kind < BRANCH_CALL && to && to->first == from->last &&
-		 to->image == from->image);
+	       !(f->calls_only && from->kind < BRANCH_CALL && to && to->symbol == from->symbol);
+}
+
+/* Likewise when @from runs on into @to, which is a branch of BRANCH_NONE. */
+static inline bool follower_tells_run_on(const struct follower *f, const struct block *from,
+					 const struct block *to)
+{
+	return f->wants_flow && to && to->symbol != from->symbol;
 }
 
 static inline s32 follower_tid(const struct follower *f)

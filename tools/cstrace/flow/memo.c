@@ -155,8 +155,8 @@ static u32 plan_stride(struct follower *f, struct stride *stride)
 		if (block->indirect)
 			return atoms.count ? NO_STATE : state_of(block, true);
 		next = code_link(&f->code, block, taken);
-		if (!next ||
-		    (taken && block->kind != BRANCH_BARRIER && !only_counts(f, block, next)))
+		if (!next || (taken && block->kind != BRANCH_BARRIER ?
+			      !only_counts(f, block, next) : follower_tells_run_on(f, block, next)))
 			return NO_STATE;
 		block = next;
 	}

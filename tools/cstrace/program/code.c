@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "program/code.h"
+#include "program/functions.h"
 
 #define MAX_BLOCK	BIT(20)
 #define SYSCALL_REACH	32	/* instructions between setting x8 and the SVC */
@@ -64,20 +65,19 @@ static void end_with(struct block *block, const struct encoding *encoding, u32 i
 	}
 }
 
-static void describe(struct block *block, const struct view *view, u64 offset, u32 nr_insns)
+static void describe(struct block *block, const struct view *view, const struct symbol *symbol,
+		     u64 offset, u32 nr_insns)
 {
-	const struct image *image = view->image;
-	u64 size = nr_insns * INSN_SIZE, end;
+	u64 size = nr_insns * INSN_SIZE;
 
 	block->view = view;
-	block->image = image;
+	block->image = view->image;
 	block->offset = offset;
 	block->nr_insns = nr_insns;
 	block->step[0] = (s64)size;
 	block->step[1] = (s64)size;
-	block->first = symbols_find(&image->symbols, offset, &end);
-	block->last = symbols_find(&image->symbols, offset + size - INSN_SIZE, &end);
-	block->is_entry = block->first && block->first->start == offset;
+	block->symbol = symbol;
+	block->is_entry = symbol && symbol->start == offset;
 }
 
 /* The lasting copy of @view. */
@@ -97,11 +97,14 @@ const struct view *code_view(struct code *code, struct view view)
 
 static struct block *scan(struct code *code, const struct view *view, u64 offset)
 {
+	const struct symbol *symbol = symbol_or_stand_in(view->image, offset);
 	u64 limit = min_u64((view->end - offset) / INSN_SIZE, MAX_BLOCK);
 	const struct encoding *encoding = NULL;
 	u32 nr_insns = 0, insn = 0;
 	struct block *block;
 
+	if (symbol)
+		limit = min_u64(limit, (symbol->end - offset + INSN_SIZE - 1) / INSN_SIZE);
 	while (!encoding && nr_insns < limit) {
 		insn = load32(view->image->bytes + offset + INSN_SIZE * nr_insns++);
 		encoding = classify(insn, view->flags & VIEW_WFX);
@@ -111,7 +114,7 @@ static struct block *scan(struct code *code, const struct view *view, u64 offset
 	block = table_obtain(&code->whole, offset, (unsigned long)view, sizeof(*block));
 	block->number = code->whole.used;
 	code->numbered[block->number - 1] = block;
-	describe(block, view, offset, nr_insns);
+	describe(block, view, symbol, offset, nr_insns);
 	if (encoding)
 		end_with(block, encoding, insn);
 	return block;
@@ -149,7 +152,7 @@ struct block *code_prefix(struct code *code, const struct block *whole, u32 nr_i
 					   sizeof(*block));
 
 	if (!block->image)
-		describe(block, whole->view, whole->offset, nr_insns);
+		describe(block, whole->view, whole->symbol, whole->offset, nr_insns);
 	return block;
 }
 

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A64 code, cut into blocks: runs of instructions that end with one for which
- * the tracer sends an atom. Each is scanned once, and is known by its offset in
- * its image, so that it serves every process that maps the image anywhere.
+ * the tracer sends an atom, or with their function. Each is scanned once, and is
+ * known by its offset in its image, so that it serves every process that maps
+ * the image anywhere.
  *
  * A "view" is a range of an image that is mapped as a whole or not at all.
  * Blocks, and the links between them, never leave their view: what lies beyond
@@ -50,7 +51,7 @@ struct block {
 	const struct view *view;
 	const struct image *image;
 	u64 offset;
-	const struct symbol *first, *last;
+	const struct symbol *symbol;	/* or its stand-in */
 };
 
 /* One decoding thread's blocks. */
@@ -80,7 +81,7 @@ static inline bool fits_atom(const struct block *block, bool taken)
 static inline bool is_call(const struct block *from, const struct block *to)
 {
 	return from->kind == BRANCH_CALL ||
-	       (from->kind < BRANCH_CALL && to->is_entry && to->first != from->last);
+	       (from->kind < BRANCH_CALL && to->is_entry && to->symbol != from->symbol);
 }
 
 #endif

@@ -49,12 +49,14 @@ static void add_hex(struct buf *text, u64 value)
 static void add_spot(struct buf *text, const struct spot *spot)
 {
 	add_hex(text, spot->address);
-	add_text(text, " ");
-	add_text(text, symbol_name(spot->symbol));
-	if (spot->symbol) {
-		add_text(text, "+");
-		add_hex(text, spot->into);
+	if (!spot->symbol || spot->symbol->stands_in) {
+		add_text(text, " [unknown]");
+		return;
 	}
+	add_text(text, " ");
+	add_text(text, spot->symbol->name);
+	add_text(text, "+");
+	add_hex(text, spot->offset - spot->symbol->start);
 }
 
 static void flush(struct worker *worker)
@@ -126,7 +128,7 @@ static void on_step(struct worker *worker, const struct walk_step *step)
 	const struct event *event = step->event;
 	struct lines *lines = worker->state;
 
-	if (event->type != EVENT_BRANCH || !step->selected)
+	if (event->type != EVENT_BRANCH || event->kind == BRANCH_NONE || !step->selected)
 		return;
 	if (selects_code(selection) && !is_selected(selection, &event->from) &&
 	    !is_selected(selection, &event->to))

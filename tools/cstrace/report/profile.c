@@ -59,7 +59,7 @@ static void add_blocks(struct worker *worker)
 
 static bool is_entry(const struct spot *spot)
 {
-	return spot->symbol && !spot->symbol->stands_in && !spot->into;
+	return spot->symbol && spot->symbol->start == spot->offset;
 }
 
 /* The blocks count for all threads and times, so a selection counts by their rules itself. */

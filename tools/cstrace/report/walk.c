@@ -7,8 +7,6 @@ struct cursor {
 	u64 instructions;	/* in the piece, up to the last event */
 	bool in_piece, cpu_selected, time_selected;
 	s32 tid;
-	const struct image *unnamed_in;
-	const struct symbols *stand_ins;	/* of that image */
 };
 
 /* The walk in progress; the listener's one shared pointer is the report's. */
@@ -52,19 +50,6 @@ static void start_piece(struct cursor *cursor, const struct follower *f)
 	set_time(cursor, 0);
 }
 
-static void name_spot(struct cursor *cursor, struct spot *spot)
-{
-	u64 end;
-
-	if (spot->symbol || !spot->image)
-		return;
-	if (cursor->unnamed_in != spot->image)
-		cursor->stand_ins = stand_ins(spot->image);
-	cursor->unnamed_in = spot->image;
-	spot->symbol = symbols_find(cursor->stand_ins, spot->offset, &end);
-	spot->into = spot->symbol ? spot->offset - spot->symbol->start : 0;
-}
-
 static void take_step(struct worker *worker, struct walk_step *step, const struct event *event,
 		      u64 count)
 {
@@ -75,44 +60,6 @@ static void take_step(struct worker *worker, struct walk_step *step, const struc
 		step->start = event->to;
 	else
 		step->start = spot_after(step->start, count);
-}
-
-/* Step over the ends of functions that @count instructions cross. Returns those left. */
-static u64 run_on(struct worker *worker, struct walk_step *step, u64 count)
-{
-	while (step->start.symbol &&
-	       step->start.offset + (count - 1) * INSN_SIZE >= step->start.symbol->end) {
-		u64 end = max_u64(step->start.symbol->end, step->start.offset);
-		u64 within = (end - step->start.offset + INSN_SIZE - 1) / INSN_SIZE;
-		struct event event = {
-			.type = EVENT_BRANCH,
-			.kind = BRANCH_NONE,
-			.from = spot_after(step->start, within - 1),
-			.to = spot_after(step->start, within),
-		};
-
-		event.to.symbol = symbol_or_stand_in(event.to.image, event.to.offset);
-		event.to.into = event.to.symbol ? event.to.offset - event.to.symbol->start : 0;
-		take_step(worker, step, &event, within);
-		count -= within;
-	}
-	return count;
-}
-
-static void take_run(struct worker *worker, struct cursor *cursor, const struct event *event,
-		     u64 count)
-{
-	struct event named;
-
-	if (count)
-		count = run_on(worker, &cursor->step, count);
-	if ((event->from.image && !event->from.symbol) || (event->to.image && !event->to.symbol)) {
-		named = *event;
-		name_spot(cursor, &named.from);
-		name_spot(cursor, &named.to);
-		event = &named;
-	}
-	take_step(worker, &cursor->step, event, count);
 }
 
 static void on_event(struct worker *worker, const struct follower *f, const struct event *event)
@@ -133,7 +80,7 @@ static void on_event(struct worker *worker, const struct follower *f, const stru
 	step->selected = step->thread_selected && cursor->cpu_selected && cursor->time_selected;
 
 	if (walking.walker->detail == WALK_RUNS) {
-		take_run(worker, cursor, event, count);
+		take_step(worker, step, event, count);
 	} else {
 		step->event = event;
 		step->count = count;

@@ -57,7 +57,6 @@ static inline struct spot spot_after(struct spot spot, u64 count)
 {
 	spot.address += count * INSN_SIZE;
 	spot.offset += count * INSN_SIZE;
-	spot.into += count * INSN_SIZE;
 	return spot;
 }
 

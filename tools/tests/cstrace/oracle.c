@@ -171,7 +171,8 @@ static void on_event(struct worker *worker, const struct follower *f, const stru
 	if (f->piece->type != PIECE_TRACE)
 		return;
 	/* An indirect branch is told when its target comes, which may be after a timestamp. */
-	if (event->type == EVENT_TIME || event->type == EVENT_EXEC)
+	if (event->type == EVENT_TIME || event->type == EVENT_EXEC ||
+	    (event->type == EVENT_BRANCH && event->kind == BRANCH_NONE))
 		return;
 	close_range(run, f, event->type == EVENT_BRANCH || f->branch);
 	if (event->type == EVENT_BRANCH || event->type == EVENT_RESUME)
