@@ -30,7 +30,7 @@ static enum trait find_trait(const char *name)
 		[COUNTERS] = "counters", [SYSREG] = "sysreg", [ETE] = "ete", [V2] = "v2",
 		[CATU] = "catu", [WRITE_BACK] = "writeback", [DMA32] = "dma32", [SLOW] = "slow",
 		[CLUSTER_POWER] = "clusterpower", [ACPI] = "acpi",
-		[SPE] = "spe", [SPE_PACKED] = "spe-packed", [DSU] = "dsu",
+		[SPE] = "spe", [SPE_PACKED] = "spe-packed", [DSU] = "dsu", [FAST] = "fast",
 	};
 	const char *known = "";
 

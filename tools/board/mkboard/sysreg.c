@@ -66,6 +66,8 @@ void add_units(const struct board *board, struct node *bus)
 {
 	if (has_trait(board, 0, VHE))
 		prop_set_flag(bus, "csmodel,vhe");
+	if (has_trait(board, 0, FAST))
+		prop_set_flag(bus, "csmodel,fast");
 	if (has_ete(board))
 		add_unit(board, bus, "trbe", "arm,trace-buffer-extension", TRBE_PPI);
 }

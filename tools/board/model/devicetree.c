@@ -164,6 +164,7 @@ struct machine *machine_from_fdt(const void *fdt, void *ram, uint64_t ram_size, 
 
 	b.machine = machine_create(ram, base, window, base + ram_size, report);
 	b.machine->kernel_el = has(fdt, bus, "csmodel,vhe") ? 2 : 1;
+	b.machine->fast = has(fdt, bus, "csmodel,fast");
 	find_gic(fdt, &b.machine->gic);
 	b.devices = must(calloc(fdt_totalsize(fdt) / 4, sizeof(struct device *)));
 	fdt_for_each_subnode(node, fdt, bus)

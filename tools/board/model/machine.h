@@ -38,6 +38,7 @@ struct machine {
 	struct cache *cache;		/* NULL if all devices are coherent */
 	struct gic gic;
 	unsigned int kernel_el;
+	bool fast;			/* its CPUs are as fast as a server's */
 	uint64_t debug_features;	/* that the units add to ID_AA64DFR0_EL1 */
 	uint32_t midr;			/* 0: the emulator's */
 

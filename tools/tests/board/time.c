@@ -19,20 +19,22 @@ static void ring(unsigned int cpu, unsigned int alarm, bool level)
 
 static void start(void)
 {
-	const struct clock_config config = { .cpus = 2, .haste = 1000, .io = &io, .ring = ring };
+	const struct clock_config config = {
+		.cpus = 2, .insn_ps = 4000, .haste = 1000, .io = &io, .ring = ring
+	};
 
 	io = (struct host_io){ .machine = machine };
 	memset(rings, 0, sizeof(rings));
 	c = clock_create(&config);
-	clock_step(c, 0, true);
-	clock_step(c, 1, true);
+	clock_step(c, 0, MODE_USER);
+	clock_step(c, 1, MODE_USER);
 }
 
 /* Returns the time afterwards. */
 static uint64_t work(unsigned int cpu, uint64_t ns)
 {
 	clock_work(c, cpu, ns);
-	clock_step(c, cpu, true);
+	clock_step(c, cpu, MODE_USER);
 	return clock_peek(c, cpu);
 }
 
@@ -43,9 +45,9 @@ static void slowest_cpu(void)
 	EXPECT(work(1, 30 * US), 30 * US);
 	EXPECT(work(1, 200 * US), 100 * US);
 	/* Far ahead, a CPU waits, and then may run only a few instructions. */
-	EXPECT(clock_step(c, 1, true) > US, true);
+	EXPECT(clock_step(c, 1, MODE_USER) > US, true);
 	clock_work(c, 1, 400 * US);
-	EXPECT(clock_step(c, 1, true) < US, true);
+	EXPECT(clock_step(c, 1, MODE_USER) < US, true);
 	clock_destroy(c);
 }
 
@@ -135,6 +137,57 @@ static void stall(void)
 	clock_destroy(c);
 }
 
+/* One that watches a deadline, as a driver does. */
+static void go_round(unsigned int cpu, unsigned int turns)
+{
+	while (turns--) {
+		clock_work(c, cpu, 40);
+		clock_read(c, cpu);
+		clock_spin(c, cpu);
+	}
+}
+
+static void absent_holder(void)
+{
+	start();
+	clock_work(c, 1, 400 * US);
+	clock_step(c, 1, MODE_MASKED);
+	go_round(0, 30);
+	EXPECT(clock_peek(c, 0) < US, true);
+	/* With CPU 1 out of the way, the clock shows all that the spinner was charged. */
+	clock_sleep(c, 1);
+	EXPECT(work(0, 600 * US) < 601 * US, true);
+	clock_destroy(c);
+}
+
+static void working_holder(void)
+{
+	uint64_t step = 0, held = 0;
+
+	start();
+	go_round(0, 1);
+	for (; held < 20 * US; held += step) {
+		step = clock_step(c, 1, MODE_MASKED);
+		EXPECT(step <= 3 * US, true);
+		while (clock_peek(c, 0) < held)
+			go_round(0, 1);
+		clock_work(c, 1, step);
+	}
+	clock_step(c, 1, MODE_MASKED);
+	EXPECT(clock_peek(c, 0) > 16 * US && clock_peek(c, 0) < 24 * US, true);
+	clock_destroy(c);
+}
+
+static void prompt_answer(void)
+{
+	start();
+	clock_call(c, 1, false);
+	work(1, 300 * US);
+	EXPECT(clock_answer(c, 1), true);
+	EXPECT(work(0, 100 * US), 0);
+	clock_destroy(c);
+}
+
 static void modules_share(void)
 {
 	char list[] = "0x1000 8192 1\n0x2000 4096 0\n";
@@ -168,6 +221,9 @@ const struct test time_tests[] = {
 	{ "time: a timer rings on time, also when all sleep", alarm_rings },
 	{ "time: it stands still during the host's I/O", waits_for_host },
 	{ "time: it passes for a CPU that is stalled", stall },
+	{ "time: none is spent spinning for a CPU that the host does not run", absent_holder },
+	{ "time: a spinner waits as long as the CPU in the kernel works", working_holder },
+	{ "time: a CPU answers an interrupt at the time of the call", prompt_answer },
 	{ "a module's share of a stretch has its callees, and spinning apart", modules_share },
 	{ }
 };

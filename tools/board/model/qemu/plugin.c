@@ -80,6 +80,7 @@ static void on_access(unsigned int cpu, qemu_plugin_meminfo_t info, uint64_t vad
 	if (address < setup.machine->window || address >= setup.machine->ram_end)
 		return;
 
+	time_spend(cpu, FRAME_ACCESS_NS);
 	machine_access(setup.machine, cpu, address, BIT(qemu_plugin_mem_size_shift(info)),
 		       qemu_plugin_mem_is_store(info), value_moved(info));
 	vcpu_follow(cpu);

@@ -29,7 +29,7 @@ static void on_kernel_block(unsigned int cpu, void *data)
 
 	if (!enters && !stretch->open)
 		return;
-	if (!vcpu_masks_interrupts(cpu) || (block & BLOCK_RETURNS)) {
+	if (vcpu_mode(cpu) != MODE_MASKED || (block & BLOCK_RETURNS)) {
 		stretch_end(stretch, &longest);
 		return;
 	}

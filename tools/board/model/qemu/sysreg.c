@@ -3,6 +3,7 @@
  * Executes MRS and MSR in QEMU's place, and reports barriers. A board whose CPUs
  * have no units pays for none of it.
  */
+#include "qemu/time.h"
 #include "qemu/vcpu.h"
 
 #define OPCODE_IS_READ	BIT(21)
@@ -27,6 +28,7 @@ static void on_sysreg(unsigned int cpu, void *data)
 	vcpu_follow(cpu);
 	if (!done)
 		return;
+	time_spend(cpu, SYSREG_ACCESS_NS);
 	if (!write)
 		vcpu_write_xt(cpu, data, value);
 	vcpu_skip(cpu, data);

@@ -18,7 +18,10 @@
 
 #define CPUS_PER_AFFINITY	16
 
-/* Translated code counts instructions up to this, and then asks for a step. */
+#define INSN_PS			4000
+#define FAST_INSN_PS		200
+
+/* Translated code counts picoseconds up to this, and then asks for a step. */
 #define STEP_END		BIT_ULL(30)
 
 /* The late-cpu fault: how late, and how long the CPU is then spared. */
@@ -37,7 +40,7 @@ static struct clock *board_clock;
 static struct host_io host_io;
 static struct timed_cpu cpus[MAX_CPUS];
 static qemu_plugin_u64 count;
-static uint64_t tick_ns;
+static uint64_t tick_ns, insn_ps;
 static __thread unsigned int this_cpu;
 
 /* The alarms are the physical and virtual timers of EL1, and then those of EL2. */
@@ -51,15 +54,20 @@ static void ring(unsigned int cpu, unsigned int alarm, bool level)
 /* Tells the clock of the instructions so far. */
 static void book(unsigned int cpu)
 {
-	uint64_t now = qemu_plugin_u64_get(count, cpu);
+	uint64_t ns = (qemu_plugin_u64_get(count, cpu) - cpus[cpu].booked) / PS_PER_NS;
 
-	clock_work(board_clock, cpu, (now - cpus[cpu].booked) * INSN_NS);
-	cpus[cpu].booked = now;
+	clock_work(board_clock, cpu, ns);
+	cpus[cpu].booked += ns * PS_PER_NS;
+}
+
+void time_spend(unsigned int cpu, uint64_t ns)
+{
+	qemu_plugin_u64_add(count, cpu, ns * PS_PER_NS);
 }
 
 static void step_after(unsigned int cpu, uint64_t ns)
 {
-	cpus[cpu].booked = STEP_END - ns / INSN_NS;
+	cpus[cpu].booked = STEP_END - ns * PS_PER_NS;
 	qemu_plugin_u64_set(count, cpu, cpus[cpu].booked);
 }
 
@@ -72,7 +80,7 @@ static void on_step(unsigned int cpu, void *unused)
 	power_cpu_runs(setup.machine, cpu);
 	cpus[cpu].awake = true;
 	book(cpu);
-	step_after(cpu, clock_step(board_clock, cpu, !vcpu_masks_interrupts(cpu)));
+	step_after(cpu, clock_step(board_clock, cpu, vcpu_mode(cpu)));
 }
 
 static void on_counter(unsigned int cpu, void *site)
@@ -166,6 +174,7 @@ static void on_acknowledge(unsigned int cpu, void *site)
 	if (timed->stalled && !clock_stall(board_clock, cpu, timed->stall_end))
 		vcpu_repeat(cpu, site);
 	timed->stalled = false;
+	step_after(cpu, 0);
 }
 
 static void on_tlb_flush(unsigned int cpu, void *site)
@@ -209,7 +218,7 @@ void time_watch(struct qemu_plugin_tb *tb)
 	size_t insns = qemu_plugin_tb_n_insns(tb);
 
 	qemu_plugin_register_vcpu_tb_exec_inline_per_vcpu(tb, QEMU_PLUGIN_INLINE_ADD_U64, count,
-							  insns);
+							  insns * insn_ps);
 	qemu_plugin_register_vcpu_tb_exec_cond_cb(tb, on_step, QEMU_PLUGIN_CB_R_REGS,
 						  QEMU_PLUGIN_COND_GE, count, STEP_END, NULL);
 	for (size_t i = 0; i < insns; i++) {
@@ -269,11 +278,13 @@ void time_install(unsigned int cpu_count)
 {
 	struct clock_config config = {
 		.cpus = cpu_count,
+		.insn_ps = setup.machine->fast ? FAST_INSN_PS : INSN_PS,
 		.haste = setup.haste,
 		.io = &host_io,
 		.ring = ring,
 	};
 
+	insn_ps = config.insn_ps;
 	setup.machine->clock = nanoseconds;
 	setup.machine->counter = ticks;
 	setup.machine->tick = tick;

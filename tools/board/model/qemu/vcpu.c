@@ -29,9 +29,13 @@ unsigned int vcpu_level(unsigned int cpu)
 	return bits(vcpu_read(&vcpus[cpu], CPU_PSTATE), 3, 2);
 }
 
-bool vcpu_masks_interrupts(unsigned int cpu)
+enum cpu_mode vcpu_mode(unsigned int cpu)
 {
-	return vcpu_read(&vcpus[cpu], CPU_PSTATE) & PSTATE_I;
+	uint64_t pstate = vcpu_read(&vcpus[cpu], CPU_PSTATE);
+
+	if (pstate & PSTATE_I)
+		return MODE_MASKED;
+	return bits(pstate, 3, 2) ? MODE_KERNEL : MODE_USER;
 }
 
 static void write_gic(uint64_t address, uint32_t value)

@@ -6,6 +6,7 @@
 #include <qemu-plugin.h>
 
 #include "qemu/setup.h"
+#include "time/clock.h"
 
 #if QEMU_PLUGIN_VERSION < 7
 #error "the model needs version 7 of the plugin interface, which came with QEMU 11.1"
@@ -39,7 +40,7 @@ void vcpu_init(unsigned int cpu, void *unused);
 uint64_t vcpu_read(void *vcpu, enum cpu_register reg);
 void vcpu_write(unsigned int cpu, enum cpu_register reg, uint64_t value);
 unsigned int vcpu_level(unsigned int cpu);
-bool vcpu_masks_interrupts(unsigned int cpu);
+enum cpu_mode vcpu_mode(unsigned int cpu);
 void vcpu_follow(unsigned int cpu);
 
 static inline uint32_t opcode_of(const struct qemu_plugin_insn *insn)

@@ -3,11 +3,16 @@
 
 #include "time/clock.h"
 
-/* In the board's time. */
-#define STRIDE		500000
-#define LONGEST_STEP	16000
-#define SHORTEST_STEP	128
-#define SPIN_STRIDE	10000
+/* In instructions. */
+#define STRIDE		125000
+#define LONGEST_STEP	4000
+#define MASKED_STEP	500
+#define SHORTEST_STEP	32
+
+/* In the board's time. More work than a turn's after a YIELD means that the loop has ended. */
+#define LONGEST_TURN	2000
+#define LEAST_SLACK	500
+#define MOST_SLACK	16000
 
 /*
  * In the host's. A thread that waits here keeps the emulator from stopping it
@@ -20,7 +25,7 @@
 #define NO_ANSWER	2000000000
 
 enum cpu_state { CPU_OFF, CPU_ASLEEP, CPU_AWAKE };
-enum wait { WAIT_NONE, WAIT_AHEAD, WAIT_SPINNING, WAIT_ALL_ASLEEP };
+enum wait { WAIT_NONE, WAIT_AHEAD, WAIT_SPINNING, WAIT_FOR_SPINNER, WAIT_ALL_ASLEEP };
 
 struct cpu {
 	enum cpu_state state;
@@ -28,6 +33,10 @@ struct cpu {
 	pthread_cond_t wake;
 	uint64_t unbooked;	/* work that only its own thread knows of so far */
 	uint64_t work, lead;
+	enum cpu_mode mode;	/* at its last step */
+	bool spinning;
+	uint64_t spin_start;	/* by the clock */
+	uint64_t spun_at;	/* @work after the last turn */
 	uint64_t alarms[ALARMS];
 	unsigned int ringing;	/* a bit for each alarm */
 	bool rung, called;	/* it has an interrupt to take, from an alarm or a CPU */
@@ -42,7 +51,7 @@ struct clock {
 	uint64_t now, next_alarm;
 	uint64_t least_shown;
 	bool held_by_io;
-	unsigned int wanting_all;
+	unsigned int wanting_all, spinners;
 	struct cpu cpus[];
 };
 
@@ -54,6 +63,11 @@ static struct cpu *cpus_end(struct clock *c)
 static uint64_t min(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;
+}
+
+static uint64_t duration(const struct clock *c, uint64_t instructions)
+{
+	return instructions * c->config.insn_ps / PS_PER_NS;
 }
 
 struct clock *clock_create(const struct clock_config *config)
@@ -150,9 +164,28 @@ static void ring_alarms(struct clock *c)
 	find_next_alarm(c);
 }
 
-static uint64_t limit(const struct clock *c, uint64_t stride)
+/* How far the work of a CPU may go, if that is to be at most @instructions ahead. */
+static uint64_t limit(const struct clock *c, uint64_t instructions)
 {
-	return min(c->now + stride, c->next_alarm);
+	return min(c->now + duration(c, instructions), c->next_alarm);
+}
+
+/* How far a spinner and the CPUs in the kernel may drift apart: an eighth of its wait so far. */
+static uint64_t slack_of(const struct clock *c, const struct cpu *spinner)
+{
+	uint64_t slack = (c->now - spinner->spin_start) / 8;
+
+	return slack < LEAST_SLACK ? LEAST_SLACK : min(slack, MOST_SLACK);
+}
+
+static uint64_t least_slack(const struct clock *c)
+{
+	uint64_t slack = MOST_SLACK;
+
+	for (unsigned int i = 0; i < c->config.cpus; i++)
+		if (c->cpus[i].spinning)
+			slack = min(slack, slack_of(c, &c->cpus[i]));
+	return slack;
 }
 
 static bool may_go_on(const struct clock *c, const struct cpu *cpu)
@@ -162,6 +195,8 @@ static bool may_go_on(const struct clock *c, const struct cpu *cpu)
 		return cpu->nudge || cpu->work <= c->now || cpu->work < limit(c, STRIDE / 2);
 	case WAIT_SPINNING:
 		return reach(cpu) <= c->now;
+	case WAIT_FOR_SPINNER:
+		return reach(cpu) <= c->now || !c->spinners;
 	case WAIT_ALL_ASLEEP:
 		return !all_asleep(c);
 	default:
@@ -233,6 +268,32 @@ static void book(struct cpu *cpu)
 	cpu->unbooked = 0;
 }
 
+/*
+ * Whichever CPU this one waits for, what that has done so far is in the past. So
+ * only work from here on lets the clock move. One that waits in user space holds
+ * no lock of the kernel's, and may be left alone.
+ */
+static void start_spinning(struct clock *c, struct cpu *spinner)
+{
+	for (struct cpu *cpu = c->cpus; cpu < cpus_end(c); cpu++) {
+		if (cpu->state != CPU_AWAKE || cpu->spinning ||
+		    (cpu->wait == WAIT_AHEAD && cpu->mode == MODE_USER))
+			continue;
+		hold_at(cpu, c->now);
+		if (cpu->wait == WAIT_AHEAD)
+			release(cpu);
+	}
+	spinner->spinning = true;
+	spinner->spin_start = c->now;
+	c->spinners++;
+}
+
+static void stop_spinning(struct clock *c, struct cpu *cpu)
+{
+	c->spinners -= cpu->spinning;
+	cpu->spinning = false;
+}
+
 /* Takes the lock, and brings the CPU's account up to date. */
 static struct cpu *enter(struct clock *c, unsigned int number)
 {
@@ -245,6 +306,8 @@ static struct cpu *enter(struct clock *c, unsigned int number)
 		hold_at(cpu, c->now);
 	cpu->state = CPU_AWAKE;
 	book(cpu);
+	if (cpu->work > cpu->spun_at + LONGEST_TURN)
+		stop_spinning(c, cpu);
 	c->wanting_all -= cpu->wants_all;
 	cpu->wants_all = false;
 	return cpu;
@@ -289,22 +352,43 @@ static bool is_ahead(const struct clock *c, const struct cpu *cpu)
 	return cpu->work > c->now && cpu->work >= limit(c, STRIDE);
 }
 
-uint64_t clock_step(struct clock *c, unsigned int number, bool interruptible)
+/* This CPU may be the one that a spinner waits for, so it must not leave that behind. */
+static uint64_t step_with_spinners(struct clock *c, struct cpu *cpu)
 {
-	struct cpu *cpu = enter(c, number);
-	uint64_t step = LONGEST_STEP;
+	if (!cpu->spinning && reach(cpu) > c->now + least_slack(c))
+		wait_for_others(c, cpu, WAIT_FOR_SPINNER);
+	return min(least_slack(c), duration(c, LONGEST_STEP));
+}
 
-	advance(c, false);
+static uint64_t step_freely(struct clock *c, struct cpu *cpu)
+{
+	bool interruptible = cpu->mode != MODE_MASKED;
+
 	if (interruptible && is_ahead(c, cpu) && cpu->lead && !cpu->rung && !cpu->called) {
 		cpu->lead = 0;
 		advance(c, false);
 	}
 	if (interruptible && is_ahead(c, cpu))
 		wait_for_others(c, cpu, WAIT_AHEAD);
+	if (!interruptible)
+		return duration(c, MASKED_STEP);
 	if (is_ahead(c, cpu))
-		step = interruptible ? SHORTEST_STEP : LONGEST_STEP / 8;
-	else if (limit(c, STRIDE) > cpu->work)
-		step = min(step, limit(c, STRIDE) - cpu->work);
+		return duration(c, SHORTEST_STEP);
+	if (limit(c, STRIDE) > cpu->work)
+		return min(duration(c, LONGEST_STEP), limit(c, STRIDE) - cpu->work);
+	return duration(c, LONGEST_STEP);
+}
+
+uint64_t clock_step(struct clock *c, unsigned int number, enum cpu_mode mode)
+{
+	struct cpu *cpu = enter(c, number);
+	uint64_t step;
+
+	if (c->spinners && !cpu->spinning && cpu->mode == MODE_USER && mode != MODE_USER)
+		hold_at(cpu, c->now);
+	cpu->mode = mode;
+	advance(c, false);
+	step = c->spinners && mode != MODE_USER ? step_with_spinners(c, cpu) : step_freely(c, cpu);
 	leave(c);
 	return step;
 }
@@ -316,7 +400,9 @@ uint64_t clock_read(struct clock *c, unsigned int number)
 
 	advance(c, false);
 	now = shown(c);
-	hold_at(cpu, c->now);
+	/* A loop that watches the clock must still come to wait for the others. */
+	if (!cpu->spinning)
+		hold_at(cpu, min(reach(cpu), c->now + (c->spinners ? 2 * least_slack(c) : 0)));
 	leave(c);
 	return now;
 }
@@ -325,12 +411,17 @@ void clock_spin(struct clock *c, unsigned int number)
 {
 	struct cpu *cpu = enter(c, number);
 
-	cpu->work += SPIN_NS;
+	if (!cpu->spinning)
+		start_spinning(c, cpu);
+	/* A turn that only the host's delay has caused takes no time. */
+	if (cpu->spun_at > cpu->lead + c->now + slack_of(c, cpu))
+		cpu->work = cpu->spun_at;
+	else
+		cpu->work += SPIN_NS;
+	cpu->spun_at = cpu->work;
 	advance(c, true);
-	if (reach(cpu) > c->now + SPIN_STRIDE) {
-		hold_at(cpu, c->now + SPIN_STRIDE);
+	if (reach(cpu) > c->now + slack_of(c, cpu))
 		wait_for_others(c, cpu, WAIT_SPINNING);
-	}
 	leave(c);
 }
 
@@ -363,7 +454,8 @@ static bool keep_watch(struct clock *c, struct cpu *cpu)
 		if (nap(c, cpu, WAIT_ALL_ASLEEP, host_ns))
 			return true;
 		if (host_ns == IDLE_NAP) {
-			c->now = limit(c, min(host_time() - start, IDLE_NAP) * c->config.haste);
+			host_ns = min(host_time() - start, IDLE_NAP);
+			c->now = min(c->now + host_ns * c->config.haste, c->next_alarm);
 			return false;
 		}
 	}
@@ -377,6 +469,7 @@ bool clock_sleep(struct clock *c, unsigned int number)
 	struct cpu *cpu = enter(c, number);
 	bool sleeps;
 
+	stop_spinning(c, cpu);
 	advance(c, false);
 	cpu->state = CPU_ASLEEP;
 	advance(c, false);
@@ -392,6 +485,7 @@ void clock_power_off(struct clock *c, unsigned int number)
 	for (unsigned int i = 0; i < ALARMS; i++)
 		clock_set_alarm(c, number, i, NEVER);
 	cpu = enter(c, number);
+	stop_spinning(c, cpu);
 	cpu->state = CPU_OFF;
 	cpu->called = false;
 	advance(c, false);
@@ -437,6 +531,8 @@ bool clock_answer(struct clock *c, unsigned int number)
 	struct cpu *cpu = enter(c, number);
 	bool called = cpu->called;
 
+	/* On silicon the interrupt would have come at once. */
+	hold_at(cpu, c->now);
 	cpu->called = false;
 	cpu->rung = false;
 	cpu->nudge = false;

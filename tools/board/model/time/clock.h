@@ -3,12 +3,14 @@
  * The board's time, which follows the instructions that its CPUs execute.
  *
  * Each CPU is a thread that the host runs when it likes. Making them wait for
- * each other at every step would be too slow, so two promises are kept instead:
+ * each other at every step would be too slow, so three promises are kept instead:
  *
  * - No CPU's work gets more than a stride ahead of the clock, nor past the next
  *   timer. It waits for that only where it could have been interrupted.
  * - The clock moves no faster than any CPU that is awake, or has been sent an
  *   interrupt. It stands still while the host does I/O for the guest.
+ * - While a CPU spins, it and the CPUs in the kernel stay within microseconds of
+ *   each other. So a wait lasts as long as the work that it waits for.
  *
  * A CPU that is ahead would see time jump when the others catch up. So when it
  * looks at the clock or is sent an interrupt, it starts to hold the clock back
@@ -22,15 +24,19 @@
 
 #include "time/host_io.h"
 
-#define INSN_NS		4
+#define PS_PER_NS	1000
 #define SPIN_NS		256	/* what YIELD and WFE take */
 #define NEVER		UINT64_MAX
 #define ALARMS		4	/* for each CPU */
 
 struct clock;
 
+/* Where a CPU is: in user space, or in the kernel with interrupts on or off. */
+enum cpu_mode { MODE_USER, MODE_KERNEL, MODE_MASKED };
+
 struct clock_config {
 	unsigned int cpus;
+	unsigned int insn_ps;	/* what an instruction takes */
 	unsigned int haste;	/* how much faster than the host's time passes when all sleep */
 	struct host_io *io;
 	/* Raises or lowers an alarm's interrupt. No lock of the clock's is held. */
@@ -47,7 +53,7 @@ uint64_t clock_peek(struct clock *c, unsigned int cpu);
 /* From now on it shows at least @ns more than it has, even if a CPU holds it back. */
 void clock_tick(struct clock *c, uint64_t ns);
 /* Waits if the CPU is ahead. Returns how long it may work before the next call. */
-uint64_t clock_step(struct clock *c, unsigned int cpu, bool interruptible);
+uint64_t clock_step(struct clock *c, unsigned int cpu, enum cpu_mode mode);
 uint64_t clock_read(struct clock *c, unsigned int cpu);
 /* The CPU goes once round a loop that waits for another CPU, a device or the time. */
 void clock_spin(struct clock *c, unsigned int cpu);

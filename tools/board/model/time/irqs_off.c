@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
-#include "time/clock.h"
 #include "time/irqs_off.h"
 
 #define MAX_MODULES	256
 /* More instructions than this between two YIELDs are work, and no turn of a loop. */
 #define LONGEST_TURN	256
+/* A YIELD or WFE counts as this many instructions. */
+#define SPIN_COST	64
 
 void measured_code_read(struct measured_code *code, FILE *file)
 {
@@ -61,7 +62,7 @@ void stretch_run(struct stretch *s, uint64_t address, unsigned int count, bool s
 		s->share.working -= turn;
 		s->share.spinning += turn;
 	}
-	s->share.spinning += SPIN_NS / INSN_NS;
+	s->share.spinning += SPIN_COST;
 	s->spun_at = s->share.working;
 }
 
