@@ -6,6 +6,6 @@ PREFIX ?= /usr/local
 all clean:
 
 install:
-	install -D -m 755 -t $(DESTDIR)$(PREFIX)/libexec/csperf/bench masked.sh recording.sh
+	install -D -m 755 -t $(DESTDIR)$(PREFIX)/libexec/csperf/bench masked.sh recording.sh timed.sh
 
 .PHONY: all clean install

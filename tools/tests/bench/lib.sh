@@ -34,18 +34,35 @@ switch_costs()
 	      }' "$@"
 }
 
-# measure NAME 'CSBOARD_OPTION...' CASE...: one boot. Sets figure[NAME.*].
-measure()
+# note_figures NAME: sets figure[NAME.*] from the "figure" lines of standard input.
+note_figures()
 {
-	local log=$scratch/log name value fields status=0
+	local name value
 
-	in_guest "--kernel ${KERNEL:-lts} --stats $scratch/stats $2" bench/recording.sh "${@:3}" \
-		>"$log" || status=$?
-	tap_is "$1: the guest ends well" $status 0
-	tap_relay "$1" grep -vE '^(figure|stamps) ' "$log"
 	while read -r _ name value; do
 		figure[$1.$name]=$value
-	done < <(sed -n '/^figure /p' "$log"; switch_costs "$log" "$scratch/stats")
+	done < <(sed -n '/^figure /p')
+}
+
+# collect NAME 'CSBOARD_OPTION...' SCRIPT ARG...: one boot, whose output is left in
+# $scratch/log. Sets figure[NAME.*].
+collect()
+{
+	local status=0
+
+	in_guest "--kernel ${KERNEL:-lts} $2" "${@:3}" >"$scratch/log" || status=$?
+	tap_is "$1: the guest ends well" $status 0
+	tap_relay "$1" grep -vE '^(figure|stamps|masked) ' "$scratch/log"
+	note_figures "$1" <"$scratch/log"
+}
+
+# measure NAME 'CSBOARD_OPTION...' CASE...: the same, for cases of recording.sh.
+measure()
+{
+	local value fields
+
+	collect "$1" "--stats $scratch/stats $2" bench/recording.sh "${@:3}"
+	note_figures "$1" < <(switch_costs "$scratch/log" "$scratch/stats")
 
 	[[ -e $recordings/expected ]] || return 0
 	while IFS=$'\t' read -ra fields; do

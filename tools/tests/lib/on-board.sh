@@ -25,8 +25,9 @@ done
 export PATH=$scratch:$build/host/cstrace:$build/host/selftests:$PATH SYMFS=$build/symfs
 
 # in_guest 'CSBOARD_OPTION...' SCRIPT ARG...: SCRIPT leaves its recordings in
-# $recordings, which is emptied first.
+# $recordings, which at first holds only the files in $for_guest.
 recordings=$scratch/recordings
+for_guest=()
 in_guest()
 {
 	local options
@@ -34,6 +35,7 @@ in_guest()
 	read -ra options <<<"${1//$'\n'/ }"
 	rm -rf "$recordings"
 	mkdir "$recordings"
+	((${#for_guest[@]} == 0)) || cp "${for_guest[@]}" "$recordings"
 	"$top/tools/board/csboard" run --timeout 1800 --share "$recordings" \
 		"${options[@]}" -- \
 		env DECODE_LATER=/share PERF=perf-lts "/usr/libexec/csperf/$2" "${@:3}"
