@@ -47,6 +47,8 @@ struct pool {
 
 static void judge(struct verdict *verdict, const struct follower *f, const struct event *event)
 {
+	if (f->piece->is_echo)
+		return;
 	if (event->type == EVENT_GAP) {
 		verdict_add_gap(verdict, &event->gap);
 		verdict->doubted_instructions += event->value;
@@ -276,7 +278,7 @@ void decode(struct recording *rec, unsigned int jobs, const struct listener *lis
 
 	verdict_free(&rec->verdict);
 	start_workers(&pool, rec, shared);
-	split_recording(rec, take_piece, &pool);
+	split_recording(rec, listener->in_order, take_piece, &pool);
 	if (pool.filling)
 		submit(&pool);
 	stop_workers(&pool, &rec->verdict);

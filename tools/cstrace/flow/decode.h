@@ -11,13 +11,14 @@ struct worker;
  * struct listener - what a command does with the trace
  * @wants_flow: it needs each branch, which is slower
  * @calls_only: but not the branches and jumps that stay within a function
+ * @in_order: it puts each thread's trace in order; see flow/order.h
  * @state_size: of the zeroed state that each worker has for it
  * @event: called on all workers at once
  * @flush: called when a worker ends a batch of pieces
  * @finish: called for one worker after another, when all is decoded
  */
 struct listener {
-	bool wants_flow, calls_only;
+	bool wants_flow, calls_only, in_order;
 	size_t state_size;
 	void (*event)(struct worker *worker, const struct follower *f, const struct event *event);
 	void (*flush)(struct worker *worker);

@@ -10,9 +10,12 @@
 #include "trace/gap.h"
 #include "input/recording.h"
 
+#define NO_HORIZON	(~0ULL)
+#define NOT_LEFT	(~0ULL)
+
 /* A thread came to the piece's CPU, for the first time or from another one. */
 struct arrival {
-	u64 moment;
+	u64 moment, left;	/* when it came, and when it last left */
 	s32 tid;
 };
 
@@ -37,6 +40,13 @@ struct piece {
 	const struct space *space;	/* if all of its threads see the same memory */
 	const struct arrival *arrivals;
 	size_t nr_arrivals;
+
+	/* For a listener that wants the pieces in order. The times are timestamps. */
+	bool is_echo;		/* of a gap that was told before, for a thread that it affects */
+	u64 time, origin;	/* at which it starts, and at which the first piece did */
+	u64 horizon;		/* no later piece has earlier trace of a thread met so far */
+	u64 settled;		/* nor of any thread */
+	u64 lacking_until;	/* a snapshot lacks some CPU's trace up to then */
 };
 
 #endif

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
+#include "input/cpus.h"
 #include "input/folder.h"
 #include "input/split.h"
 #include "input/streams.h"
 #include "perfdata/order.h"
 
-#define MAX_ARRIVALS	4096
 #define MAX_RECENT	64
 
 struct ring {
@@ -18,24 +18,15 @@ struct ring {
 	size_t nr_records;
 };
 
-/* What happened on a CPU since its trace was last seen. */
-struct cpu {
-	u64 moment, epoch;
-	s32 running;
-	struct arrival *arrivals;
-	size_t nr_arrivals;
-};
-
-/* Where a thread last arrived. */
-struct whereabouts {
-	const struct cpu *cpu;
-	u64 epoch;
-};
-
 struct splitter {
 	struct recording *rec;
 	struct streams streams;
-	struct table rings, cpus, threads;
+	struct merge merge;
+	struct cpus cpus;
+	struct table rings;
+	struct table echoed;	/* for each thread, @nr_fragments + 1 when it was last told a gap */
+	u64 nr_fragments;
+	bool in_order;
 
 	/* The fragment in hand. */
 	const struct step *step;
@@ -56,7 +47,7 @@ static s32 thread_for(const struct splitter *s, const struct step *step)
 	if (s->rec->per_thread || step->type != PERF_RECORD_AUX ||
 	    tasks_thread(&s->rec->tasks, step->tid, step->moment))
 		return step->tid;
-	cpu = table_find(&s->cpus, step->cpu, 0);
+	cpu = table_find(&s->cpus.cpus, step->cpu, 0);
 	return cpu && cpu->running > 0 ? cpu->running : -1;
 }
 
@@ -70,41 +61,59 @@ static struct piece piece_for(const struct splitter *s, const struct step *step)
 	};
 }
 
+/* Whether the thread has not been told of a gap since the last trace. Then it is now. */
+static bool is_news_to(struct splitter *s, s32 tid)
+{
+	u64 *told = table_obtain(&s->echoed, tid, 0, sizeof(*told));
+	bool is_news = *told != s->nr_fragments + 1;
+
+	*told = s->nr_fragments + 1;
+	return is_news;
+}
+
 static void emit_gap(struct splitter *s, enum gap_cause cause, const char *detail)
 {
 	struct piece piece = piece_for(s, s->step);
 
 	piece.type = PIECE_GAP;
 	piece.gap = (struct gap){ cause, detail };
+	is_news_to(s, piece.tid);
 	streams_emit(&s->streams, &piece);
 }
 
-static struct cpu *cpu_state(struct splitter *s, s32 cpu)
+static void echo_gap(struct splitter *s, const struct cpu *cpu, enum gap_cause cause)
 {
-	return table_obtain(&s->cpus, cpu, 0, sizeof(struct cpu));
+	struct piece piece = piece_for(s, s->step);
+
+	piece.type = PIECE_GAP;
+	piece.is_echo = true;
+	piece.gap.cause = cause;
+	piece.source.cpu = cpu->number;
+	for (size_t i = 0; i < cpu->nr_arrivals; i++) {
+		piece.tid = cpu->arrivals[i].tid;
+		if (is_news_to(s, piece.tid))
+			streams_emit(&s->streams, &piece);
+	}
 }
 
-static void arrive(struct splitter *s, struct cpu *cpu, s32 tid, u64 moment)
+/* What a sink has lost may be the trace of any of its CPUs, and of any thread on those. */
+static void spread_loss(struct splitter *s, enum gap_cause cause)
 {
-	struct whereabouts *last = table_obtain(&s->threads, tid, 0, sizeof(*last));
+	const struct cpu *own;
+	size_t cursor = 0;
+	struct cpu *cpu;
 
-	cpu->running = tid;
-	if (tid <= 0 || (last->cpu == cpu && last->epoch == cpu->epoch) ||
-	    cpu->nr_arrivals == MAX_ARRIVALS)
+	s->ring->losing = true;
+	if (s->rec->per_thread)
 		return;
-	*last = (struct whereabouts){ cpu, cpu->epoch };
-	cpu->arrivals = grow(cpu->arrivals, cpu->nr_arrivals, sizeof(*cpu->arrivals));
-	cpu->arrivals[cpu->nr_arrivals++] = (struct arrival){ moment, tid };
-}
-
-/* All that @cpu has run so far is accounted for. */
-static void catch_up(struct splitter *s, struct cpu *cpu)
-{
-	cpu->moment = s->step->moment;
-	cpu->nr_arrivals = 0;
-	cpu->epoch++;
-	if (s->rec->cpu_wide)
-		arrive(s, cpu, cpu->running, cpu->moment);
+	own = cpus_get(&s->cpus, s->step->cpu);
+	while ((cpu = table_next(&s->cpus.cpus, &cursor))) {
+		if (cpu != own && (cpu->sink != own->sink || cpu->sink == SINK_UNKNOWN))
+			continue;
+		cpu->losing = true;
+		if (s->in_order)
+			echo_gap(s, cpu, cause);
+	}
 }
 
 static struct gap unsynced(const struct splitter *s)
@@ -144,17 +153,20 @@ static struct piece describe(void *context, unsigned int id)
 	if (rec->per_thread)
 		return piece;
 
-	cpu = cpu_state(s, source->cpu);
+	cpu = cpus_get(&s->cpus, source->cpu);
 	s->seen[id] = cpu;
-	if (!s->reaches_back) {
+	piece.starts_blind |= cpu->losing;
+	if (!s->reaches_back)
 		piece.from = cpu->moment;
+	if (!s->reaches_back && cpu->nr_arrivals < MAX_ARRIVALS) {
 		piece.arrivals = cpu->arrivals;
 		piece.nr_arrivals = cpu->nr_arrivals;
 	}
 	/* The record names the task of the CPU that emptied the sink, and no other. */
-	if (source->cpu != step->cpu)
-		piece.tid = !rec->cpu_wide && !cpu->nr_arrivals && cpu->running > 0 ?
-			    cpu->running : -1;
+	if (piece.nr_arrivals && !rec->cpu_wide)
+		piece.tid = piece.arrivals[0].tid;
+	else if (source->cpu != step->cpu)
+		piece.tid = !rec->cpu_wide && cpu->running > 0 ? cpu->running : -1;
 	return piece;
 }
 
@@ -164,6 +176,7 @@ static void take_fragment(struct splitter *s, struct extent bytes)
 	struct gap gap;
 
 	s->offset = bytes.offset;
+	s->nr_fragments++;
 	gap = streams_read(&s->streams, s->rec->file.fd, bytes, raw);
 	if (gap.cause)
 		emit_gap(s, gap.cause, gap.detail);
@@ -174,7 +187,7 @@ static void lose(struct splitter *s, enum gap_cause cause)
 {
 	if (!s->ring->losing)
 		emit_gap(s, cause, NULL);
-	s->ring->losing = true;
+	spread_loss(s, cause);
 }
 
 /* Find in the file what is left of the bytes from @start to @end of a ring. */
@@ -224,7 +237,22 @@ static bool seen_before(struct ring *ring, u64 start, u64 size)
 static void tell_loss(struct splitter *s, enum gap_cause cause)
 {
 	emit_gap(s, cause, NULL);
-	s->ring->losing = true;
+	spread_loss(s, cause);
+}
+
+static void catch_up(struct splitter *s, const struct step *step)
+{
+	s->ring->moment = step->moment;
+	if (s->rec->per_thread)
+		merge_owe(&s->merge, step->cpu, step->tid, DEBT_NONE);
+	else
+		cpus_catch_up(&s->cpus, cpus_get(&s->cpus, step->cpu), step->moment);
+	for (size_t id = 0; id < NR_TRACE_IDS; id++) {
+		if (s->seen[id])
+			cpus_catch_up(&s->cpus, s->seen[id], step->moment);
+		s->seen[id] = NULL;
+	}
+	merge_pass_on(&s->merge);
 }
 
 static void take_aux(struct splitter *s, const struct step *step)
@@ -256,16 +284,7 @@ static void take_aux(struct splitter *s, const struct step *step)
 	take_range(s, ring, start, start + size);
 	if (cause)
 		tell_loss(s, cause);
-
-	s->ring->moment = step->moment;
-	if (s->rec->per_thread)
-		return;
-	catch_up(s, cpu_state(s, step->cpu));
-	for (size_t id = 0; id < NR_TRACE_IDS; id++) {
-		if (s->seen[id])
-			catch_up(s, s->seen[id]);
-		s->seen[id] = NULL;
-	}
+	catch_up(s, step);
 }
 
 static void take_hw_id(struct splitter *s, const struct step *step)
@@ -275,15 +294,30 @@ static void take_hw_id(struct splitter *s, const struct step *step)
 	piece.type = PIECE_HW_ID;
 	source_from_hw_id(&piece.source, step->words[0], step->cpu);
 	idmap_announce(&s->rec->ids, recording_ring(s->rec, step->cpu, step->tid), &piece.source);
+	cpus_get(&s->cpus, step->cpu)->sink = piece.source.sink;
 	streams_emit(&s->streams, &piece);
 }
 
-/* A thread that leaves without having arrived has been there since the last fragment. */
 static void take_switch(struct splitter *s, const struct step *step)
 {
-	struct cpu *cpu = cpu_state(s, step->cpu);
+	struct cpu *cpu = cpus_get(&s->cpus, step->cpu);
 
-	arrive(s, cpu, step->tid, step->leaving ? cpu->moment : step->moment);
+	s->cpus.sees_switches |= s->rec->cpu_wide || step->type == PERF_RECORD_SWITCH;
+	if (s->rec->per_thread && step->type == PERF_RECORD_ITRACE_START)
+		merge_owe(&s->merge, step->cpu, step->tid, DEBT_TRACE);
+	else if (!s->rec->per_thread && step->leaving)
+		cpus_leave(&s->cpus, cpu, step->tid, step->moment);
+	else if (!s->rec->per_thread)
+		cpus_arrive(&s->cpus, cpu, step->tid, step->moment);
+}
+
+/* A thread that exits is not seen to leave. */
+static void take_exit(struct splitter *s, const struct step *step)
+{
+	struct cpu *cpu = cpus_get(&s->cpus, step->cpu);
+
+	if (cpu->is_busy && cpu->running == (s32)step->words[1])
+		cpus_leave(&s->cpus, cpu, cpu->running, step->moment);
 }
 
 static void take_step(void *context, const struct step *step)
@@ -297,20 +331,20 @@ static void take_step(void *context, const struct step *step)
 		take_hw_id(s, step);
 	else if (step->type == PERF_RECORD_LOST)
 		emit_gap(s, GAP_RECORDS_LOST, NULL);
-	else if (!s->rec->per_thread)
+	else if (step->type == PERF_RECORD_FORK)
+		cpus_forget(&s->cpus, (s32)step->words[1]);
+	else if (step->type == PERF_RECORD_EXIT)
+		take_exit(s, step);
+	else
 		take_switch(s, step);
 }
 
-static void split_file(struct recording *rec,
-		       void (*take)(void *context, const struct piece *piece), void *context)
+static void split_file(struct splitter *s)
 {
-	struct splitter *s = zalloc(sizeof(*s));
 	struct step end = { .cpu = -1, .tid = -1 };
-	size_t cursor = 0;
-	struct cpu *cpu;
+	struct recording *rec = s->rec;
 
-	s->rec = rec;
-	streams_init(&s->streams, rec, describe, s, take, context);
+	streams_init(&s->streams, rec, describe, s, merge_add, &s->merge);
 	idmap_rewind(&rec->ids);
 	end.offset = in_time_order(&rec->file, take_step, s);
 	s->step = &end;
@@ -319,21 +353,30 @@ static void split_file(struct recording *rec,
 			 "the records are damaged from here on" : "the file ends early");
 	else if (rec->file.features_cut)
 		emit_gap(s, GAP_TRUNCATED, "the file ends early, without all of its build IDs");
-
-	while ((cpu = table_next(&s->cpus, &cursor)))
-		free(cpu->arrivals);
-	table_free(&s->cpus);
-	table_free(&s->rings);
-	table_free(&s->threads);
 	streams_free(&s->streams);
-	free(s);
 }
 
-void split_recording(struct recording *rec, void (*take)(void *context, const struct piece *piece),
-		     void *context)
+void split_recording(struct recording *rec, bool in_order,
+		     void (*take)(void *context, const struct piece *piece), void *context)
 {
+	struct splitter *s = zalloc(sizeof(*s));
+
+	s->rec = rec;
+	s->in_order = in_order;
+	s->cpus.merge = &s->merge;
+	s->merge = (struct merge){
+		.rec = rec,
+		.sorts = in_order && rec->has_timestamps,
+		.take = take,
+		.context = context,
+	};
 	if (rec->folder)
-		folder_split(rec, take, context);
+		folder_split(rec, merge_add, &s->merge);
 	else
-		split_file(rec, take, context);
+		split_file(s);
+	merge_finish(&s->merge);
+	cpus_free(&s->cpus);
+	table_free(&s->rings);
+	table_free(&s->echoed);
+	free(s);
 }

@@ -6,7 +6,7 @@
 #include "input/piece.h"
 
 /* What a piece points to lasts only until @take returns. */
-void split_recording(struct recording *rec, void (*take)(void *context, const struct piece *piece),
-		     void *context);
+void split_recording(struct recording *rec, bool in_order,
+		     void (*take)(void *context, const struct piece *piece), void *context);
 
 #endif

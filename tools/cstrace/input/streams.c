@@ -25,7 +25,6 @@ void streams_free(struct streams *s)
 
 void streams_emit(struct streams *s, struct piece *piece)
 {
-	piece->number = s->nr_pieces++;
 	s->take(s->context, piece);
 }
 
@@ -38,7 +37,8 @@ static void emit_front(struct streams *s, struct piece *piece, unsigned int id, 
 		piece->len = len;
 		piece->lead = progress->lead;
 		/* One thread's pieces follow each other, whichever CPU made them. */
-		piece->starts_blind |= progress->lead || (s->begun && s->rec->per_thread);
+		piece->starts_blind |= progress->lead || (s->begun && s->rec->per_thread) ||
+				       !starts_in_sync(piece->bytes, len);
 		s->begun = true;
 	}
 	if (piece->len || piece->gap.cause)

@@ -21,7 +21,6 @@ struct streams {
 	void *owner;
 	void (*take)(void *context, const struct piece *piece);
 	void *context;
-	u64 nr_pieces;
 
 	bool begun;		/* the fragment has given a piece */
 	struct deframer deframer;

@@ -43,7 +43,8 @@ static bool is_step(const struct record *record)
 		return !(record->misc & PERF_RECORD_MISC_SWITCH_OUT);
 	return record->type == PERF_RECORD_AUX || record->type == PERF_RECORD_AUX_OUTPUT_HW_ID ||
 	       record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_ITRACE_START ||
-	       record->type == PERF_RECORD_LOST;
+	       record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_FORK ||
+	       record->type == PERF_RECORD_EXIT;
 }
 
 static void add(struct queue *queue, const struct record *record)

@@ -55,7 +55,7 @@ static bool parse_mmap(struct tasks *tasks, const struct record *record, struct 
 	return mapping->end > mapping->start;
 }
 
-/* Take records in any order. All but MMAP, MMAP2, COMM and FORK are passed over. */
+/* Take records in any order. All but MMAP, MMAP2, COMM, FORK and EXIT are passed over. */
 void tasks_note(struct tasks *tasks, const struct record *record)
 {
 	struct change change = {
@@ -67,11 +67,12 @@ void tasks_note(struct tasks *tasks, const struct record *record)
 
 	if (record->len < 16 ||
 	    (record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2 &&
-	     record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_FORK))
+	     record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_FORK &&
+	     record->type != PERF_RECORD_EXIT))
 		return;
 	change.pid = (s32)load32(record->body);
 	change.tid = (s32)load32(record->body + 4);
-	if (record->type == PERF_RECORD_FORK) {
+	if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT) {
 		change.parent_pid = change.tid;
 		change.tid = (s32)load32(record->body + 8);
 		change.parent_tid = (s32)load32(record->body + 12);
@@ -166,12 +167,22 @@ static void apply_fork(struct tasks *tasks, const struct change *change)
 		memcpy(thread->name, parent->name, sizeof(thread->name));
 }
 
+static void apply_exit(struct tasks *tasks, const struct change *change)
+{
+	struct thread *thread = task_id(tasks, change->tid)->thread;
+
+	if (thread)
+		thread->exited = change->moment;
+}
+
 static void apply_comm(struct tasks *tasks, const struct change *change)
 {
 	struct thread *thread = current_thread(tasks, change);
 	struct space *old = current_space(tasks, change->pid);
 
 	memcpy(thread->name, change->name, sizeof(thread->name));
+	/* A thread that makes an exec takes the place of a leader that has exited. */
+	thread->exited = 0;
 	if (!(change->misc & PERF_RECORD_MISC_COMM_EXEC))
 		return;
 	old->next = new_space(tasks, change->pid, change->moment);
@@ -339,6 +350,8 @@ void tasks_finish(struct tasks *tasks, const char *directory)
 
 		if (change->type == PERF_RECORD_FORK)
 			apply_fork(tasks, change);
+		else if (change->type == PERF_RECORD_EXIT)
+			apply_exit(tasks, change);
 		else if (change->type == PERF_RECORD_COMM)
 			apply_comm(tasks, change);
 		else

@@ -19,6 +19,7 @@ struct moments {
 struct thread {
 	s32 pid, tid;
 	u64 moment;
+	u64 exited;		/* the moment of that, or 0 */
 	char name[16];
 	struct space *space;	/* at its birth */
 	struct thread *older;	/* the one that had this ID before */

@@ -345,6 +345,28 @@ size_t find_sync(const u8 *bytes, size_t len)
 	return found ? (size_t)(found - bytes) : len;
 }
 
+/* Whether nothing but padding comes before the first sync. */
+bool starts_in_sync(const u8 *bytes, size_t len)
+{
+	for (; len && *bytes == HEADER_IGNORE; len--)
+		bytes++;
+	return !len || !find_sync(bytes, min_u64(len, SYNC_SIZE));
+}
+
+/* The first one after the first sync, or 0. */
+u64 first_timestamp(const struct tracer *tracer, const u8 *bytes, size_t len)
+{
+	struct parser parser = { .tracer = tracer };
+	struct packet packet = { .type = PACKET_SYNC };
+
+	for (size_t at = find_sync(bytes, len); at < len && packet.type != PACKET_BAD;) {
+		at += packet_parse(&parser, bytes + at, len - at, &packet);
+		if (packet.type == PACKET_TIMESTAMP)
+			return packet.value;
+	}
+	return 0;
+}
+
 /* The thread that @context names, or -1. A kernel at EL2 has it in the VMID. */
 s32 context_tid(const struct tracer *tracer, const struct context *context)
 {
