@@ -12,6 +12,24 @@
 #define CSPERF_AUX_GAP_SHIFT	16
 #define CSPERF_AUX_GAP_MASK	0xf0000
 
+/*
+ * perf copies (head - previous head) mod size bytes of a snapshot buffer, and the
+ * driver never learns when. So each stop of the event moves the head on by the
+ * buffer's whole size, and describes the contents anew, with these records:
+ *
+ * 1. The older trace, from the write position up, if the buffer has wrapped.
+ * 2. The newer trace, up to the write position. It begins with a sync.
+ * 3. The buffer's last 16 bytes, which hold no trace. This has CSPERF_AUX_LAST.
+ *
+ * Only those of the last stop before a snapshot lie in the block that perf stores.
+ * Each of them, and each gap, has CSPERF_AUX_COUNTED and the number of bytes that
+ * the buffer had ever taken in at its end, in units of 16. By that count a reader
+ * can leave out what an earlier snapshot has, and tell which stop a byte is from.
+ */
+#define CSPERF_AUX_COUNTED	0x100000
+#define CSPERF_AUX_LAST		0x200000
+#define CSPERF_AUX_COUNT_SHIFT	24
+
 /* Where recordings of version 1 have the cause: in perf's byte for the trace format. */
 #define CSPERF_AUX_V1_GAP_SHIFT	12
 #define CSPERF_AUX_V1_GAP_MASK	0xf000
