@@ -30,6 +30,9 @@
 #define CSPERF_AUX_LAST		0x200000
 #define CSPERF_AUX_COUNT_SHIFT	24
 
+/* All the trace that is new in this record is of the thread that the record names. */
+#define CSPERF_AUX_ONE_THREAD	0x400000
+
 /* Where recordings of version 1 have the cause: in perf's byte for the trace format. */
 #define CSPERF_AUX_V1_GAP_SHIFT	12
 #define CSPERF_AUX_V1_GAP_MASK	0xf000
