@@ -9,7 +9,7 @@ out := $(abspath $(O))
 flags := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -Wno-unused-parameter -I. -I../../include/uapi
 libs := -ldw -lelf -lzstd -llzma -liberty
 # Each part includes only from those before it.
-parts := perfdata trace program input flow report report/export machine
+parts := perfdata trace program input flow threads report report/export machine
 sources := $(filter-out main.c,$(wildcard *.c $(parts:=/*.c)))
 objects := $(sources:%.c=$(out)/%.o)
 link = $(CC) $(flags) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o,$^)

@@ -110,7 +110,7 @@ static const struct known_option known[] = {
 	{ "inclusive", 0, NULL, "count each function's callees too", set_flag, AT(inclusive) },
 	{ "csv", 0, NULL, "write comma-separated values", set_flag, AT(csv) },
 	{ "dot", 0, NULL, "write a Graphviz graph", set_flag, AT(dot) },
-	{ "real-time", 0, NULL, "put real microseconds into JSON", set_flag, AT(real_time) },
+	{ "real-time", 0, NULL, "fail unless real time is known", set_flag, AT(real_time) },
 	{ "timestamp-hz", 0, "RATE", "how fast the timestamps count, if not by perf's clock",
 	  set_rate, AT(timestamp_hz) },
 	{ "symbol", 0, "NAME", "select this function", set_text, AT(selection.symbol) },

@@ -84,12 +84,33 @@ size_t count_up_to(const u64 *values, size_t nr, u64 limit)
 	return low;
 }
 
-/* Names come from files: none may break a line or steer a terminal. */
+/* The length of the UTF-8 character at @text, or 0 if it is malformed or a control. */
+static size_t printable_length(const u8 *text)
+{
+	static const u32 least[] = { ' ', 0xa0, 0x800, 0x10000 };
+	size_t more = (*text >= 0xc0) + (*text >= 0xe0) + (*text >= 0xf0);
+	u32 code = *text & 0x7f >> more;
+
+	if (*text >= 0x7f && !more)
+		return 0;
+	for (size_t i = 1; i <= more; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	return code < least[more] || code > 0x10ffff || code >> 11 == 0xd800 >> 11 ? 0 : more + 1;
+}
+
+/* Names come from files: none may break a line or a format's UTF-8, or steer a terminal. */
 void make_printable(char *text)
 {
-	for (; *text; text++)
-		if ((u8)*text < ' ' || *text == 0x7f)
+	while (*text) {
+		size_t len = printable_length((u8 *)text);
+
+		if (!len)
 			*text = '?';
+		text += len ?: 1;
+	}
 }
 
 /* Print one line on standard error, and return -1 for the caller to pass on. */

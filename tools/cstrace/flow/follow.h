@@ -9,39 +9,11 @@
 #ifndef CSTRACE_FOLLOW_H
 #define CSTRACE_FOLLOW_H
 
+#include "decoder.h"
 #include "flow/locate.h"
 #include "flow/memo.h"
 
 #define RETURN_STACK_SIZE	16
-
-struct spot {
-	u64 address;		/* 0 if the trace does not tell */
-	const struct image *image;	/* NULL if no known code is there */
-	const struct symbol *symbol;
-	u64 offset;		/* in the image */
-};
-
-enum event_type {
-	EVENT_HW_ID,
-	EVENT_GAP,		/* which puts the @value instructions before it in doubt */
-	EVENT_TIME,		/* the timestamp is @value */
-	EVENT_END,		/* of a piece of trace */
-	/* Only for a listener that asks for the flow: */
-	EVENT_BRANCH,		/* of @kind, @from and @to; a call if @value is set */
-	EVENT_EXCEPTION,	/* of type @exception, which will return to @value, or @from */
-	EVENT_RESUME,		/* at @to, by no traced branch; @value if after untraced code */
-	EVENT_EXEC,		/* to @value, unless an earlier piece was interrupted there */
-};
-
-/* It lasts only for the call that passes it. */
-struct event {
-	enum event_type type;
-	enum branch_kind kind;
-	struct spot from, to;
-	u64 value;
-	unsigned int exception;
-	struct gap gap;
-};
 
 struct follower {
 	struct block *block;	/* the one at @pc, if it has been looked up */
@@ -111,18 +83,6 @@ static inline bool follower_tells_run_on(const struct follower *f, const struct 
 static inline s32 follower_tid(const struct follower *f)
 {
 	return f->locator.visit->tid;
-}
-
-static inline const char *symbol_name(const struct symbol *symbol)
-{
-	return symbol ? symbol->name : "[unknown]";
-}
-
-static inline const char *object_name(const struct image *image, const struct symbol *symbol)
-{
-	if (symbol && symbol->module)
-		return symbol->module;
-	return image ? image->name : "[unknown]";
 }
 
 #endif

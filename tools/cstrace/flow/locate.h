@@ -3,8 +3,8 @@
 #ifndef CSTRACE_LOCATE_H
 #define CSTRACE_LOCATE_H
 
+#include "decoder.h"
 #include "input/piece.h"
-#include "program/code.h"
 
 #define NR_RECENT	8
 #define ANY_SYSCALL	(-1)
@@ -56,11 +56,6 @@ struct locator {
 	struct region recent[NR_RECENT], scratch;
 	unsigned int next_recent;
 };
-
-static inline bool is_kernel_address(u64 address)
-{
-	return address >> 63;
-}
 
 void locator_start(struct locator *locator, const struct piece *piece);
 void locator_name(struct locator *locator, s32 tid);

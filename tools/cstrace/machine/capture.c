@@ -15,7 +15,6 @@
 
 #include "machine/tracee.h"
 #include "report/timeline.h"
-#include "report/walk.h"
 
 #define DEFAULT_OUTPUT	"capture.pftrace"
 #define POLL_MS		2
@@ -116,43 +115,42 @@ static void keep_earlier(u64 *earliest, u64 timestamp)
 		*earliest = timestamp;
 }
 
-static void on_step(struct worker *worker, const struct walk_step *step)
+static void on_event(struct scan *scan, const struct event *event)
 {
-	const struct tracee *tracee = ((struct search *)worker->shared)->tracee;
-	const struct event *event = step->event;
+	const struct tracee *tracee = ((struct search *)scan->shared)->tracee;
 
 	if ((event->type == EVENT_BRANCH || event->type == EVENT_RESUME) && event->to.image &&
 	    event->to.offset == tracee->offset && !strcmp(event->to.image->path, tracee->object))
-		keep_earlier(worker->state, step->timestamp);
+		keep_earlier(scan->state, scan->timestamp);
 }
 
-static void finish(struct worker *worker)
+static void finish(struct scan *scan)
 {
-	keep_earlier(&((struct search *)worker->shared)->timestamp, *(u64 *)worker->state);
+	keep_earlier(&((struct search *)scan->shared)->timestamp, *(u64 *)scan->state);
 }
 
 /* Select the trace up to the trigger, and say whether that was reached. */
-static bool cut_at_trigger(struct recording *rec, struct options *options,
+static bool cut_at_trigger(struct decoder *decoder, struct options *options,
 			   const struct tracee *tracee)
 {
-	static const struct walker walker = {
-		.detail = WALK_CALLS,
+	static const struct scanner scanner = {
+		.detail = DETAIL_CALLS,
 		.quiet = true,
 		.state_size = sizeof(u64),
-		.step = on_step,
+		.event = on_event,
 		.finish = finish,
 	};
-	struct clock clock = clock_of(rec, options->timestamp_hz);
+	const struct clock *clock = decoder_clock(decoder);
 	struct search search = { .tracee = tracee };
 	char *period, text[CLOCK_TEXT_MAX];
 
-	walk(rec, options, &walker, &search);
+	decoder_scan(decoder, &scanner, &search);
 	if (!search.timestamp) {
 		complain("warning: no call of %s was traced; the timeline has the newest trace",
 			 options->trigger);
 		return false;
 	}
-	period = format(",%s", clock_time_text(&clock, clock_time(&clock, search.timestamp), text));
+	period = format(",%s", clock_time_text(clock, clock_time(clock, search.timestamp), text));
 	selection_set_time(&options->selection, period);
 	complain("%s was called; for other reports, select --time %s in %s", options->trigger,
 		 period, options->files[0]);
@@ -163,21 +161,20 @@ static bool cut_at_trigger(struct recording *rec, struct options *options,
 static int write_timeline(struct options *options, const struct tracee *tracee)
 {
 	int status = EXIT_UNREADABLE;
-	struct recording rec;
+	struct decoder *decoder = report_open(options->files[0], options);
 	bool triggered;
 
-	if (report_open(&rec, options->files[0], options))
+	if (!decoder)
 		return status;
-	triggered = cut_at_trigger(&rec, options, tracee);
-	options->real_time = clock_of(&rec, options->timestamp_hz).unit == UNIT_NANOSECONDS;
+	triggered = cut_at_trigger(decoder, options, tracee);
 	if (!output_open(options)) {
-		timeline_write(&rec, options);
+		timeline_write(decoder, options);
 		status = output_close(options, triggered ? EXIT_SUCCESS : EXIT_FAILURE);
 	}
 	if (status != EXIT_UNREADABLE)
 		complain("wrote %s%s", options->output,
 			 tracee->is_child ? "; the command is left to end" : "");
-	report_close(&rec, 1);
+	report_close(&decoder, 1);
 	return status;
 }
 

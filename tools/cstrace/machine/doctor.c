@@ -2,6 +2,7 @@
 /* cstrace doctor: whether this machine can trace and, if not, why and what to do. */
 #include <errno.h>
 #include <linux/capability.h>
+#include <linux/perf_event.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/syscall.h>

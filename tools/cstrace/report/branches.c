@@ -5,9 +5,9 @@
  */
 #include <stdlib.h>
 
-#include "report/walk.h"
+#include "report/command.h"
 
-#define MAX_HELD	BIT(23)	/* bytes of text before a worker waits for its turn */
+#define MAX_HELD	BIT(23)	/* bytes of text before a scan waits for its turn */
 #define CHUNK		BIT(16)	/* once it has its turn, it writes while the text is in the cache */
 #define NR_KEPT		BIT(14)
 #define PREFIX_SIZE	32
@@ -59,14 +59,14 @@ static void add_spot(struct buf *text, const struct spot *spot)
 	add_hex(text, spot->offset - spot->symbol->start);
 }
 
-static void flush(struct worker *worker)
+static void flush(struct scan *scan)
 {
-	const struct options *options = worker->shared;
-	struct lines *lines = worker->state;
+	const struct options *options = scan->shared;
+	struct lines *lines = scan->state;
 
 	if (!lines->text.len)
 		return;
-	wait_for_turn(worker);
+	scan_wait_for_turn(scan);
 	fwrite(lines->text.data, 1, lines->text.len, options->out);
 	lines->text.len = 0;
 }
@@ -117,54 +117,50 @@ static void add_line(struct lines *lines, const struct buf *text)
 
 static bool is_selected(const struct selection *selection, const struct spot *spot)
 {
-	return spot->image && selection_has_code(selection, spot->image,
-						 symbol_or_stand_in(spot->image, spot->offset));
+	return spot->image && selection_has_code(selection, spot->image, spot->symbol);
 }
 
-static void on_step(struct worker *worker, const struct walk_step *step)
+static void on_event(struct scan *scan, const struct event *event)
 {
-	const struct selection *selection = &((struct options *)worker->shared)->selection;
-	const struct follower *f = step->follower;
-	const struct event *event = step->event;
-	struct lines *lines = worker->state;
+	const struct selection *selection = &((struct options *)scan->shared)->selection;
+	struct lines *lines = scan->state;
 
-	if (event->type != EVENT_BRANCH || event->kind == BRANCH_NONE || !step->selected)
+	if (event->type != EVENT_BRANCH || event->kind == BRANCH_NONE || !scan->selected)
 		return;
 	if (selects_code(selection) && !is_selected(selection, &event->from) &&
 	    !is_selected(selection, &event->to))
 		return;
-	if (!*lines->prefix || lines->tid != follower_tid(f) ||
-	    lines->cpu != f->piece->source.cpu) {
-		lines->tid = follower_tid(f);
-		lines->cpu = f->piece->source.cpu;
+	if (!*lines->prefix || lines->tid != scan->tid || lines->cpu != scan->cpu) {
+		lines->tid = scan->tid;
+		lines->cpu = scan->cpu;
 		lines->prefix_len = snprintf(lines->prefix, PREFIX_SIZE, "%d %d ", lines->tid,
 					     lines->cpu);
 	}
 	add_line(lines, text_for(lines, event));
-	if (lines->text.len > (worker->has_turn ? CHUNK : MAX_HELD))
-		flush(worker);
+	if (lines->text.len > CHUNK && (lines->text.len > MAX_HELD || scan_has_turn(scan)))
+		flush(scan);
 }
 
-static void finish(struct worker *worker)
+static void finish(struct scan *scan)
 {
-	struct lines *lines = worker->state;
+	struct lines *lines = scan->state;
 
 	for (size_t i = 0; i < NR_KEPT; i++)
 		free(lines->kept[i].text.data);
 	free(lines->text.data);
 }
 
-static int run_branches(struct recording *rec, const struct options *options)
+static int run_branches(struct decoder *decoder, const struct options *options)
 {
-	static const struct walker walker = {
-		.detail = WALK_BRANCHES,
+	static const struct scanner scanner = {
+		.detail = DETAIL_BRANCHES,
 		.state_size = sizeof(struct lines),
-		.step = on_step,
+		.event = on_event,
 		.flush = flush,
 		.finish = finish,
 	};
 
-	walk(rec, options, &walker, (void *)options);
+	decoder_scan(decoder, &scanner, (void *)options);
 	return EXIT_WHOLE;
 }
 

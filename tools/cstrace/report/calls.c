@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "report/calltree.h"
-#include "report/replay.h"
 
 #define DEFAULT_COUNT	5
 #define LEAST_SHARE	0.05	/* of a call, for a callee to be listed */
@@ -26,16 +25,10 @@ struct calls {
 	u64 cut, recursive;
 };
 
-static void start(void *shared, const struct clock *clock)
-{
-	((struct calls *)shared)->clock = *clock;
-	clock_warn_of_ticks(clock);
-}
-
 /* A track's state is the tree of the call that it is in. */
 static void enter(struct track *track, struct frame *frame)
 {
-	const struct function *function = function_of(frame->image, frame->symbol);
+	const struct function *function = frame->function;
 	u32 parent = has_caller(track, frame) ? frame[-1].node : CALLTREE_ROOT;
 	struct calltree *tree = track->state;
 	struct calls *calls = track->shared;
@@ -155,11 +148,10 @@ static void print_slowest(FILE *out, const struct calls *calls)
 	}
 }
 
-static int run_calls(struct recording *rec, const struct options *options)
+static int run_calls(struct decoder *decoder, const struct options *options)
 {
 	static const struct player player = {
 		.state_size = sizeof(struct calltree),
-		.start = start,
 		.enter = enter,
 		.leave = leave,
 		.close = close_thread,
@@ -168,7 +160,9 @@ static int run_calls(struct recording *rec, const struct options *options)
 	const char *symbol = options->selection.symbol;
 
 	calls.slowest = zalloc(calls.max_slowest * sizeof(*calls.slowest));
-	replay(rec, options, &player, &calls);
+	calls.clock = *decoder_clock(decoder);
+	clock_warn_of_ticks(&calls.clock);
+	decoder_play(decoder, &player, &calls);
 	if (calls.nr) {
 		print_summary(options->out, &calls, symbol);
 		print_slowest(options->out, &calls);

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "report/calltree.h"
-#include "report/replay.h"
 
 static u32 add_node(struct calltree *tree, struct call_node node)
 {
@@ -40,25 +39,27 @@ u32 calltree_call(struct calltree *tree, u32 parent, const struct function *func
 static void enter(struct track *track, struct frame *frame)
 {
 	u32 parent = has_caller(track, frame) ? frame[-1].node : CALLTREE_ROOT;
+	struct calltree *tree = track->shared;
 
-	frame->node = calltree_call(track->shared, parent,
-				    function_of(frame->image, frame->symbol));
+	if (frame->away)
+		return;
+	frame->node = calltree_call(tree, parent, frame->function);
+	tree->nodes[frame->node].calls += frame->called;
 }
 
 static void run(struct track *track, u64 count)
 {
 	struct calltree *tree = track->shared;
 
-	tree->nodes[track->stack[track->depth - 1].node].instructions += count;
+	tree->nodes[track_top(track)->node].instructions += count;
 }
 
-/* Count each selected instruction at its call stack. */
-void calltree_add_recording(struct calltree *tree, struct recording *rec,
-			    const struct options *options, bool quiet)
+/* Count each selected instruction and call at its call stack. */
+void calltree_add_recording(struct calltree *tree, struct decoder *decoder)
 {
-	const struct player player = { .quiet = quiet, .enter = enter, .run = run };
+	static const struct player player = { .enter = enter, .run = run };
 
-	replay(rec, options, &player, tree);
+	decoder_play(decoder, &player, tree);
 }
 
 /*

@@ -22,8 +22,7 @@ struct calltree {
 };
 
 u32 calltree_call(struct calltree *tree, u32 parent, const struct function *function);
-void calltree_add_recording(struct calltree *tree, struct recording *rec,
-			    const struct options *options, bool quiet);
+void calltree_add_recording(struct calltree *tree, struct decoder *decoder);
 u64 *calltree_inclusive(const struct calltree *tree);
 void calltree_free(struct calltree *tree);
 

@@ -3,27 +3,28 @@
 #include <stdlib.h>
 
 #include "report/command.h"
-#include "flow/decode.h"
 
 struct amount {
-	struct source source;
+	s32 cpu;
+	u32 sink;
 	u64 bytes, instructions, timestamps, cycles;
 };
 
-/* Each worker has one, and so has the command for their sum. */
+/* Each scan has one, and so has the command for their sum. */
 struct tally {
 	FILE *out;
+	const struct decoder *decoder;
 	struct table amounts;	/* by CPU and sink */
 	struct table told;	/* the lasting gaps that have had their line */
-	u64 timestamps;		/* in the piece in hand */
+	u64 timestamps;		/* in the part in hand */
 };
 
-static struct amount *amount_for(struct tally *tally, const struct source *source)
+static struct amount *amount_for(struct tally *tally, s32 cpu, u32 sink)
 {
-	struct amount *amount = table_obtain(&tally->amounts, source->cpu, source->sink,
-					     sizeof(*amount));
+	struct amount *amount = table_obtain(&tally->amounts, cpu, sink, sizeof(*amount));
 
-	amount->source = *source;
+	amount->cpu = cpu;
+	amount->sink = sink;
 	return amount;
 }
 
@@ -37,33 +38,37 @@ static bool is_news(struct tally *tally, const struct gap *gap)
 	return tally->told.used != known;
 }
 
-static void on_event(struct worker *worker, const struct follower *f, const struct event *event)
+static void on_event(struct scan *scan, const struct event *event)
 {
-	struct tally *own = worker->state, *all = worker->shared;
-	const struct piece *piece = f->piece;
-	char sink[SINK_NAME_MAX];
+	struct tally *own = scan->state, *all = scan->shared;
+	struct part part;
 
 	if (event->type == EVENT_TIME) {
 		own->timestamps++;
-	} else if (event->type == EVENT_END) {
-		struct amount *amount = amount_for(own, &piece->source);
+		return;
+	}
+	part = scan_part(scan);
+	if (event->type == EVENT_END) {
+		struct amount *amount = amount_for(own, scan->cpu, part.sink);
 
-		amount->bytes += piece->len;
-		amount->instructions += f->instructions;
-		amount->cycles += f->cycles;
+		amount->bytes += part.bytes;
+		amount->instructions += part.instructions;
+		amount->cycles += part.cycles;
 		amount->timestamps += own->timestamps;
 		own->timestamps = 0;
 	} else if (event->type == EVENT_HW_ID) {
-		recording_sink_name(f->locator.rec, piece->source.sink, sink);
-		wait_for_turn(worker);
-		fprintf(all->out, "id cpu=%d sink=%s id=0x%02x tid=%d offset=%#llx\n",
-			piece->source.cpu, sink, piece->source.id, piece->tid, piece->offset);
+		char *sink = decoder_sink_name(all->decoder, part.sink);
+
+		scan_wait_for_turn(scan);
+		fprintf(all->out, "id cpu=%d sink=%s id=0x%02x tid=%d offset=%#llx\n", scan->cpu,
+			sink, part.trace_id, scan->tid, part.offset);
+		free(sink);
 	} else if (event->type == EVENT_GAP && is_news(own, &event->gap)) {
-		wait_for_turn(worker);
+		scan_wait_for_turn(scan);
 		if (is_news(all, &event->gap))
-			fprintf(all->out, "gap cpu=%d tid=%d offset=%#llx: %s: %s\n",
-				piece->source.cpu, follower_tid(f), piece->offset,
-				gap_name(&event->gap), gap_detail(&event->gap));
+			fprintf(all->out, "gap cpu=%d tid=%d offset=%#llx: %s: %s\n", scan->cpu,
+				scan->tid, part.offset, gap_name(&event->gap),
+				gap_detail(&event->gap));
 	}
 }
 
@@ -75,21 +80,21 @@ static void add_up(struct amount *sum, const struct amount *part)
 	sum->cycles += part->cycles;
 }
 
-static void finish(struct worker *worker)
+static void finish(struct scan *scan)
 {
-	struct tally *own = worker->state;
+	struct tally *own = scan->state;
 	const struct amount *amount;
 	size_t cursor = 0;
 
 	while ((amount = table_next(&own->amounts, &cursor)))
-		add_up(amount_for(worker->shared, &amount->source), amount);
+		add_up(amount_for(scan->shared, amount->cpu, amount->sink), amount);
 	table_free(&own->amounts);
 	table_free(&own->told);
 }
 
 static int by_cpu_and_sink(const void *left, const void *right)
 {
-	const struct source *a = left, *b = right;
+	const struct amount *a = left, *b = right;
 
 	return a->cpu != b->cpu ? compare(a->cpu, b->cpu) : compare(a->sink, b->sink);
 }
@@ -111,33 +116,34 @@ static void print_verdict(FILE *out, const struct verdict *verdict)
 	free(why);
 }
 
-static int run_check(struct recording *rec, const struct options *options)
+static int run_check(struct decoder *decoder, const struct options *options)
 {
-	static const struct listener listener = {
+	static const struct scanner scanner = {
+		.quiet = true,
 		.state_size = sizeof(struct tally),
 		.event = on_event,
 		.finish = finish,
 	};
-	struct tally all = { .out = options->out };
+	struct tally all = { .out = options->out, .decoder = decoder };
 	struct amount *rows;
 
-	decode(rec, options->jobs, &listener, &all);
+	decoder_scan(decoder, &scanner, &all);
 	rows = table_sorted(&all.amounts, sizeof(*rows), by_cpu_and_sink);
 	for (size_t i = 0; i < all.amounts.used; i++) {
-		char sink[SINK_NAME_MAX];
+		char *sink = decoder_sink_name(decoder, rows[i].sink);
 
-		recording_sink_name(rec, rows[i].source.sink, sink);
 		fprintf(all.out, "trace cpu=%d sink=%s bytes=%llu instructions=%llu",
-			rows[i].source.cpu, sink, rows[i].bytes, rows[i].instructions);
+			rows[i].cpu, sink, rows[i].bytes, rows[i].instructions);
 		fprintf(all.out, " timestamps=%llu cycles=%llu\n", rows[i].timestamps,
 			rows[i].cycles);
+		free(sink);
 	}
-	print_verdict(all.out, &rec->verdict);
+	print_verdict(all.out, decoder_verdict(decoder));
 
 	free(rows);
 	table_free(&all.amounts);
 	table_free(&all.told);
-	return verdict_has_loss(&rec->verdict) ? EXIT_GAPS : EXIT_WHOLE;
+	return verdict_has_loss(decoder_verdict(decoder)) ? EXIT_GAPS : EXIT_WHOLE;
 }
 
 DEFINE_COMMAND(check) = {

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "program/lines.h"
-#include "report/clock.h"
 #include "report/command.h"
 
 /* The ends of the array that the linker has made. */
@@ -35,35 +34,40 @@ const struct command *command_find(const char *name)
 	return NULL;
 }
 
-/* Open a recording that suits the options. On failure the cause has been printed. */
-int report_open(struct recording *rec, const char *file, const struct options *options)
+/* Open a recording that suits the options. NULL on failure, whose cause has been printed. */
+struct decoder *report_open(const char *file, const struct options *options)
 {
+	struct decoder *decoder = decoder_open(file, &(struct decoder_settings){
+		.symfs = options->symfs,
+		.buildid_dir = options->buildid_dir,
+		.jobs = options->jobs,
+		.timestamp_hz = options->timestamp_hz,
+		.selection = &options->selection,
+	});
 	const char *problem = NULL;
-	struct clock clock;
+	enum clock_unit unit;
 
-	if (recording_open(rec, file, options->symfs, options->buildid_dir))
-		return -1;
-	clock = clock_of(rec, options->timestamp_hz);
-	if ((options->selection.by_time || options->real_time) && clock.unit == UNIT_INSTRUCTIONS)
+	if (!decoder)
+		return NULL;
+	unit = decoder_clock(decoder)->unit;
+	if ((options->selection.by_time || options->real_time) && unit == UNIT_INSTRUCTIONS)
 		problem = "has no timestamps; record with -e cs_etm/timestamp/";
-	else if (options->real_time && clock.unit == UNIT_TICKS)
+	else if (options->real_time && unit == UNIT_TICKS)
 		problem = "does not tell how fast its timestamps count; give --timestamp-hz";
-	if (problem) {
-		recording_close(rec);
-		return complain("%s: %s", file, problem);
-	}
-	if (options->selection.object)
-		images_offer(&rec->images, options->selection.object);
-	return 0;
+	if (!problem)
+		return decoder;
+	decoder_close(decoder);
+	complain("%s: %s", file, problem);
+	return NULL;
 }
 
 /* Names and lines point into the images of all open recordings, so they close together. */
-void report_close(struct recording *recs, size_t nr)
+void report_close(struct decoder **decoders, size_t nr)
 {
 	lines_forget();
 	functions_forget();
 	for (size_t i = 0; i < nr; i++)
-		recording_close(&recs[i]);
+		decoder_close(decoders[i]);
 }
 
 static bool is_file(const char *path, const struct stat *wanted)
@@ -125,7 +129,7 @@ int output_close(struct options *options, int status)
 int command_run(const struct command *command, struct options *options)
 {
 	int status = EXIT_UNREADABLE;
-	struct recording rec;
+	struct decoder *decoder;
 
 	if (command->vet && command->vet(options))
 		return status;
@@ -134,10 +138,11 @@ int command_run(const struct command *command, struct options *options)
 	if (command->inspect)
 		return output_open(options) ? status :
 					      output_close(options, command->inspect(options));
-	if (report_open(&rec, options->files[0], options))
+	decoder = report_open(options->files[0], options);
+	if (!decoder)
 		return status;
 	if (!output_open(options))
-		status = output_close(options, command->read(&rec, options));
-	report_close(&rec, 1);
+		status = output_close(options, command->read(decoder, options));
+	report_close(&decoder, 1);
 	return status;
 }

@@ -5,8 +5,7 @@
 
 #include <stdio.h>
 
-#include "input/recording.h"
-#include "report/select.h"
+#include "decoder.h"
 
 struct options {
 	const char **files;	/* the recordings; at least one */
@@ -44,7 +43,7 @@ struct command {
 	unsigned int rank;
 	const char *operands, *summary, *details, *options;
 	int (*vet)(const struct options *options);
-	int (*read)(struct recording *rec, const struct options *options);
+	int (*read)(struct decoder *decoder, const struct options *options);
 	int (*inspect)(const struct options *options);
 	int (*run)(struct options *options);
 };
@@ -63,8 +62,8 @@ const struct command *command_next(const struct command *previous);
 const struct command *command_find(const char *name);
 int command_run(const struct command *command, struct options *options);
 
-int report_open(struct recording *rec, const char *file, const struct options *options);
-void report_close(struct recording *recs, size_t nr);
+struct decoder *report_open(const char *file, const struct options *options);
+void report_close(struct decoder **decoders, size_t nr);
 int output_open(struct options *options);
 int output_close(struct options *options, int status);
 

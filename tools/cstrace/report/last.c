@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 #include "program/lines.h"
-#include "report/replay.h"
+#include "report/command.h"
 
 #define DEFAULT_COUNT	10
 #define MAX_FRAMES	256
 
 /* Instructions in a row. */
 struct run {
-	struct place start;
+	struct spot start;
 	u64 count;
 };
 
@@ -18,8 +18,8 @@ struct run {
 struct history {
 	struct run *runs;	/* a ring; each is at least one step */
 	size_t nr_runs, newest;
-	struct mark last;
-	struct place here;
+	struct event last;	/* EVENT_END if code ran after it */
+	struct spot here;
 	size_t depth;		/* of the stack then */
 	struct frame *frames;	/* those of it that have been left since, innermost first */
 	size_t nr_frames;
@@ -28,6 +28,7 @@ struct history {
 };
 
 struct ending {
+	bool interrupted, ended;
 	struct history of[2];	/* by whether it is the kernel's */
 };
 
@@ -38,7 +39,7 @@ struct last {
 
 /* A run of instructions on one line, by the last of them. */
 struct source_step {
-	struct place place;
+	struct spot place;
 	const struct origin *origin;
 };
 
@@ -61,22 +62,41 @@ static const char *exception_name(u8 exception)
 								   "an exception";
 }
 
-static struct place moved(struct place place, s64 count)
+static void keep(struct track *track, const struct event *event, u64 count)
 {
-	place.address += count * INSN_SIZE;
-	place.offset += count * INSN_SIZE;
-	return place;
+	struct ending *ending = track->thread_state;
+	struct history *history = &ending->of[is_kernel_address(track->here.address)];
+
+	ending->interrupted = event->type == EVENT_EXCEPTION;
+	history->last = *event;
+	history->here = spot_after(track->here, (s64)count);
+	history->time = track->origin + (u64)track->time;
+	history->cpu = track->cpu;
+	history->depth = track->depth;
+	history->nr_frames = 0;
+}
+
+static void on_event(struct track *track, const struct event *event)
+{
+	struct ending *ending = track->thread_state;
+
+	/* Entering the handler is part of the exception, even if its code is not at hand. */
+	if (track->depth > track->hidden && event->type != EVENT_RESUME &&
+	    !(ending->interrupted && event->type == EVENT_GAP &&
+	      event->gap.cause >= GAP_FIRST_LASTING))
+		keep(track, event, 0);
 }
 
 static void on_run(struct track *track, u64 count)
 {
-	struct ending *ending = track->state;
+	struct ending *ending = track->thread_state;
 	struct history *history = &ending->of[is_kernel_address(track->here.address)];
 	const struct last *last = track->shared;
 	struct run *previous = history->runs ? &history->runs[history->newest] : NULL;
 
+	keep(track, &(struct event){ .type = EVENT_END }, count);
 	if (previous && previous->start.symbol == track->here.symbol &&
-	    moved(previous->start, (s64)previous->count).address == track->here.address) {
+	    spot_after(previous->start, (s64)previous->count).address == track->here.address) {
 		previous->count += count;
 		return;
 	}
@@ -86,30 +106,10 @@ static void on_run(struct track *track, u64 count)
 	history->runs[history->newest] = (struct run){ track->here, count };
 }
 
-static void on_mark(struct track *track, const struct mark *mark)
-{
-	struct ending *ending = track->state;
-	struct history *history = &ending->of[is_kernel_address(track->here.address)];
-
-	if (track->depth <= track->hidden)
-		return;
-	/* Entering the handler is part of the exception, even if its code is not at hand. */
-	if (track->interrupted.address &&
-	    (mark->type == EVENT_RESUME ||
-	     (mark->type == EVENT_GAP && mark->gap.cause >= GAP_FIRST_LASTING)))
-		return;
-	history->last = *mark;
-	history->here = track->here;
-	history->time = track->origin + (u64)track->time;
-	history->cpu = track->cpu;
-	history->depth = track->depth;
-	history->nr_frames = 0;
-}
-
 /* The stack goes on changing after a history's last mark: keep the frames that it loses. */
 static void on_leave(struct track *track, struct frame *frame)
 {
-	struct ending *ending = track->state;
+	struct ending *ending = track->thread_state;
 
 	for (size_t i = 0; i < ARRAY_SIZE(ending->of); i++) {
 		struct history *history = &ending->of[i];
@@ -129,7 +129,7 @@ static void print_source(FILE *out, const struct source_frame *frame)
 }
 
 /* One line for the instruction, and one more for each function that it was inlined into. */
-static void print_place(FILE *out, const char *lead, const struct place *place)
+static void print_place(FILE *out, const char *lead, const struct spot *place)
 {
 	const struct function *function = function_of(place->image, place->symbol);
 	const struct origin *origin = origin_of(place->image, place->offset);
@@ -156,30 +156,30 @@ static void print_place(FILE *out, const char *lead, const struct place *place)
 }
 
 /* The instruction that an exception is about: it returns to the one after a system call. */
-static struct place culprit(const struct place *returns_to, u8 exception)
+static struct spot culprit(const struct spot *returns_to, u8 exception)
 {
-	struct place place = moved(*returns_to, exception == TAKEN_CALL ? -1 : 0);
+	struct spot place = spot_after(*returns_to, exception == TAKEN_CALL ? -1 : 0);
 
 	if (place.image)
 		place.symbol = symbol_or_stand_in(place.image, place.offset);
 	return place;
 }
 
-static struct place print_verdict(FILE *out, const struct history *history)
+static struct spot print_verdict(FILE *out, const struct history *history)
 {
-	const struct mark *mark = &history->last;
-	struct place place = moved(history->here, -1);
+	const struct event *mark = &history->last;
+	struct spot place = spot_after(history->here, -1);
 
 	if (mark->type == EVENT_GAP) {
 		fprintf(out, "its trace ends in a gap: %s: %s\n", gap_name(&mark->gap),
 			gap_detail(&mark->gap));
-		return history->here.image && mark->count ? place : history->here;
+		return history->here;
 	}
 	if (mark->type != EVENT_EXCEPTION) {
 		fputs("its trace ends with no exception\n", out);
-		return mark->count ? place : history->here;
+		return place;
 	}
-	place = culprit(&mark->to, mark->exception);
+	place = culprit(&mark->from, mark->exception);
 	fprintf(out, "%s at %#llx", exception_name(mark->exception), place.address);
 	if (place.image && place.offset + INSN_SIZE <= place.image->size)
 		fprintf(out, ", instruction %08x", load32(place.image->bytes + place.offset));
@@ -187,7 +187,7 @@ static struct place print_verdict(FILE *out, const struct history *history)
 	return place;
 }
 
-static void print_stack(FILE *out, const struct history *history, const struct place *innermost)
+static void print_stack(FILE *out, const struct history *history, const struct spot *innermost)
 {
 	size_t number = 0;
 	char lead[24];
@@ -196,7 +196,7 @@ static void print_stack(FILE *out, const struct history *history, const struct p
 	print_place(out, "#0", innermost);
 	for (size_t i = 0; i < history->nr_frames; i++) {
 		const struct frame *frame = &history->frames[i];
-		struct place site = frame->site;
+		struct spot site = frame->site;
 
 		if (!site.address)
 			continue;
@@ -232,7 +232,7 @@ static size_t find_steps(const struct last *last, const struct history *history,
 		const struct run *run = &history->runs[(history->newest + left) % history->nr_runs];
 
 		for (u64 i = run->count; i; i--) {
-			struct source_step step = { .place = moved(run->start, (s64)i - 1) };
+			struct source_step step = { .place = spot_after(run->start, (s64)i - 1) };
 
 			step.origin = origin_of(step.place.image, step.place.offset);
 			if (i < run->count && same_line(&step, &steps[nr - 1]))
@@ -257,7 +257,7 @@ static void print_history(struct last *last, const struct track *track,
 	struct source_step *steps = zalloc(last->nr_steps * sizeof(*steps));
 	char *name = format("%s", track->name), time[CLOCK_TEXT_MAX];
 	FILE *out = ends_in_fault(history) ? last->out : last->later;
-	struct place innermost;
+	struct spot innermost;
 
 	make_printable(name);
 	if (out == last->later || last->nr_faulted++)
@@ -277,28 +277,37 @@ static void print_history(struct last *last, const struct track *track,
 	free(name);
 }
 
+static void on_end(struct track *track)
+{
+	((struct ending *)track->thread_state)->ended = true;
+}
+
 /* A program ends where it last left user space, whatever the kernel did about it. */
 static void on_close(struct track *track)
 {
-	struct ending *ending = track->state;
+	struct ending *ending = track->thread_state;
 	struct history *history = &ending->of[!ending->of[0].nr_runs];
 
+	if (!ending->ended)
+		return;
 	if (history->nr_runs)
 		print_history(track->shared, track, history);
 	for (size_t i = 0; i < ARRAY_SIZE(ending->of); i++) {
 		free(ending->of[i].runs);
 		free(ending->of[i].frames);
 	}
+	*ending = (struct ending){};
 }
 
-static int run_last(struct recording *rec, const struct options *options)
+static int run_last(struct decoder *decoder, const struct options *options)
 {
 	static const struct player player = {
-		.wants_runs = true,
-		.state_size = sizeof(struct ending),
+		.detail = DETAIL_BRANCHES,
+		.thread_state_size = sizeof(struct ending),
 		.run = on_run,
-		.mark = on_mark,
+		.event = on_event,
 		.leave = on_leave,
+		.end = on_end,
 		.close = on_close,
 	};
 	struct last last = { .out = options->out, .nr_steps = options->count ?: DEFAULT_COUNT };
@@ -306,7 +315,7 @@ static int run_last(struct recording *rec, const struct options *options)
 	char *others;
 
 	last.later = checked(open_memstream(&others, &len));
-	replay(rec, options, &player, &last);
+	decoder_play(decoder, &player, &last);
 	fclose(last.later);
 	if (len)
 		fputs(last.nr_faulted ? others : others + 1, options->out);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "report/calltree.h"
-#include "report/walk.h"
 
 struct row {
 	const struct image *image;
@@ -13,118 +12,62 @@ struct row {
 	s64 calls;
 };
 
-/* Each worker has one, and so has the command for their sum. */
-struct tally {
-	struct table rows;
-	struct row *recent;
-	bool just_entered;	/* a function, of which nothing has run yet */
-};
-
-static struct row *row_for(struct tally *tally, const struct image *image,
+static struct row *row_for(struct table *rows, const struct image *image,
 			   const struct symbol *symbol)
 {
-	struct row *row = tally->recent;
+	struct row *row = table_obtain(rows, (unsigned long)symbol, (unsigned long)image,
+				       sizeof(*row));
 
-	if (row && row->symbol == symbol && row->image == image)
-		return row;
-	row = table_obtain(&tally->rows, (unsigned long)symbol, (unsigned long)image, sizeof(*row));
 	row->image = image;
 	row->symbol = symbol;
-	tally->recent = row;
 	return row;
 }
 
-/* A block can run on from one function into the next. */
-static void add_block(void *tally, const struct block *block)
+static void add_block(void *rows, const struct block *block)
 {
-	u64 at = block->offset, end = at + INSN_SIZE * block->nr_insns;
+	struct row *row;
 
-	if (block->calls)
-		row_for(tally, block->image, symbol_or_stand_in(block->image, at))->calls +=
-			block->calls;
-	while (block->runs && at < end) {
-		const struct symbol *symbol = symbol_or_stand_in(block->image, at);
-		u64 limit = symbol ? min_u64(symbol->end, end) : end;
-		u64 count = (limit - at + INSN_SIZE - 1) / INSN_SIZE;
+	if (!block->runs && !block->calls)
+		return;
+	row = row_for(rows, block->image, block->symbol);
+	row->instructions += block->runs * block->nr_insns;
+	row->calls += block->calls;
+}
 
-		row_for(tally, block->image, symbol)->instructions += count * block->runs;
-		at += count * INSN_SIZE;
+static void add_tree(struct table *rows, const struct calltree *tree)
+{
+	for (size_t i = 1; i < tree->nr; i++) {
+		const struct call_node *node = &tree->nodes[i];
+		struct row *row = row_for(rows, node->function->image, node->function->symbol);
+
+		row->instructions += node->instructions;
+		row->calls += (s64)node->calls;
 	}
 }
 
-static void add_blocks(struct worker *worker)
-{
-	code_for_each(&worker->follower.code, add_block, worker->shared);
-}
-
-static bool is_entry(const struct spot *spot)
-{
-	return spot->symbol && spot->symbol->start == spot->offset;
-}
-
-/* The blocks count for all threads and times, so a selection counts by their rules itself. */
-static void on_step(struct worker *worker, const struct walk_step *step)
-{
-	const struct event *event = step->event;
-	bool arrives = event->type == EVENT_BRANCH || event->type == EVENT_RESUME;
-	bool breaks = event->type == EVENT_EXCEPTION || event->type == EVENT_RESUME ||
-		      (event->type == EVENT_END && step->follower->piece->lookahead);
-	struct tally *own = worker->state;
-	bool just_entered = own->just_entered && !step->count;
-
-	own->just_entered = arrives ? is_entry(&event->to) :
-				      just_entered && event->type == EVENT_TIME;
-	if (!step->selected)
-		return;
-	if (step->count)
-		row_for(own, step->start.image, step->start.symbol)->instructions += step->count;
-	if (just_entered && breaks)
-		row_for(own, step->start.image, step->start.symbol)->calls--;
-	if (arrives && event->to.image &&
-	    (event->type == EVENT_RESUME || event->kind == BRANCH_ERET ? own->just_entered :
-									 event->value))
-		row_for(own, event->to.image, event->to.symbol)->calls++;
-}
-
-static void add_row(struct row *sum, const struct row *part)
-{
-	sum->instructions += part->instructions;
-	sum->calls += part->calls;
-}
-
-static void add_rows(struct worker *worker)
-{
-	struct tally *own = worker->state;
-	const struct row *row;
-	size_t cursor = 0;
-
-	while ((row = table_next(&own->rows, &cursor)))
-		add_row(row_for(worker->shared, row->image, row->symbol), row);
-	table_free(&own->rows);
-}
-
 /* Name the selected rows. For scripts, names stay mangled and unnamed code is one row. */
-static void choose_rows(struct tally *chosen, const struct tally *all,
+static void choose_rows(struct table *chosen, const struct table *all,
 			const struct options *options, const u64 *inclusive)
 {
 	const struct row *row;
 	size_t cursor = 0;
 
-	while ((row = table_next(&all->rows, &cursor))) {
+	while ((row = table_next(all, &cursor))) {
 		const struct symbol *symbol = row->symbol;
+		const struct function *function = function_of(row->image, symbol);
 		struct row *to;
 
-		if (!selection_has_code(&options->selection, row->image, symbol))
+		if (!selection_has_function(&options->selection, function))
 			continue;
 		if (options->csv && !inclusive && symbol && symbol->stands_in)
 			symbol = NULL;
 		to = row_for(chosen, row->image, symbol);
-		add_row(to, row);
-		to->object = object_name(row->image, symbol);
-		to->name = options->csv ? symbol_name(symbol) :
-					  function_of(row->image, symbol)->name;
+		to->instructions += row->instructions;
+		to->calls += row->calls;
+		to->object = function->object;
+		to->name = !options->csv ? function->name : symbol ? symbol->name : "[unknown]";
 		if (inclusive)
-			to->inclusive = inclusive[function_of(row->image, symbol)->number];
+			to->inclusive = inclusive[function->number];
 	}
 }
 
@@ -189,43 +132,34 @@ static void print_table(FILE *out, const struct row *rows, size_t nr, const u64 
 	}
 }
 
-static u64 *count_inclusive(struct recording *rec, const struct options *options,
-			    const struct tally *all)
+/* The blocks count for all threads and times, and know nothing of stacks. */
+static u64 *count(struct table *all, struct decoder *decoder, const struct options *options)
 {
 	struct calltree tree = {};
-	const struct row *row;
-	size_t cursor = 0;
-	u64 *sums;
+	u64 *inclusive = NULL;
 
-	/* Every row's function must have its number by the time that the sums are made. */
-	while ((row = table_next(&all->rows, &cursor)))
-		function_of(row->image, row->symbol);
-	calltree_add_recording(&tree, rec, options, true);
-	sums = calltree_inclusive(&tree);
+	if (!options->inclusive && !selects_trace(&options->selection)) {
+		decoder_scan(decoder, &(struct scanner){ .block = add_block }, all);
+		return NULL;
+	}
+	calltree_add_recording(&tree, decoder);
+	add_tree(all, &tree);
+	if (options->inclusive)
+		inclusive = calltree_inclusive(&tree);
 	calltree_free(&tree);
-	return sums;
+	return inclusive;
 }
 
-static int run_profile(struct recording *rec, const struct options *options)
+static int run_profile(struct decoder *decoder, const struct options *options)
 {
-	static const struct walker by_blocks = { .finish = add_blocks };
-	static const struct walker by_steps = {
-		.detail = WALK_RUNS,
-		.state_size = sizeof(struct tally),
-		.step = on_step,
-		.finish = add_rows,
-	};
-	struct tally all = {}, chosen = {};
-	u64 *inclusive = NULL;
+	struct table all = {}, chosen = {};
+	u64 *inclusive = count(&all, decoder, options);
 	struct row *rows;
 	size_t nr = 0;
 
-	walk(rec, options, selects_trace(&options->selection) ? &by_steps : &by_blocks, &all);
-	if (options->inclusive)
-		inclusive = count_inclusive(rec, options, &all);
 	choose_rows(&chosen, &all, options, inclusive);
-	rows = table_sorted(&chosen.rows, sizeof(*rows), by_weight);
-	while (nr < chosen.rows.used && (rows[nr].instructions || rows[nr].inclusive))
+	rows = table_sorted(&chosen, sizeof(*rows), by_weight);
+	while (nr < chosen.used && (rows[nr].instructions || rows[nr].inclusive))
 		nr++;
 	/* A gap can swallow the other half of a break at a function's start. */
 	for (size_t i = 0; i < nr; i++)
@@ -239,8 +173,8 @@ static int run_profile(struct recording *rec, const struct options *options)
 		print_table(options->out, rows, nr, inclusive);
 	free(rows);
 	free(inclusive);
-	table_free(&chosen.rows);
-	table_free(&all.rows);
+	table_free(&chosen);
+	table_free(&all);
 	return EXIT_WHOLE;
 }
 

@@ -2,20 +2,19 @@
 /* A timeline as Chrome's trace events. printf() would take most of the time. */
 #include <stdlib.h>
 
-#include "report/replay.h"
 #include "report/timeline.h"
 
 #define MAX_UNWRITTEN	BIT(16)
 #define EVENT_ROOM	128	/* for all of an event but its strings */
-#define ESCAPE_SIZE	6
 
 struct json {
 	FILE *out;
 	struct buf text;
+	struct table names;	/* each function's, in quotes */
 	bool real, has_events;
 };
 
-/* What all events of a thread have in common. */
+/* What all events of a track have in common. */
 struct json_thread {
 	char ids[48];
 	size_t len;
@@ -26,22 +25,19 @@ static void add_text(struct json *json, const char *text)
 	buf_add(&json->text, text, strlen(text));
 }
 
-/* Bytes beyond ASCII need not be UTF-8, which JSON demands: take them as Latin-1. */
-static void add_string(struct json *json, const char *text)
+/* @text is printable UTF-8, as all names from the decoder are. */
+static void add_string(struct buf *buf, const char *text)
 {
-	char *start = (char *)buf_reserve(&json->text, ESCAPE_SIZE * strlen(text) + 3), *to = start;
+	char *start = (char *)buf_reserve(buf, 2 * strlen(text) + 2), *to = start;
 
 	*to++ = '"';
 	for (; *text; text++) {
-		u8 c = *text;
-
-		if (c < ' ' || c > '~' || c == '"' || c == '\\')
-			to += sprintf(to, "\\u%04x", c);
-		else
-			*to++ = (char)c;
+		if (*text == '"' || *text == '\\')
+			*to++ = '\\';
+		*to++ = *text;
 	}
 	*to++ = '"';
-	json->text.len += to - start;
+	buf->len += to - start;
 }
 
 static char *put_three_digits(char *to, u32 value)
@@ -71,7 +67,7 @@ static char *put_thousandths(char *to, u64 value)
 	return put_three_digits(to, value % 1000);
 }
 
-static void begin_event(struct track *track, char phase, const char *name)
+static void begin_event(struct track *track, char phase)
 {
 	const struct json_thread *thread = track->state;
 	struct json *json = track->shared;
@@ -88,7 +84,6 @@ static void begin_event(struct track *track, char phase, const char *name)
 	to = put_thousandths(to + thread->len, time < 1e18 ? (u64)time : (u64)1e18);
 	to = stpcpy(to, ",\"name\":");
 	json->text.len += to - start;
-	add_string(json, name);
 }
 
 static void flush(struct json *json)
@@ -103,9 +98,9 @@ static void end_event(struct track *track, const char *key, const char *value)
 
 	if (value) {
 		add_text(json, ",\"args\":{");
-		add_string(json, key);
+		add_string(&json->text, key);
 		add_text(json, ":");
-		add_string(json, value);
+		add_string(&json->text, value);
 		add_text(json, "}");
 	}
 	*buf_reserve(&json->text, 1) = '}';
@@ -113,71 +108,78 @@ static void end_event(struct track *track, const char *key, const char *value)
 		flush(json);
 }
 
-static void start(void *shared, const struct clock *clock)
-{
-	struct json *json = shared;
-
-	json->real &= clock->unit == UNIT_NANOSECONDS;
-	add_text(json, "{\"otherData\":{\"clock\":");
-	add_string(json, json->real ? "real" :
-			 clock->unit == UNIT_INSTRUCTIONS ? "instructions" : "timestamps");
-	add_text(json, "},\"traceEvents\":[");
-}
-
-static void open_thread(struct track *track)
+static void open_track(struct track *track)
 {
 	struct json_thread *thread = track->state;
+	char *name = timeline_track_name(track);
 
 	thread->len = snprintf(thread->ids, sizeof(thread->ids), "\",\"pid\":%d,\"tid\":%d,\"ts\":",
-			       track->pid, track->tid);
-	begin_event(track, 'M', "thread_name");
-	end_event(track, "name", track->name);
+			       track->pid, timeline_tid(track));
+	begin_event(track, 'M');
+	add_text(track->shared, "\"thread_name\"");
+	end_event(track, "name", name);
+	free(name);
 }
 
-static const char *name_of(const struct track *track, const struct frame *frame)
+static void add_call(struct track *track, char phase, const struct function *function)
 {
-	return track->player->classic ? symbol_name(frame->symbol) :
-					function_of(frame->image, frame->symbol)->name;
+	struct json *json = track->shared;
+	struct buf *name = table_find(&json->names, function->number, 0);
+
+	if (!name) {
+		name = table_obtain(&json->names, function->number, 0, sizeof(*name));
+		add_string(name, function->name);
+	}
+	begin_event(track, phase);
+	buf_add(&json->text, name->data, name->len);
+	end_event(track, NULL, NULL);
 }
 
 static void enter(struct track *track, struct frame *frame)
 {
-	begin_event(track, 'B', name_of(track, frame));
-	end_event(track, NULL, NULL);
+	add_call(track, 'B', frame->function);
 }
 
 static void leave(struct track *track, struct frame *frame)
 {
-	begin_event(track, 'E', name_of(track, frame));
-	end_event(track, NULL, NULL);
+	add_call(track, 'E', frame->function);
 }
 
 static void note(struct track *track, const char *name, const char *detail)
 {
-	begin_event(track, 'i', name);
-	add_text(track->shared, ",\"s\":\"t\"");
+	struct json *json = track->shared;
+
+	begin_event(track, 'i');
+	add_string(&json->text, name);
+	add_text(json, ",\"s\":\"t\"");
 	end_event(track, "detail", detail);
 }
 
-void timeline_json(struct recording *rec, const struct options *options)
+void timeline_json(struct decoder *decoder, const struct options *options)
 {
-	struct json json = {
-		.out = options->out,
-		.real = options->real_time || options->timestamp_hz,
-	};
-	const struct player player = {
-		.classic = !json.real && !selects_code(&options->selection),
-		.in_ticks = !json.real,
+	static const struct player player = {
 		.state_size = sizeof(struct json_thread),
-		.start = start,
-		.open = open_thread,
+		.open = open_track,
 		.enter = enter,
 		.leave = leave,
 		.note = note,
 	};
+	static const char * const clocks[] = {
+		[UNIT_INSTRUCTIONS] = "instructions",
+		[UNIT_TICKS] = "timestamps",
+		[UNIT_NANOSECONDS] = "real",
+	};
+	enum clock_unit unit = decoder_clock(decoder)->unit;
+	struct json json = { .out = options->out, .real = unit == UNIT_NANOSECONDS };
+	struct buf *name;
+	size_t cursor = 0;
 
-	replay(rec, options, &player, &json);
+	fprintf(json.out, "{\"otherData\":{\"clock\":\"%s\"},\"traceEvents\":[", clocks[unit]);
+	decoder_play(decoder, &player, &json);
 	add_text(&json, "\n]}\n");
 	flush(&json);
+	while ((name = table_next(&json.names, &cursor)))
+		free(name->data);
+	table_free(&json.names);
 	free(json.text.data);
 }

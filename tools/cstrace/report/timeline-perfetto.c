@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A timeline as Perfetto's protocol buffer. Each thread is a "sequence" of
+ * A timeline as Perfetto's protocol buffer. Each track is a "sequence" of
  * packets, whose first gives it a track and a clock that counts from one event
  * to the next. A name is sent once, and then by number. So an event takes about
  * a dozen bytes.
@@ -8,7 +8,6 @@
 #include <stdlib.h>
 
 #include "report/protobuf.h"
-#include "report/replay.h"
 #include "report/timeline.h"
 
 #define MAX_UNWRITTEN	BIT(16)
@@ -44,7 +43,7 @@ struct perfetto {
 struct sequence {
 	u32 number;
 	u64 time;		/* of its last event, since the origin */
-	struct table names;	/* their numbers, by symbol and image */
+	struct table names;	/* their numbers, by function */
 };
 
 static struct buf *bytes_of(const struct track *track)
@@ -114,10 +113,11 @@ static void start_sequence(const struct track *track, u32 number)
 	pb_close(bytes, packet);
 }
 
-static void open_thread(struct track *track)
+static void open_track(struct track *track)
 {
 	struct perfetto *perfetto = track->shared;
 	struct sequence *sequence = track->state;
+	char *name = timeline_track_name(track);
 	struct buf *bytes = &perfetto->bytes;
 	size_t packet, outer, inner;
 
@@ -130,8 +130,9 @@ static void open_thread(struct track *track)
 	pb_number(bytes, TRACK_UUID, sequence->number);
 	inner = pb_open(bytes, TRACK_THREAD);
 	pb_number(bytes, THREAD_PID, (s64)track->pid);
-	pb_number(bytes, THREAD_TID, track->tid);
-	pb_string(bytes, THREAD_NAME, track->name);
+	pb_number(bytes, THREAD_TID, timeline_tid(track));
+	pb_string(bytes, THREAD_NAME, name);
+	free(name);
 	pb_close(bytes, inner);
 	pb_close(bytes, outer);
 	pb_close(bytes, packet);
@@ -141,8 +142,7 @@ static void open_thread(struct track *track)
 static u32 name_number(const struct track *track, const struct frame *frame)
 {
 	struct sequence *sequence = track->state;
-	u32 *number = table_obtain(&sequence->names, (unsigned long)frame->symbol,
-				   (unsigned long)frame->image, sizeof(*number));
+	u32 *number = table_obtain(&sequence->names, frame->function->number, 0, sizeof(*number));
 	struct buf *bytes = bytes_of(track);
 	size_t outer, inner;
 
@@ -152,7 +152,7 @@ static u32 name_number(const struct track *track, const struct frame *frame)
 	outer = pb_open(bytes, PACKET_INTERNED);
 	inner = pb_open(bytes, INTERNED_EVENT_NAME);
 	pb_number(bytes, NAME_ID, *number);
-	pb_string(bytes, NAME_TEXT, function_of(frame->image, frame->symbol)->name);
+	pb_string(bytes, NAME_TEXT, frame->function->name);
 	pb_close(bytes, inner);
 	pb_close(bytes, outer);
 	return *number;
@@ -199,30 +199,24 @@ static void note(struct track *track, const char *name, const char *detail)
 	pb_close(bytes, packet);
 }
 
-static void start(void *shared, const struct clock *clock)
-{
-	clock_warn_of_ticks(clock);
-}
-
-static void close_thread(struct track *track)
+static void close_track(struct track *track)
 {
 	table_free(&((struct sequence *)track->state)->names);
 }
 
-void timeline_perfetto(struct recording *rec, const struct options *options)
+void timeline_perfetto(struct decoder *decoder, const struct options *options)
 {
 	static const struct player player = {
 		.state_size = sizeof(struct sequence),
-		.start = start,
-		.open = open_thread,
+		.open = open_track,
 		.enter = enter,
 		.leave = leave,
 		.note = note,
-		.close = close_thread,
+		.close = close_track,
 	};
 	struct perfetto perfetto = { .out = options->out };
 
-	replay(rec, options, &player, &perfetto);
+	decoder_play(decoder, &player, &perfetto);
 	flush(&perfetto);
 	free(perfetto.bytes.data);
 }

@@ -14,12 +14,19 @@ int timeline_vet(const struct options *options)
 	return complain("a timeline's format is json or perfetto, not \"%s\"", options->format);
 }
 
-int timeline_write(struct recording *rec, const struct options *options)
+/* It is the caller's to free. */
+char *timeline_track_name(const struct track *track)
 {
+	return track->fiber ? format("fiber %u", track->fiber) : format("%s", track->name);
+}
+
+int timeline_write(struct decoder *decoder, const struct options *options)
+{
+	clock_warn_of_ticks(decoder_clock(decoder));
 	if (is_json(options))
-		timeline_json(rec, options);
+		timeline_json(decoder, options);
 	else
-		timeline_perfetto(rec, options);
+		timeline_perfetto(decoder, options);
 	return EXIT_WHOLE;
 }
 
@@ -28,10 +35,10 @@ DEFINE_COMMAND(timeline) = {
 	.rank = 40,
 	.operands = "[FILE]",
 	.summary = "calls for each thread over time, for Perfetto",
-	.details = "Write each thread's calls, gaps and moves between CPUs. The formats are:\n"
-		   "  json      the default; its microsecond is one tick or one instruction,\n"
-		   "            unless --real-time or --timestamp-hz is given\n"
-		   "  perfetto  Perfetto's own: small, and in real time if that is known\n",
+	.details = "Write each thread's and each fiber's calls, gaps and moves between CPUs, in\n"
+		   "real time if that is known. The formats are:\n"
+		   "  json      the default\n"
+		   "  perfetto  Perfetto's own, at a quarter of the size\n",
 	.options = SELECTING_OPTIONS " format real-time",
 	.vet = timeline_vet,
 	.read = timeline_write,

@@ -6,9 +6,17 @@
 #include "report/command.h"
 
 int timeline_vet(const struct options *options);
-int timeline_write(struct recording *rec, const struct options *options);
+int timeline_write(struct decoder *decoder, const struct options *options);
 
-void timeline_json(struct recording *rec, const struct options *options);
-void timeline_perfetto(struct recording *rec, const struct options *options);
+void timeline_json(struct decoder *decoder, const struct options *options);
+void timeline_perfetto(struct decoder *decoder, const struct options *options);
+
+/* A fiber is shown as a thread, with an ID that no thread can have. */
+static inline s32 timeline_tid(const struct track *track)
+{
+	return track->fiber ? (s32)(0x20000000 + track->fiber) : track->tid;
+}
+
+char *timeline_track_name(const struct track *track);
 
 #endif

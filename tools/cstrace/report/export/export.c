@@ -11,7 +11,7 @@ extern const struct export_format * const __start_formats[], * const __stop_form
 struct export {
 	const struct export_format *format;
 	struct options *options;
-	struct recording *recs;
+	struct decoder **recs;
 	size_t nr_recs;
 	struct object *objects;
 	size_t nr_objects;
@@ -72,13 +72,13 @@ static int by_path(const void *left, const void *right)
 static int count_all_with_lines(struct export *export)
 {
 	for (size_t i = 0; i < export->nr_recs; i++) {
-		struct recording *rec = &export->recs[i];
+		struct decoder *rec = export->recs[i];
 		struct table by_image = {};
 		const struct image *image;
 		size_t cursor = 0;
 
-		edges_count(&by_image, rec, export->options);
-		while ((image = table_next(&rec->images.table, &cursor)))
+		edges_count(&by_image, rec);
+		while ((image = table_next(&decoder_images(rec)->table, &cursor)))
 			if (has_lines(image->elf, image->debug))
 				object_add(object_for(export, image),
 					   &(struct placement){ .image = image }, &by_image,
@@ -111,13 +111,13 @@ static int count_object(struct export *export)
 	int err = object_open(object, selection->object);
 
 	for (size_t i = 0; i < export->nr_recs && !err; i++)
-		err = object_place(object, &export->recs[i], &placements[i]);
+		err = object_place(object, export->recs[i], &placements[i]);
 	err = err ?: vet_object(export, object);
 	for (size_t i = 0; i < export->nr_recs; i++) {
 		struct table by_image = {};
 
 		if (!err && placements[i].nr)
-			edges_count(&by_image, &export->recs[i], export->options);
+			edges_count(&by_image, export->recs[i]);
 		for (size_t j = 0; j < placements[i].nr; j++)
 			object_add(object, &placements[i].list[j], &by_image, selection->symbol);
 		edges_free_all(&by_image);
@@ -135,7 +135,7 @@ static int count(struct export *export)
 		return export->options->selection.object ? count_object(export) :
 							   count_all_with_lines(export);
 	for (size_t i = 0; i < export->nr_recs; i++)
-		calltree_add_recording(&export->tree, &export->recs[i], export->options, false);
+		calltree_add_recording(&export->tree, export->recs[i]);
 	if (!export->tree.nr && export->options->selection.object)
 		return complain("%s: none of the selected trace was decoded in it",
 				export->options->selection.object);
@@ -167,10 +167,12 @@ static int run_export(struct options *options)
 		complain("--format %s needs --object FILE", options->format);
 		return status;
 	}
-	export.recs = zalloc(options->nr_files * sizeof(*export.recs));
-	while (export.nr_recs < options->nr_files &&
-	       !report_open(&export.recs[export.nr_recs], options->files[export.nr_recs], options))
-		export.nr_recs++;
+	export.recs = (struct decoder **)zalloc(options->nr_files * sizeof(*export.recs));
+	for (; export.nr_recs < options->nr_files; export.nr_recs++) {
+		export.recs[export.nr_recs] = report_open(options->files[export.nr_recs], options);
+		if (!export.recs[export.nr_recs])
+			break;
+	}
 	if (export.nr_recs == options->nr_files && !count(&export))
 		status = write_out(&export);
 
@@ -179,7 +181,7 @@ static int run_export(struct options *options)
 	free(export.objects);
 	calltree_free(&export.tree);
 	report_close(export.recs, export.nr_recs);
-	free(export.recs);
+	free((void *)export.recs);
 	return status;
 }
 

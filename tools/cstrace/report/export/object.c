@@ -2,7 +2,6 @@
 #include <elfutils/libdwelf.h>
 #include <stdlib.h>
 
-#include "flow/locate.h"
 #include "report/export/object.h"
 
 #define KERNEL_NAME	"[kernel.kallsyms]"
@@ -134,10 +133,10 @@ static const struct symbol *namesake(const struct symbol *list, size_t nr,
  * The kernel and its modules are loaded anywhere, so see by how much their functions
  * have moved. Nearly all must agree; a few may have a namesake outside .text.
  */
-static int place_in_kernel(struct object *object, struct recording *rec,
+static int place_in_kernel(struct object *object, struct decoder *decoder,
 			   struct placements *placements)
 {
-	const struct image *kernel = rec->tasks.kernel_image;
+	const struct image *kernel = decoder_kernel(decoder);
 	struct placement placement = { .image = kernel, .in_kernel = true };
 	char *module = object->is_module ? module_name(object->path) : NULL;
 	size_t nr = 0, lead = 0, votes = 0;
@@ -164,10 +163,10 @@ static int place_in_kernel(struct object *object, struct recording *rec,
 	free(list);
 	free(module);
 	if (kernel->problem)
-		return complain("%s: %s", rec->file.name, kernel->problem);
+		return complain("%s: %s", decoder_name(decoder), kernel->problem);
 	if (lead < votes - votes / 10)
 		return complain("%s: its functions lie otherwise than in the kernel of %s",
-				object->path, rec->file.name);
+				object->path, decoder_name(decoder));
 	placement.start = text.sh_addr;
 	placement.size = text.sh_size;
 	if (votes)
@@ -175,17 +174,17 @@ static int place_in_kernel(struct object *object, struct recording *rec,
 	return 0;
 }
 
-/* Find the object in @rec, which need not have it, but must not have another build of it. */
-int object_place(struct object *object, struct recording *rec, struct placements *placements)
+/* Find the object in a recording, which need not have it, but must not have another build of it. */
+int object_place(struct object *object, struct decoder *decoder, struct placements *placements)
 {
 	bool in_kernel = object->is_module || is_kernel(object), found = false;
 	const struct image *other_build = NULL;
 	struct image *image;
 	size_t cursor = 0;
 
-	while ((image = table_next(&rec->images.table, &cursor))) {
+	while ((image = table_next(&decoder_images(decoder)->table, &cursor))) {
 		if (!in_kernel && !image->id.len)
-			image_load(&rec->images, image);
+			image_load(decoder_images(decoder), image);
 		if (!object_is_image(object, image)) {
 			if (has_name_of(object, image) && (image->id.len || image->elf))
 				other_build = image;
@@ -194,15 +193,15 @@ int object_place(struct object *object, struct recording *rec, struct placements
 		found = true;
 		if (in_kernel)
 			continue;
-		if (!image_load(&rec->images, image))
+		if (!image_load(decoder_images(decoder), image))
 			return complain("%s", image->problem);
 		object->debug = object->debug ?: image->debug ?: image->elf;
 		add_placement(placements, &(struct placement){ .image = image });
 	}
 	if (other_build && !found)
 		return complain("%s: its build ID is not that of %s in %s", object->path,
-				other_build->name, rec->file.name);
-	if (in_kernel && place_in_kernel(object, rec, placements))
+				other_build->name, decoder_name(decoder));
+	if (in_kernel && place_in_kernel(object, decoder, placements))
 		return -1;
 	object->recorded |= placements->nr > 0;
 	return 0;

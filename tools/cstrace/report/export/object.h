@@ -28,7 +28,7 @@ struct placements {
 
 int object_open(struct object *object, const char *path);
 bool object_is_image(const struct object *object, const struct image *image);
-int object_place(struct object *object, struct recording *rec, struct placements *placements);
+int object_place(struct object *object, struct decoder *decoder, struct placements *placements);
 void object_add(struct object *object, const struct placement *placement,
 		const struct table *by_image, const char *symbol);
 void object_close(struct object *object);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/export/ranges.h"
-#include "report/walk.h"
 
 struct image_edges {
 	struct edges edges;
 	const struct image *image;
 };
 
-/* Each worker has one. */
+/* Each scan has one. */
 struct counter {
 	struct table by_image;
 	struct image_edges *recent;
@@ -90,19 +89,18 @@ static void add_branch(struct counter *own, const struct image *image, u64 from,
 		edge_add(&own_edges(own, image)->branches, &(struct edge){ from, to, 1, false });
 }
 
-static void on_step(struct worker *worker, const struct walk_step *step)
+static void on_event(struct scan *scan, const struct event *event)
 {
-	const struct event *event = step->event;
 	const struct spot *from = &event->from, *to = &event->to;
-	struct counter *own = worker->state;
+	struct counter *own = scan->state;
 
-	if (!step->selected) {
+	if (!scan->selected) {
 		close_range(own);
 		return;
 	}
 	if (!own->length)
-		own->start = step->start;
-	own->length += step->count;
+		own->start = scan->start;
+	own->length += scan->count;
 	if (event->type == EVENT_TIME)
 		return;
 	close_range(own);
@@ -126,14 +124,14 @@ static void add_table(struct table *sum, const struct table *part)
 		edge_add(sum, edge);
 }
 
-static void finish(struct worker *worker)
+static void finish(struct scan *scan)
 {
-	struct counter *own = worker->state;
+	struct counter *own = scan->state;
 	const struct image_edges *part;
 	size_t cursor = 0;
 
 	while ((part = table_next(&own->by_image, &cursor))) {
-		struct edges *sum = &edges_for(worker->shared, part->image)->edges;
+		struct edges *sum = &edges_for(scan->shared, part->image)->edges;
 
 		add_table(&sum->ranges, &part->edges.ranges);
 		add_table(&sum->branches, &part->edges.branches);
@@ -141,14 +139,14 @@ static void finish(struct worker *worker)
 	edges_free_all(&own->by_image);
 }
 
-void edges_count(struct table *by_image, struct recording *rec, const struct options *options)
+void edges_count(struct table *by_image, struct decoder *decoder)
 {
-	static const struct walker walker = {
-		.detail = WALK_RUNS,
+	static const struct scanner scanner = {
+		.detail = DETAIL_BRANCHES,
 		.state_size = sizeof(struct counter),
-		.step = on_step,
+		.event = on_event,
 		.finish = finish,
 	};
 
-	walk(rec, options, &walker, by_image);
+	decoder_scan(decoder, &scanner, by_image);
 }

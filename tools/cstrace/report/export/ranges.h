@@ -26,7 +26,7 @@ struct edge *edges_sorted(const struct table *table);
 void edges_free(struct edges *edges);
 
 /* @by_image gets a struct edges, in offsets, under the key (image, 0). */
-void edges_count(struct table *by_image, struct recording *rec, const struct options *options);
+void edges_count(struct table *by_image, struct decoder *decoder);
 void edges_free_all(struct table *by_image);
 
 #endif

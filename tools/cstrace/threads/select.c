@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "report/select.h"
+#include "threads/reading.h"
 
 #define LATEST	0x1p64L
 
@@ -75,6 +75,11 @@ struct period selection_period(const struct selection *selection, const struct c
 	if (!selection->by_time)
 		return (struct period){ 0, ~0ULL };
 	return (struct period){ in_unit(selection->from, clock), in_unit(selection->to, clock) };
+}
+
+bool selection_has_process(const struct selection *selection, s32 pid)
+{
+	return number_list_has(&selection->pids, pid);
 }
 
 bool selection_has_thread(const struct selection *selection, s32 pid, s32 tid)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
 
-#include "report/clock.h"
+#include "threads/reading.h"
 
 #define TS_SOURCE_VIRTUAL	1	/* the counter that perf's clock is made from */
 
@@ -24,19 +24,16 @@ struct clock clock_of(const struct recording *rec, double timestamp_hz)
 	if (timestamp_hz)
 		return (struct clock){ .unit = UNIT_NANOSECONDS, .hz = timestamp_hz };
 	if (shares_perfs_clock(rec))
-		return (struct clock){ .unit = UNIT_NANOSECONDS, .perfs = rec };
+		return (struct clock){ .unit = UNIT_NANOSECONDS, .perfs = &rec->time_conv };
 	return (struct clock){ .unit = UNIT_TICKS };
 }
 
 /* The conversion that <linux/perf_event.h> gives for time_zero. */
-static u64 perf_time(const struct recording *rec, u64 count)
+static u64 perf_time(const struct time_conv *conv, u64 count)
 {
-	u64 shift = rec->time_conv.shift, mult = rec->time_conv.mult;
-
-	if (rec->time_conv.is_short)
-		count = rec->time_conv.cycles +
-			((count - rec->time_conv.cycles) & rec->time_conv.mask);
-	return rec->time_conv.zero + (u64)((__uint128_t)count * mult >> shift);
+	if (conv->is_short)
+		count = conv->cycles + ((count - conv->cycles) & conv->mask);
+	return conv->zero + (u64)((__uint128_t)count * conv->mult >> conv->shift);
 }
 
 /* A timestamp of the trace in the clock's unit. Zero, which is none, stays so. */

@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Workers turn events into marks, and flow/order.c hands these back by thread. A
+ * thread plays them at once, unless it needs to see further: to the next timestamp,
+ * or beyond a landing. A fiber may have been suspended by another thread, so a
+ * switch also waits until all others have been played up to its time.
+ */
+#include <stdlib.h>
+
+#include "flow/order.h"
+#include "threads/pace.h"
+#include "threads/reading.h"
+#include "threads/stack.h"
+
+#define MAX_UNSENT	BIT(18)		/* bytes of marks before a worker waits for its turn */
+#define MAX_QUEUED	BIT(24)		/* and before a thread stops waiting for more */
+
+struct actor {
+	struct runner runner;
+	struct pace pace;
+	struct buf queue;
+	size_t played;		/* bytes at its start */
+	char name[16];
+	void *state;		/* the player's */
+	bool switches;		/* it waits for its turn to do so */
+};
+
+struct play {
+	struct stage stage;
+	const struct decoder *decoder;
+	struct order *order;
+	struct actor **switching;
+	size_t nr_switching;
+	bool timed, finished;
+};
+
+/* Each worker has one. */
+struct own {
+	struct scribe scribe;
+	struct cursor cursor;
+	s32 tid;
+	bool switched;		/* to another thread, which has not resumed yet */
+};
+
+static u64 origin_of_play(const struct play *play)
+{
+	return clock_time(play->stage.clock, order_origin(play->order));
+}
+
+static struct actor *new_actor(struct play *play, const struct strand *strand)
+{
+	const struct thread *thread = strand->thread;
+	s32 pid = thread ? thread->pid : strand->id;
+	struct actor *actor;
+	struct track *track;
+
+	if (!selection_has_process(play->decoder->settings.selection, thread ? pid : -1))
+		return NULL;
+	actor = zalloc(sizeof(*actor));
+	actor->state = zalloc(play->stage.player->thread_state_size);
+	actor->runner = (struct runner){
+		.stage = &play->stage,
+		.process = table_obtain(&play->stage.processes, pid, 0, sizeof(struct process)),
+		.stack = stack_new(&play->stage),
+	};
+	actor->runner.process->nr_runners++;
+	track = &actor->runner.stack->track;
+	track->thread_state = actor->state;
+	track->pid = pid;
+	track->tid = strand->id;
+	track->cpu = -1;
+	track->name = actor->name;
+	return actor;
+}
+
+static void play_mark(struct play *play, struct actor *actor, const struct mark *mark)
+{
+	struct runner *runner = &actor->runner;
+	double time = play->timed ? pace_run(&actor->pace, mark) :
+				    runner->stack->track.time + mark->count;
+
+	if (mark->count)
+		rules_run(runner, mark, time);
+	if (play->timed)
+		time = pace_pass(&actor->pace, mark);
+	if (mark->type == MARK_ARRIVAL) {
+		if (mark->after_loss)
+			rules_forget(runner);
+		if (!runner->stack->opened)
+			runner->stack->track.time = time;
+		runner->stack->track.cpu = mark->cpu;
+	} else if (mark->type != EVENT_TIME && mark->type != EVENT_END) {
+		rules_apply(runner, mark, time);
+	}
+}
+
+/* Play up to where more marks are needed, or to a switch that must wait for its turn. */
+static void play_marks(struct play *play, struct actor *actor, struct marks *marks)
+{
+	struct runner *runner = &actor->runner;
+
+	for (;;) {
+		if (runner->landing == LANDING_SWITCH && play->timed) {
+			if (actor->switches)
+				return;
+			play->switching = (struct actor **)grow((void *)play->switching,
+								play->nr_switching, sizeof(void *));
+			play->switching[play->nr_switching++] = actor;
+			actor->switches = true;
+			return;
+		}
+		if (runner->landing && !landing_make(runner, marks))
+			return;
+		while (!runner->landing) {
+			if (marks->next == marks->end)
+				return;
+			if (play->timed && !actor->pace.left) {
+				if (!actor->pace.started)
+					runner->stack->track.origin = origin_of_play(play);
+				if (!pace_plan(&actor->pace, marks, runner->stack->track.origin))
+					return;
+				runner->since = actor->pace.since;
+				runner->until = actor->pace.until;
+			}
+			play_mark(play, actor, marks->next++);
+		}
+	}
+}
+
+static bool is_overfull(const struct actor *actor)
+{
+	return actor->queue.len - actor->played >= MAX_QUEUED;
+}
+
+static void play_queue(struct play *play, struct actor *actor)
+{
+	struct buf *queue = &actor->queue;
+	struct marks marks = {
+		.next = (struct mark *)(queue->data + actor->played),
+		.end = (struct mark *)(queue->data + queue->len),
+		.final = play->finished || is_overfull(actor),
+	};
+
+	play_marks(play, actor, &marks);
+	actor->played = (const u8 *)marks.next - queue->data;
+	if (actor->played < queue->len / 2)
+		return;
+	queue->len -= actor->played;
+	memmove(queue->data, marks.next, queue->len);
+	actor->played = 0;
+}
+
+/* Make the switches that wait, in order of time, as far as no earlier one can still come. */
+static void play_switches(struct play *play)
+{
+	u64 settled = order_settled(play->order);
+	double limit = (double)clock_time(play->stage.clock, settled) -
+		       (double)origin_of_play(play);
+
+	while (play->nr_switching) {
+		struct actor **first = play->switching, *actor;
+		bool pressed = settled == ~0ULL;
+
+		for (size_t i = 0; i < play->nr_switching; i++) {
+			pressed |= is_overfull(play->switching[i]);
+			if (play->switching[i]->pace.time < (*first)->pace.time)
+				first = &play->switching[i];
+		}
+		actor = *first;
+		if (actor->pace.until > limit && !pressed)
+			return;
+		if (!landing_make(&actor->runner, &(struct marks){
+				(struct mark *)(actor->queue.data + actor->played),
+				(struct mark *)(actor->queue.data + actor->queue.len),
+				play->finished || pressed }))
+			return;
+		*first = play->switching[--play->nr_switching];
+		actor->switches = false;
+		play_queue(play, actor);
+	}
+}
+
+static void take_stretch(void *context, const struct stretch *stretch, const void *marks,
+			 size_t len)
+{
+	struct play *play = context;
+	struct actor *actor = stretch->strand->user ?: new_actor(play, stretch->strand);
+
+	stretch->strand->user = actor;
+	if (!actor)
+		return;
+	if (stretch->begins) {
+		const struct thread *thread = stretch->strand->thread;
+		struct mark arrival = {
+			.type = MARK_ARRIVAL,
+			.after_loss = stretch->after_loss,
+			.time = clock_time(play->stage.clock, stretch->time),
+			.cpu = stretch->cpu,
+		};
+
+		/* On a pipe, a thread's name changes as its records come. */
+		memcpy(actor->name, thread ? thread->name : "no known thread",
+		       sizeof(actor->name) - 1);
+		make_printable(actor->name);
+		buf_add(&actor->queue, &arrival, sizeof(arrival));
+	}
+	buf_add(&actor->queue, marks, len);
+	play_queue(play, actor);
+	if (is_overfull(actor))
+		play_switches(play);
+}
+
+static void hand_in(struct worker *worker)
+{
+	struct play *play = worker->shared;
+
+	order_hand_in(play->order, &((struct own *)worker->state)->scribe, worker);
+	if (worker->has_turn)
+		play_switches(play);
+}
+
+static struct mark *add_mark(struct own *own, u8 type, u64 count)
+{
+	for (;; count -= ~0U) {
+		struct mark *mark = (struct mark *)buf_reserve(&own->scribe.marks, sizeof(*mark));
+
+		own->scribe.marks.len += sizeof(*mark);
+		mark->type = count > ~0U ? EVENT_END : type;
+		mark->selected = own->cursor.selected;
+		mark->count = min_u64(count, ~0U);
+		if (count <= ~0U)
+			return mark;
+	}
+}
+
+static void add_branch(struct own *own, const struct event *event, u64 count)
+{
+	struct mark *mark = add_mark(own, EVENT_BRANCH, count);
+	const struct spot *from = &event->from;
+
+	mark->kind = event->kind;
+	mark->to = event->to;
+	mark->from = from->address;
+	/* Of the two kinds of jump, only B has a zero in this bit. */
+	mark->indirect = event->kind == BRANCH_JUMP &&
+			 load32(from->image->bytes + from->offset) >> 31;
+}
+
+static void add_other(struct play *play, struct own *own, const struct follower *f,
+		      const struct event *event, u64 count)
+{
+	struct mark *mark;
+
+	if (scribe_turns(&own->scribe, f, event)) {
+		/* Instructions up to here belong to the stretch before. */
+		if (count)
+			add_mark(own, EVENT_END, count);
+		count = 0;
+		scribe_begin(&own->scribe, f, event);
+	}
+	own->switched |= own->tid && own->tid != follower_tid(f);
+	own->tid = event->type == EVENT_END || f->piece->type != PIECE_TRACE ? 0 : follower_tid(f);
+	if (event->type == EVENT_HW_ID || (event->type == EVENT_END && !count))
+		return;
+	mark = add_mark(own, event->type, count);
+	if (event->type == EVENT_TIME) {
+		mark->time = clock_time(play->stage.clock, event->value);
+	} else if (event->type == EVENT_GAP) {
+		mark->gap = event->gap;
+	} else if (event->type == EVENT_EXEC) {
+		mark->to = (struct spot){ .address = event->value };
+	} else if (event->type == EVENT_EXCEPTION) {
+		mark->to = event->from;
+		mark->kind = event->exception;
+	} else if (event->type == EVENT_RESUME) {
+		mark->to = event->to;
+		mark->after_break = event->value || own->switched;
+		own->switched = false;
+	}
+}
+
+static void on_event(struct worker *worker, const struct follower *f, const struct event *event)
+{
+	struct play *play = worker->shared;
+	struct own *own = worker->state;
+	u64 count = cursor_reach(&own->cursor, play->decoder, f);
+
+	if (event->type == EVENT_BRANCH)
+		add_branch(own, event, count);
+	else
+		add_other(play, own, f, event, count);
+	cursor_leave(&own->cursor, play->decoder, f, event);
+	if (own->scribe.marks.len >= (worker->has_turn ? MAX_UNSENT : 8 * MAX_UNSENT))
+		hand_in(worker);
+}
+
+static void finish(struct worker *worker)
+{
+	scribe_free(&((struct own *)worker->state)->scribe);
+}
+
+static void end_actor(struct play *play, struct actor *actor)
+{
+	struct runner *runner = &actor->runner;
+
+	if (runner->stack->opened && play->stage.player->end)
+		play->stage.player->end(&runner->stack->track);
+	stack_close(runner->stack);
+	if (runner->spare)
+		stack_close(runner->spare);
+	if (!--runner->process->nr_runners)
+		process_close(runner->process);
+}
+
+static void end_play(struct play *play)
+{
+	struct strand *strand = NULL;
+
+	order_finish(play->order);
+	play->finished = true;
+	while ((strand = order_next(play->order, strand)))
+		if (strand->user)
+			play_queue(play, strand->user);
+	play_switches(play);
+	while ((strand = order_next(play->order, strand)))
+		if (strand->user)
+			end_actor(play, strand->user);
+	/* A fiber may have the name and the state of any thread of its process. */
+	while ((strand = order_next(play->order, strand))) {
+		struct actor *actor = strand->user;
+
+		if (!actor)
+			continue;
+		free(actor->queue.data);
+		free(actor->state);
+		free(actor);
+	}
+	order_free(play->order);
+	table_free(&play->stage.processes);
+	table_free(&play->stage.roles.by_symbol);
+	free((void *)play->switching);
+}
+
+void decoder_play(struct decoder *decoder, const struct player *player, void *shared)
+{
+	const struct listener listener = {
+		.wants_flow = true,
+		.calls_only = player->detail != DETAIL_BRANCHES,
+		.in_order = true,
+		.state_size = sizeof(struct own),
+		.event = on_event,
+		.flush = hand_in,
+		.finish = finish,
+	};
+	struct play play = {
+		.stage = {
+			.player = player,
+			.shared = shared,
+			.clock = &decoder->clock,
+			.roles.selection = decoder->settings.selection,
+		},
+		.decoder = decoder,
+		.timed = decoder->clock.unit != UNIT_INSTRUCTIONS,
+	};
+
+	play.order = order_new(take_stretch, &play);
+	decode(&decoder->rec, decoder->settings.jobs, &listener, &play);
+	if (!player->quiet)
+		verdict_tell(&decoder->rec.verdict);
+	end_play(&play);
+	if (play.stage.doubts && !player->quiet)
+		complain("warning: the trace does not tell which fiber went on at %llu switch%s",
+			 play.stage.doubts, play.stage.doubts == 1 ? "" : "es");
+}
