@@ -13,7 +13,7 @@
 
 #include "input/verdict.h"
 #include "program/code.h"
-#include "program/functions.h"
+#include "program/names.h"
 
 /* Time */
 

@@ -8,6 +8,7 @@ int main(int argc, char **argv)
 	const struct command *command = options_parse(&options, argc, argv);
 	int status = command ? command_run(command, &options) : EXIT_UNREADABLE;
 
+	debug_files_forget(command);
 	options_free(&options);
 	return status;
 }

@@ -88,6 +88,11 @@ static int set_time(void *field, const char *name, const char *value)
 	       complain("--%s takes FROM,TO in rising order; either may be left out", name) : 0;
 }
 
+static int add_debug_file(void *field, const char *name, const char *path)
+{
+	return debug_files_add(path);
+}
+
 static int add_file(void *field, const char *name, const char *value)
 {
 	struct options *options = field;
@@ -127,6 +132,8 @@ static const struct known_option known[] = {
 	  AT(symfs) },
 	{ "buildid-dir", 0, "DIR", "perf's build-ID cache, if not ~/.debug", set_directory,
 	  AT(buildid_dir) },
+	{ "debug-file", 0, "FILE", "take symbols and lines from FILE; may be repeated",
+	  add_debug_file, 0 },
 	{ "jobs", 'j', "N", "decode on N threads, not on all cores", set_jobs, AT(jobs) },
 	{ "root", 0, "DIR", "read DIR/sys and DIR/proc", set_directory, AT(root) },
 	{ "version", 0, NULL, "show the version", NULL, 0 },

@@ -42,6 +42,17 @@ void *grow(void *array, size_t used, size_t size)
 	return checked(reallocarray(array, max_u64(2 * used, FIRST_ROOM), size));
 }
 
+/* For APPEND(). @array is the address of a pointer of any type. */
+void *append_to(void *array, size_t *nr, size_t size)
+{
+	u8 *elements;
+
+	memcpy((void *)&elements, array, sizeof(elements));
+	elements = grow(elements, *nr, size);
+	memcpy(array, (void *)&elements, sizeof(elements));
+	return elements + size * (*nr)++;
+}
+
 void buf_enlarge(struct buf *buf, size_t len)
 {
 	buf->room = max_u64(buf->len + len, 2 * buf->room + FIRST_ROOM);
@@ -71,17 +82,16 @@ int by_u64(const void *left, const void *right)
 /* How many of the @nr sorted @values are at most @limit. */
 size_t count_up_to(const u64 *values, size_t nr, u64 limit)
 {
-	size_t low = 0;
+	return count_keys_up_to(values, nr, sizeof(*values), limit);
+}
 
-	while (low < nr) {
-		size_t middle = low + (nr - low) / 2;
+u64 hash_text(const char *text)
+{
+	u64 hash = 0;
 
-		if (values[middle] <= limit)
-			low = middle + 1;
-		else
-			nr = middle;
-	}
-	return low;
+	for (; *text; text++)
+		hash = (hash ^ (u8)*text) * 0x100000001b3ULL;
+	return hash;
 }
 
 /* The length of the UTF-8 character at @text, or 0 if it is malformed or a control. */

@@ -36,12 +36,14 @@ void *checked(void *memory);
 void *zalloc(size_t size);
 char *format(const char *fmt, ...) PRINTF(1, 2);
 void *grow(void *array, size_t used, size_t size);
+void *append_to(void *array, size_t *nr, size_t size);
 void buf_enlarge(struct buf *buf, size_t len);
 void buf_add(struct buf *buf, const void *data, size_t len);
 
 void sort(void *array, size_t nr, size_t size, int (*cmp)(const void *, const void *));
 int by_u64(const void *left, const void *right);
 size_t count_up_to(const u64 *values, size_t nr, u64 limit);
+u64 hash_text(const char *text);
 void make_printable(char *text);
 int complain(const char *fmt, ...) PRINTF(1, 2);
 
@@ -83,5 +85,25 @@ static inline u64 load64(const void *p)
 	memcpy(&value, p, sizeof(value));
 	return value;
 }
+
+/* How many of @nr sorted elements of @size bytes begin with a u64 that is at most @limit. */
+static inline size_t count_keys_up_to(const void *array, size_t nr, size_t size, u64 limit)
+{
+	size_t low = 0;
+
+	while (low < nr) {
+		size_t middle = low + (nr - low) / 2;
+
+		if (load64((const u8 *)array + middle * size) <= limit)
+			low = middle + 1;
+		else
+			nr = middle;
+	}
+	return low;
+}
+
+/* Add an element to an array that grow() has made, and give its address. */
+#define APPEND(array, nr) \
+	((typeof(array))append_to((void *)&(array), &(nr), sizeof(*(array))))
 
 #endif

@@ -34,7 +34,7 @@ static void exec_perf(const struct options *options, const struct tracee *tracee
 	if (!fcntl(control, F_SETFD, 0))
 		execlp("perf", "perf", "record", "--quiet", "--no-bpf-event", "--snapshot=e",
 		       "--event=cs_etm/timestamp/u",
-		       format("--filter=stop %#llx @ %s", tracee->offset, tracee->object),
+		       format("--filter=%s", tracee_filter(tracee)),
 		       format("--pid=%d", tracee->pid),
 		       format("--control=fd:%d,%d", control, control),
 		       format("--output=%s", options->files[0]),
@@ -102,6 +102,7 @@ static int record(const struct options *options, struct tracee *tracee)
 	tracee_release(tracee);
 	while (!poll(&ended, 1, POLL_MS) && !tracee_has_triggered(tracee))
 		;
+	tracee_has_triggered(tracee);
 	tracee_unwatch(tracee);
 	err = stop_perf(&perf);
 	sigaction(SIGINT, &old_int, NULL);
@@ -119,8 +120,8 @@ static void on_event(struct scan *scan, const struct event *event)
 {
 	const struct tracee *tracee = ((struct search *)scan->shared)->tracee;
 
-	if ((event->type == EVENT_BRANCH || event->type == EVENT_RESUME) && event->to.image &&
-	    event->to.offset == tracee->offset && !strcmp(event->to.image->path, tracee->object))
+	if ((event->type == EVENT_BRANCH || event->type == EVENT_RESUME) &&
+	    tracee_is_trigger(tracee, event->to.image, event->to.offset))
 		keep_earlier(scan->state, scan->timestamp);
 }
 
@@ -145,6 +146,11 @@ static bool cut_at_trigger(struct decoder *decoder, struct options *options,
 	char *period, text[CLOCK_TEXT_MAX];
 
 	decoder_scan(decoder, &scanner, &search);
+	/* No branch need lead to an inlined copy, but the trace of its CPU ends there. */
+	if (!search.timestamp && tracee->triggered) {
+		complain("%s was called", options->trigger);
+		return true;
+	}
 	if (!search.timestamp) {
 		complain("warning: no call of %s was traced; the timeline has the newest trace",
 			 options->trigger);

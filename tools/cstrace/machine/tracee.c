@@ -18,7 +18,11 @@
 #include <unistd.h>
 
 #include "machine/tracee.h"
-#include "program/functions.h"
+#include "program/lines.h"
+#include "program/names.h"
+
+#define LIBRARY_DIRS	"/usr/local/lib:/usr/lib/aarch64-linux-gnu:/usr/lib64:/usr/lib"
+#define MAX_ENTRIES	6	/* the breakpoints of Arm's own cores */
 
 /* A line of /proc/PID/maps that has code from a file. */
 struct code_map {
@@ -82,22 +86,32 @@ static bool next_map(FILE *maps, struct code_map *map)
 	return false;
 }
 
-static void search_file(struct tracee *tracee, const char *path, const char *name)
+/* The real path of a library that is not loaded yet, to be freed, or NULL. */
+static char *library_path(const char *object)
 {
-	struct images images;
-	struct image *image;
+	char *directories = format("%s:" LIBRARY_DIRS, getenv("LD_LIBRARY_PATH") ?: "");
+	char *found = realpath(object, NULL), *rest = directories, *directory;
 
-	images_init(&images, NULL, NULL);
-	image = images_get(&images, path, NULL);
-	image_load(&images, image);
-	for (size_t i = 0; i < image->symbols.nr && !tracee->object; i++) {
-		if (function_is_called(function_of(image, &image->symbols.list[i]), name)) {
-			tracee->object = format("%s", path);
-			tracee->offset = image->symbols.list[i].start;
-		}
+	while (!found && !strchr(object, '/') && (directory = strtok_r(NULL, ":", &rest))) {
+		char *path = format("%s/%s", directory, object);
+
+		found = realpath(path, NULL);
+		free(path);
 	}
-	functions_forget();
-	images_free(&images);
+	free(directories);
+	return found;
+}
+
+static void search_file(struct tracee *tracee, struct images *images, const char *path,
+			const char *symbol, const char *object)
+{
+	struct image *image = images_get(images, path, NULL);
+
+	if (!image_load(images, image) || (object && !image_is_called(image, object)))
+		return;
+	tracee->offsets = entries_of(image, symbol, &tracee->nr_offsets);
+	if (tracee->nr_offsets)
+		tracee->object = format("%s", path);
 }
 
 /* Look in @object or, if that is NULL, in all that the process has mapped. */
@@ -105,28 +119,60 @@ int tracee_find_trigger(struct tracee *tracee, const char *symbol, const char *o
 {
 	FILE *maps = open_maps(tracee);
 	struct code_map map = {};
+	struct images images;
 	char *path;
 
 	if (!maps)
 		return complain("process %d: %s", tracee->pid,
 				strerror(errno == ENOENT ? ESRCH : errno));
-	while (!object && !tracee->object && next_map(maps, &map))
-		search_file(tracee, map.path, symbol);
+	images_init(&images, NULL, NULL);
+	while (!tracee->object && next_map(maps, &map))
+		search_file(tracee, &images, map.path, symbol, object);
 	fclose(maps);
-	if (!object)
-		return tracee->object ? 0 :
-		       complain("the program has no function %s; name its library with --object",
-				symbol);
-	path = realpath(object, NULL);
-	if (!path)
-		return complain("%s: %s", object, strerror(errno));
-	search_file(tracee, path, symbol);
+	path = object && !tracee->object ? library_path(object) : NULL;
+	if (path)
+		search_file(tracee, &images, path, symbol, NULL);
 	free(path);
-	return tracee->object ? 0 : complain("%s has no function %s", object, symbol);
+	if (!tracee->object && !names_vet(&images, symbol, object))
+		complain("%s has no code of its own at which to stop", symbol);
+	else if (!tracee->object && !object && tracee->held)
+		complain("if it is in a library, name that with --object");
+	names_forget();
+	lines_forget();
+	functions_forget();
+	images_free(&images);
+	if (tracee->nr_offsets > MAX_ENTRIES)
+		return complain("%s has %zu copies, and only %d can be watched; name a caller",
+				symbol, tracee->nr_offsets, MAX_ENTRIES);
+	sort(tracee->offsets, tracee->nr_offsets, sizeof(u64), by_u64);
+	return tracee->object ? 0 : -1;
+}
+
+/* The address filter that stops a tracer at the trigger, to be freed. */
+char *tracee_filter(const struct tracee *tracee)
+{
+	char *filter = NULL;
+
+	for (size_t i = 0; i < tracee->nr_offsets; i++) {
+		char *longer = format("%s%sstop %#llx @ %s", filter ?: "", i ? "," : "",
+				      tracee->offsets[i], tracee->object);
+
+		free(filter);
+		filter = longer;
+	}
+	return filter;
+}
+
+bool tracee_is_trigger(const struct tracee *tracee, const struct image *image, u64 offset)
+{
+	size_t nr = count_up_to(tracee->offsets, tracee->nr_offsets, offset);
+
+	return image && nr && tracee->offsets[nr - 1] == offset &&
+	       !strcmp(image->path, tracee->object);
 }
 
 /* 0 while the trigger's file is not mapped. */
-static u64 trigger_address(const struct tracee *tracee)
+static u64 trigger_address(const struct tracee *tracee, u64 offset)
 {
 	FILE *maps = open_maps(tracee);
 	struct code_map map = {};
@@ -135,9 +181,8 @@ static u64 trigger_address(const struct tracee *tracee)
 	if (!maps)
 		return 0;
 	while (!address && next_map(maps, &map))
-		if (!strcmp(map.path, tracee->object) &&
-		    tracee->offset - map.offset < map.end - map.start)
-			address = map.start + tracee->offset - map.offset;
+		if (!strcmp(map.path, tracee->object) && offset - map.offset < map.end - map.start)
+			address = map.start + offset - map.offset;
 	fclose(maps);
 	return address;
 }
@@ -166,13 +211,12 @@ static void watch_thread(struct tracee *tracee, pid_t tid, u64 address)
 	}
 }
 
-static void watch(struct tracee *tracee)
+static void watch(struct tracee *tracee, u64 address)
 {
-	u64 address = trigger_address(tracee);
 	char *pattern = format("/proc/%d/task/*", tracee->pid);
 	glob_t threads = {};
 
-	if (address && !glob(pattern, 0, NULL, &threads))
+	if (!glob(pattern, 0, NULL, &threads))
 		for (size_t i = 0; i < threads.gl_pathc; i++)
 			watch_thread(tracee, (pid_t)strtol(basename(threads.gl_pathv[i]), NULL, 10),
 				     address);
@@ -185,12 +229,14 @@ bool tracee_has_triggered(struct tracee *tracee)
 {
 	u64 count = 0;
 
-	if (!tracee->nr_breakpoints && !tracee->unwatchable)
-		watch(tracee);
+	if (!tracee->nr_breakpoints && !tracee->unwatchable &&
+	    trigger_address(tracee, *tracee->offsets))
+		for (size_t i = 0; i < tracee->nr_offsets; i++)
+			watch(tracee, trigger_address(tracee, tracee->offsets[i]));
 	for (size_t i = 0; i < tracee->nr_breakpoints; i++)
 		if (read(tracee->breakpoints[i], &count, sizeof(count)) > 0 && count)
-			return true;
-	return false;
+			tracee->triggered = true;
+	return tracee->triggered;
 }
 
 void tracee_unwatch(struct tracee *tracee)
@@ -208,5 +254,6 @@ void tracee_finish(struct tracee *tracee)
 	if (tracee->is_child)
 		waitpid(tracee->pid, NULL, 0);
 	free(tracee->breakpoints);
+	free(tracee->offsets);
 	free(tracee->object);
 }

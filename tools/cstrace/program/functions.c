@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <elfutils/libdw.h>
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 
 #undef ARRAY_SIZE	/* libiberty has its own */
 #include "program/functions.h"
+#include "program/unwind.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;	/* covers the tables */
 static struct table stand_ins_by_image, by_identity, by_symbol;
-
-struct cuts {
-	u64 *offsets;
-	size_t nr;
-};
 
 /* The address that the code at @offset was linked for. */
 u64 link_address(const struct image *image, u64 offset)
@@ -26,67 +21,34 @@ u64 link_address(const struct image *image, u64 offset)
 	return offset;
 }
 
-static void add_cut(struct cuts *cuts, u64 offset)
-{
-	cuts->offsets = grow(cuts->offsets, cuts->nr, sizeof(offset));
-	cuts->offsets[cuts->nr++] = offset;
-}
-
-/* On arm64 an entry of .eh_frame begins with 32 bits of distance to its function. */
-static void cut_at_unwind_entries(struct cuts *cuts, const struct image *image)
-{
-	GElf_Shdr header;
-	Elf_Data *data = section_named(image->elf, ".eh_frame", &header);
-	Dwarf_CFI_Entry entry;
-	Dwarf_Off at = 0;
-
-	while (data && data->d_buf && !dwarf_next_cfi(image->bytes, data, true, at, &at, &entry)) {
-		u64 address, offset;
-
-		if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < 4)
-			continue;
-		address = header.sh_addr + (entry.fde.start - (const u8 *)data->d_buf);
-		address += (s32)load32(entry.fde.start);
-		if (symbols_offset(&image->symbols, address, &offset))
-			add_cut(cuts, offset);
-	}
-}
-
-static int by_value(const void *left, const void *right)
-{
-	return compare(load64(left), load64(right));
-}
-
 static void make_stand_ins(struct symbols *made, const struct image *image)
 {
 	const struct symbols *named = &image->symbols;
-	struct cuts cuts = {};
+	size_t nr;
+	u64 *cuts = unwind_starts(image, &nr);
 
-	add_cut(&cuts, 0);
-	add_cut(&cuts, image->size);
+	*APPEND(cuts, nr) = 0;
+	*APPEND(cuts, nr) = image->size;
 	for (size_t i = 0; i < named->nr_segments; i++)
-		add_cut(&cuts, named->segments[i].offset);
+		*APPEND(cuts, nr) = named->segments[i].offset;
 	for (size_t i = 0; i < named->nr; i++)
-		add_cut(&cuts, named->list[i].end);
-	if (image->elf)
-		cut_at_unwind_entries(&cuts, image);
-	sort(cuts.offsets, cuts.nr, sizeof(*cuts.offsets), by_value);
+		*APPEND(cuts, nr) = named->list[i].end;
+	sort(cuts, nr, sizeof(*cuts), by_u64);
 
-	for (size_t i = 0; i + 1 < cuts.nr; i++) {
-		u64 start = cuts.offsets[i], end;
+	for (size_t i = 0; i + 1 < nr; i++) {
+		u64 start = cuts[i], end;
 
-		if (start == cuts.offsets[i + 1] || symbols_find(named, start, &end))
+		if (start == cuts[i + 1] || symbols_find(named, start, &end))
 			continue;
-		made->list = grow(made->list, made->nr, sizeof(*made->list));
-		made->list[made->nr++] = (struct symbol){
+		*APPEND(made->list, made->nr) = (struct symbol){
 			.start = start,
-			.end = min_u64(end, cuts.offsets[i + 1]),
+			.end = min_u64(end, cuts[i + 1]),
 			.name = format("%s+%#llx", basename(image->name),
 				       link_address(image, start)),
 			.stands_in = true,
 		};
 	}
-	free(cuts.offsets);
+	free(cuts);
 }
 
 /* They cover every byte of @image that its symbols do not. */
@@ -132,13 +94,16 @@ char *demangle(const char *name)
 	return demangle_with(name, DMGL_PARAMS | DMGL_ANSI);
 }
 
-static u64 hash_text(const char *text)
+/* The same without the return type, which the name of a template has. */
+char *demangle_without_type(const char *name)
 {
-	u64 hash = 0;
+	return demangle_with(name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+}
 
-	for (; *text; text++)
-		hash = (hash ^ (u8)*text) * 0x100000001b3ULL;
-	return hash;
+/* The same without the parameters either. */
+char *demangle_bare(const char *name)
+{
+	return demangle_with(name, 0);
 }
 
 static const struct function *identify(const struct image *image, const struct symbol *symbol)
@@ -155,7 +120,7 @@ static const struct function *identify(const struct image *image, const struct s
 		*function = (struct function){
 			.number = by_identity.used,
 			.name = demangle(name),
-			.bare = demangle_with(name, 0),
+			.bare = demangle_bare(name),
 			.object = object,
 			.image = image,
 			.symbol = symbol,
@@ -174,13 +139,6 @@ const struct function *function_of(const struct image *image, const struct symbo
 		*known = identify(image, symbol);
 	pthread_mutex_unlock(&lock);
 	return *known;
-}
-
-/* @name may be mangled, or demangled with or without parameters. */
-bool function_is_called(const struct function *function, const char *name)
-{
-	return !strcmp(function->name, name) || !strcmp(function->bare, name) ||
-	       (function->symbol && !strcmp(function->symbol->name, name));
 }
 
 u32 functions_count(void)

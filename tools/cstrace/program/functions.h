@@ -24,11 +24,12 @@ struct function {
 const struct symbols *stand_ins(const struct image *image);
 const struct symbol *symbol_or_stand_in(const struct image *image, u64 offset);
 const struct function *function_of(const struct image *image, const struct symbol *symbol);
-bool function_is_called(const struct function *function, const char *name);
 u32 functions_count(void);
 void functions_forget(void);
 
 char *demangle(const char *name);
+char *demangle_without_type(const char *name);
+char *demangle_bare(const char *name);
 u64 link_address(const struct image *image, u64 offset);
 
 #endif

@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elfutils/libdwelf.h>
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "file.h"
 #include "program/debugdata.h"
-#include "program/image.h"
-
-#define VDSO	"[vdso]"
+#include "program/golang.h"
+#include "program/ifunc.h"
+#include "program/module.h"
+#include "program/packed.h"
+#include "program/search.h"
 
 void images_init(struct images *images, const char *symfs, const char *buildid_dir)
 {
@@ -33,6 +31,9 @@ void images_free(struct images *images)
 		symbols_free(&image->symbols);
 		if (image->bytes && !image->elf)
 			munmap((void *)image->bytes, image->size);
+		if (image->is_module)
+			free((void *)image->bytes);
+		elf_end(image->shared_debug);
 		elf_end(image->debug);
 		elf_end(image->elf);
 		free(image->problem);
@@ -40,6 +41,10 @@ void images_free(struct images *images)
 		free(image->path);
 	}
 	table_free(&images->table);
+	packed_forget(images);
+	while (images->nr_fds)
+		close(images->fds[--images->nr_fds]);
+	free(images->fds);
 	free(images->release);
 	pthread_mutex_destroy(&images->lock);
 }
@@ -62,6 +67,7 @@ struct image *images_get(struct images *images, const char *path, const struct b
 		struct image *image = table_obtain(&images->table, key, version, sizeof(*image));
 
 		if (!image->path) {
+			image->images = images;
 			image->path = format("%s", path);
 			image->name = format("%s", path);
 			image->entry = NO_OFFSET;
@@ -75,157 +81,25 @@ struct image *images_get(struct images *images, const char *path, const struct b
 	}
 }
 
-/* Older perf pads a short ID with zeros and does not record its length. */
-static bool has_build_id(Elf *elf, const struct build_id *id)
+/*
+ * As images_get(), for a mapping from *@offset in the file. If that is inside a library
+ * which an archive holds, as an APK does, the image is the library and *@offset is in it.
+ */
+struct image *images_get_mapped(struct images *images, const char *path, const struct build_id *id,
+				u64 *offset)
 {
-	u8 found[BUILD_ID_MAX] = {};
-	const void *bytes;
-	ssize_t len;
+	struct image *image = images_get(images, path, id);
+	const struct packed *member;
 
-	if (!id->len)
-		return true;
-	len = dwelf_elf_gnu_build_id(elf, &bytes);
-	if (len <= 0)
-		return false;
-	memcpy(found, bytes, min_u64(len, sizeof(found)));
-	return !memcmp(found, id->bytes, id->len);
-}
-
-/* Pass @elf on if it is the wanted file. If not, close it and say why. */
-static Elf *vet(Elf *elf, const struct build_id *id, const char **why)
-{
-	GElf_Ehdr header;
-
-	if (!elf || !gelf_getehdr(elf, &header) || header.e_machine != EM_AARCH64)
-		*why = "not an arm64 ELF file; try --symfs";
-	else if (!has_build_id(elf, id))
-		*why = "the file has changed since the recording: its build ID differs";
-	else
-		return elf;
-	elf_end(elf);
-	return NULL;
-}
-
-static const char *why_not_opened(void)
-{
-	return errno == EACCES ? "the file cannot be opened for reading" :
-				 "not found; try --symfs or --buildid-dir";
-}
-
-/* Frees @path. */
-static Elf *open_elf(char *path, const struct build_id *id, const char **why)
-{
-	u64 size;
-	int fd = file_open_regular(path, &size);
-	Elf *elf;
-
-	*why = why_not_opened();
-	free(path);
-	if (fd < 0)
-		return NULL;
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-	if (elf)
-		elf_cntl(elf, ELF_C_FDREAD);
-	close(fd);
-	return vet(elf, id, why);
-}
-
-/* Open DIRECTORY/.build-id/xx/yyyy@suffix, as perf's cache and /usr/lib/debug name files. */
-static Elf *open_by_id(const char *root, const char *directory, const struct build_id *id,
-		       const char *suffix)
-{
-	char hex[2 * BUILD_ID_MAX + 1];
-	const char *why;
-
-	if (!root || !id->len)
-		return NULL;
-	for (size_t i = 0; i < id->len; i++)
-		snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
-	return open_elf(format("%s%s/.build-id/%.2s/%s%s", root, directory, hex, hex + 2, suffix),
-			id, &why);
-}
-
-static Elf *open_cached(const struct images *images, const struct build_id *id, const char *suffix)
-{
-	Elf *elf = open_by_id(images->buildid_dir, "", id, suffix);
-
-	if (!elf && *images->symfs)
-		elf = open_by_id(images->symfs, "/.debug", id, suffix);
-	return elf ? elf : open_by_id(getenv("HOME"), "/.debug", id, suffix);
-}
-
-/* On the machine that made the recording, our own vDSO is the one that was traced. */
-static Elf *open_own_vdso(const struct images *images, const struct build_id *id)
-{
-	Elf64_Ehdr *header = (Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	struct utsname host;
-	const char *why;
-
-	if (!header || uname(&host) ||
-	    (!id->len && (!images->release || strcmp(images->release, host.release) != 0)))
-		return NULL;
-	return vet(elf_memory((char *)header,
-			      header->e_shoff + (size_t)header->e_shnum * header->e_shentsize),
-		   id, &why);
-}
-
-static Elf *open_offered(const struct images *images, const struct image *image)
-{
-	const char *why;
-
-	if (!images->offered ||
-	    (!image->id.len && strcmp(basename(images->offered), basename(image->path)) != 0))
-		return NULL;
-	return open_elf(format("%s", images->offered), &image->id, &why);
-}
-
-static Elf *find_file(const struct images *images, const struct image *image, const char **why)
-{
-	Elf *elf;
-
-	if (!strcmp(image->path, VDSO)) {
-		elf = open_cached(images, &image->id, "/vdso");
-		if (!elf)
-			elf = open_own_vdso(images, &image->id);
-		if (!elf)
-			elf = open_elf(format("%s/" VDSO, images->symfs), &image->id, why);
-		return elf;
-	}
-	if (image_is_anonymous(image)) {
-		*why = "code made at run time is in no file and in no jitdump";
-		return NULL;
-	}
-	if (image->has_namesakes) {
-		*why = "several programs ran under this name; record with --buildid-mmap";
-		return NULL;
-	}
-	elf = open_elf(format("%s%s", images->symfs, image->path), &image->id, why);
-	if (!elf)
-		elf = open_cached(images, &image->id, "/elf");
-	return elf ? elf : open_offered(images, image);
-}
-
-static Elf *find_debug_file(const struct images *images, const struct image *image)
-{
-	const char *link, *why, *slash = strrchr(image->path, '/');
-	struct build_id id = {};
-	const void *bytes;
-	ssize_t len = dwelf_elf_gnu_build_id(image->elf, &bytes);
-	GElf_Word crc;
-	Elf *elf;
-
-	if (len <= 0 || len > BUILD_ID_MAX)
-		return NULL;
-	id.len = len;
-	memcpy(id.bytes, bytes, len);
-	elf = open_by_id(images->symfs, "/usr/lib/debug", &id, ".debug");
-	if (!elf)
-		elf = open_cached(images, &id, "/debug");
-	link = dwelf_elf_gnu_debuglink(image->elf, &crc);
-	if (!elf && link && slash)
-		elf = open_elf(format("%s%.*s/%s", images->symfs, (int)(slash - image->path),
-				      image->path, link), &id, &why);
-	return elf;
+	if (!*offset || image_is_anonymous(image))
+		return image;
+	pthread_mutex_lock(&images->lock);
+	member = packed_at(images, path, *offset);
+	pthread_mutex_unlock(&images->lock);
+	if (!member)
+		return image;
+	*offset -= member->offset;
+	return images_get(images, member->path, NULL);
 }
 
 static u64 init_address(const struct image *image, const GElf_Phdr *dynamic)
@@ -274,15 +148,33 @@ static bool adopt(struct image *image, Elf *elf, const char *why)
 	return elf;
 }
 
-static void read_symbols(const struct images *images, struct image *image)
+static void read_symbols(struct images *images, struct image *image)
 {
-	image->debug = find_debug_file(images, image);
-	if (!symbols_add_elf(&image->symbols, image->elf, SHT_SYMTAB) &&
-	    !(image->debug && symbols_add_elf(&image->symbols, image->debug, SHT_SYMTAB))) {
-		symbols_add_elf(&image->symbols, image->elf, SHT_DYNSYM);
-		debugdata_add_symbols(&image->symbols, image->elf);
+	struct symbols *symbols = &image->symbols;
+	struct go_tables go;
+
+	search_debug_files(images, image);
+	if (!symbols_add_elf(symbols, image->elf, SHT_SYMTAB) &&
+	    !(image->debug && symbols_add_elf(symbols, image->debug, SHT_SYMTAB))) {
+		debugdata_add_symbols(symbols, image->elf);
+		if (go_find_tables(&go, image->elf))
+			go_add_symbols(symbols, &go);
 	}
-	symbols_add_plt(&image->symbols, image->elf);
+	symbols_add_elf(symbols, image->elf, SHT_DYNSYM);
+	symbols_add_plt(symbols, image->elf);
+	ifuncs_resolve(image);
+}
+
+static void load_elf(struct images *images, struct image *image, Elf *elf, const char *why)
+{
+	GElf_Ehdr header;
+
+	if (!adopt(image, elf, why))
+		return;
+	if (gelf_getehdr(elf, &header) && header.e_type == ET_REL)
+		module_load(image);
+	else
+		read_symbols(images, image);
 	symbols_finish(&image->symbols);
 }
 
@@ -292,10 +184,9 @@ bool image_load(struct images *images, struct image *image)
 	pthread_mutex_lock(&images->lock);
 	if (!image->tried) {
 		const char *why = NULL;
-		Elf *elf = find_file(images, image, &why);
+		Elf *elf = search_file(images, image, &why);
 
-		if (adopt(image, elf, why))
-			read_symbols(images, image);
+		load_elf(images, image, elf, why);
 	}
 	pthread_mutex_unlock(&images->lock);
 	return image->bytes;
@@ -360,16 +251,36 @@ void images_offer(struct images *images, const char *path)
 	}
 }
 
-/* Open a file that the user named. On failure the cause has been printed. */
-Elf *image_open_named(const char *path)
+/* Load a file that the user named, wherever the symfs is. On failure the cause has been printed. */
+struct image *images_get_named(struct images *images, const char *path)
 {
-	const struct build_id any = {};
+	struct image *image = images_get(images, path, NULL);
 	const char *why;
-	Elf *elf = open_elf(format("%s", path), &any, &why);
+	Elf *elf;
 
-	if (!elf)
+	if (image->tried)
+		return image;
+	elf = search_open(images, path, &image->id, &why);
+	if (!elf) {
 		complain("%s: %.*s", path, (int)strcspn(why, ";"), why);
-	return elf;
+		return NULL;
+	}
+	load_elf(images, image, elf, NULL);
+	return image;
+}
+
+/* Empty if @elf is NULL or has none. */
+struct build_id build_id_of(Elf *elf)
+{
+	struct build_id id = {};
+	const void *bytes;
+	ssize_t len = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
+
+	if (len > 0) {
+		id.len = min_u64(len, BUILD_ID_MAX);
+		memcpy(id.bytes, bytes, id.len);
+	}
+	return id;
 }
 
 /*
@@ -385,7 +296,7 @@ struct image *images_get_kernel(struct images *images, const char *directory)
 	Elf *elf = NULL;
 
 	if (kcore && !access(kcore, F_OK)) {
-		elf = open_elf(format("%s", kcore), &any, &why);
+		elf = search_open(images, kcore, &any, &why);
 		why = access(kcore, R_OK) ? "kcore_dir/kcore cannot be opened for reading" :
 					    "kcore_dir/kcore is empty or damaged";
 	}

@@ -17,6 +17,7 @@ struct build_id {
 };
 
 struct image {
+	const struct images *images;
 	char *path;		/* as recorded */
 	char *name;		/* the same, fit to print */
 	struct build_id id;
@@ -27,6 +28,8 @@ struct image {
 	char *problem;		/* why there are no bytes, with the name in front */
 	Elf *elf;		/* NULL for bare bytes, which have no segments */
 	Elf *debug;		/* its separate debug file, or NULL */
+	Elf *shared_debug;	/* what dwz has moved out of that, or NULL */
+	bool is_module;		/* the bytes are its code as the kernel lays it out */
 	const u8 *bytes;
 	size_t size;
 	u64 entry, init;	/* offsets of e_entry and DT_INIT, or NO_OFFSET */
@@ -38,18 +41,28 @@ struct images {
 	const char *offered;	/* see images_offer() */
 	char *release;		/* of the kernel that was recorded on */
 	struct table table;
-	pthread_mutex_t lock;	/* covers loading */
+	pthread_mutex_t lock;	/* covers loading, and what follows */
+	struct table archives;	/* see packed.h */
+	int *fds;		/* of files with DWARF, beside which libdw looks for more */
+	size_t nr_fds;
 };
 
 void images_init(struct images *images, const char *symfs, const char *buildid_dir);
 void images_free(struct images *images);
 struct image *images_get(struct images *images, const char *path, const struct build_id *id);
+struct image *images_get_mapped(struct images *images, const char *path, const struct build_id *id,
+				u64 *offset);
+struct image *images_get_named(struct images *images, const char *path);
 struct image *images_get_kernel(struct images *images, const char *directory);
 bool image_load(struct images *images, struct image *image);
 bool image_load_bare(struct image *image, const char *path);
 void image_refuse(struct image *image, const char *why);
 bool image_is_anonymous(const struct image *image);
 void images_offer(struct images *images, const char *path);
-Elf *image_open_named(const char *path);
+struct build_id build_id_of(Elf *elf);
+
+/* The user's debug files, which serve all recordings. */
+int debug_files_add(const char *path);
+void debug_files_forget(bool warn_of_unused);
 
 #endif

@@ -42,7 +42,7 @@ static u64 constant_jump(const struct image *kernel, const struct symbol *functi
 	return 0;
 }
 
-bool kernel_trampoline(const struct image *kernel, struct segment *alias)
+static bool find_trampoline(const struct image *kernel, struct segment *alias)
 {
 	const struct symbol *first = named(kernel, "tramp_vectors");
 	const struct symbol *last = named(kernel, "tramp_exit");
@@ -57,4 +57,66 @@ bool kernel_trampoline(const struct image *kernel, struct segment *alias)
 		.size = last->end - first->start,
 	};
 	return true;
+}
+
+static void map_segment(struct space *space, struct image *kernel, const struct segment *segment)
+{
+	space_add(space, &(struct mapping){
+		.start = segment->address,
+		.end = segment->address + segment->size,
+		.bias = segment->address - segment->offset,
+		.image = kernel,
+	});
+}
+
+/*
+ * Modules may lie on both sides of the kernel, and their segment then spans it.
+ * As for symbols, the first segment that has an address counts.
+ */
+static void map_kcore_segment(struct space *space, struct image *kernel, size_t index)
+{
+	const struct segment *all = kernel->symbols.segments;
+	u64 at = all[index].address, end = at + all[index].size;
+
+	while (at < end) {
+		u64 next = end;
+		bool taken = false;
+
+		for (const struct segment *s = all; s < all + index && !taken; s++) {
+			taken = at - s->address < s->size && s->address + s->size > at;
+			if (taken)
+				next = s->address + s->size;
+			else if (s->address > at && s->address < next)
+				next = s->address;
+		}
+		if (!taken)
+			map_segment(space, kernel, &(struct segment){
+				.address = at,
+				.offset = all[index].offset + (at - all[index].address),
+				.size = next - at,
+			});
+		at = next;
+	}
+}
+
+/* Of the kernel's mappings that perf records, keep those of modules' files. */
+void kernel_add_module(struct space *space, const struct mapping *mapping)
+{
+	if (mapping->end > mapping->start && *mapping->image->path == '/' &&
+	    strstr(basename(mapping->image->path), ".ko"))
+		space_add(space, mapping);
+}
+
+/* Finish @space with the code of kcore. That has the modules too, and as they really ran. */
+void kernel_map(struct space *space, struct image *kernel)
+{
+	struct segment trampoline;
+
+	if (kernel->bytes)
+		space->nr = 0;
+	for (size_t i = 0; i < kernel->symbols.nr_segments; i++)
+		map_kcore_segment(space, kernel, i);
+	if (kernel->bytes && find_trampoline(kernel, &trampoline))
+		map_segment(space, kernel, &trampoline);
+	space_index(space);
 }

@@ -3,8 +3,9 @@
 #ifndef CSTRACE_KERNEL_H
 #define CSTRACE_KERNEL_H
 
-#include "program/image.h"
+#include "program/space.h"
 
-bool kernel_trampoline(const struct image *kernel, struct segment *alias);
+void kernel_add_module(struct space *space, const struct mapping *mapping);
+void kernel_map(struct space *space, struct image *kernel);
 
 #endif

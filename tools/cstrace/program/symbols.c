@@ -6,6 +6,13 @@
 #include "program/symbols.h"
 
 #define PLT_HEADER	32
+#define VERSION_HIDDEN	0x8000	/* not the default version, which a new program would get */
+
+/* The versions of a dynamic symbol table. */
+struct versions {
+	Elf_Data *of_symbols;
+	const char *names[256];	/* by number */
+};
 
 static const struct segment *segment_at(const struct symbols *symbols, u64 address)
 {
@@ -25,8 +32,8 @@ bool symbols_offset(const struct symbols *symbols, u64 address, u64 *offset)
 }
 
 /* A symbol that is not @sized reaches to the next one, but no further than @size. */
-static struct symbol *add(struct symbols *symbols, const char *name, u64 address, u64 size,
-			  bool sized)
+struct symbol *symbols_add(struct symbols *symbols, const char *name, u64 address, u64 size,
+			   bool sized)
 {
 	const struct segment *segment = segment_at(symbols, address);
 	struct symbol *symbol;
@@ -48,6 +55,18 @@ static struct symbol *add(struct symbols *symbols, const char *name, u64 address
 	return symbol;
 }
 
+/* Cut "name@VERSION" or "name@@DEFAULT" in two. An old version's name is the last choice. */
+static void split_version(struct symbol *symbol)
+{
+	char *at = strchr(symbol->name, '@');
+
+	if (!at || at == symbol->name)
+		return;
+	*at++ = '\0';
+	symbol->version = format("%s", at + (*at == '@'));
+	symbol->rank -= *at == '@' ? 0 : 50;
+}
+
 static void add_elf_symbol(struct symbols *symbols, Elf *elf, const GElf_Sym *sym, const char *name)
 {
 	int type = GELF_ST_TYPE(sym->st_info), bind = GELF_ST_BIND(sym->st_info);
@@ -62,14 +81,51 @@ static void add_elf_symbol(struct symbols *symbols, Elf *elf, const GElf_Sym *sy
 	    !(section.sh_flags & SHF_EXECINSTR))
 		return;
 	size = sym->st_size ? sym->st_size : section.sh_addr + section.sh_size - sym->st_value;
-	symbol = add(symbols, name, sym->st_value, size, sym->st_size);
-	if (symbol)
-		symbol->rank += (bind != STB_LOCAL ? 100 : 0) + (bind == STB_GLOBAL);
+	symbol = symbols_add(symbols, name, sym->st_value, size, sym->st_size);
+	if (!symbol)
+		return;
+	symbol->rank += (bind != STB_LOCAL ? 100 : 0) + (bind == STB_GLOBAL);
+	symbol->is_ifunc = type == STT_GNU_IFUNC;
+	split_version(symbol);
+}
+
+static void read_versions(struct versions *versions, Elf *elf)
+{
+	GElf_Shdr header;
+	Elf_Data *definitions = section_named(elf, ".gnu.version_d", &header);
+	GElf_Verdaux first;
+	GElf_Verdef each;
+
+	for (u32 at = 0; gelf_getverdef(definitions, (int)at, &each); at += each.vd_next) {
+		if (each.vd_ndx < ARRAY_SIZE(versions->names) && !(each.vd_flags & VER_FLG_BASE) &&
+		    gelf_getverdaux(definitions, (int)(at + each.vd_aux), &first))
+			versions->names[each.vd_ndx] = elf_strptr(elf, header.sh_link,
+								  first.vda_name);
+		if (at + each.vd_next <= at)
+			break;
+	}
+	versions->of_symbols = section_named(elf, ".gnu.version", &header);
+}
+
+/* The name of a symbol with its version, to be freed, or NULL if it has none. */
+static char *with_version(const struct versions *versions, int index, const char *name)
+{
+	GElf_Versym version;
+	size_t number;
+
+	if (!name || !gelf_getversym(versions->of_symbols, index, &version))
+		return NULL;
+	number = version & ~VERSION_HIDDEN;
+	if (number >= ARRAY_SIZE(versions->names) || !versions->names[number])
+		return NULL;
+	return format("%s%s%s", name, version & VERSION_HIDDEN ? "@" : "@@",
+		      versions->names[number]);
 }
 
 /* Add the table of @section_type, and say whether @elf has one. */
 bool symbols_add_elf(struct symbols *symbols, Elf *elf, u32 section_type)
 {
+	struct versions versions = {};
 	Elf_Scn *scn = NULL;
 
 	while ((scn = elf_nextscn(elf, scn))) {
@@ -79,10 +135,16 @@ bool symbols_add_elf(struct symbols *symbols, Elf *elf, u32 section_type)
 
 		if (!gelf_getshdr(scn, &header) || header.sh_type != section_type)
 			continue;
+		if (section_type == SHT_DYNSYM)
+			read_versions(&versions, elf);
 		data = elf_getdata(scn, NULL);
-		for (int i = 0; data && gelf_getsym(data, i, &sym); i++)
-			add_elf_symbol(symbols, elf, &sym,
-				       elf_strptr(elf, header.sh_link, sym.st_name));
+		for (int i = 0; data && gelf_getsym(data, i, &sym); i++) {
+			const char *name = elf_strptr(elf, header.sh_link, sym.st_name);
+			char *whole = with_version(&versions, i, name);
+
+			add_elf_symbol(symbols, elf, &sym, whole ?: name);
+			free(whole);
+		}
 		return true;
 	}
 	return false;
@@ -117,7 +179,7 @@ void symbols_add_plt(struct symbols *symbols, Elf *elf)
 
 	if (!section_named(elf, ".plt", &plt))
 		return;
-	add(symbols, "[plt]", plt.sh_addr, plt.sh_size, false);
+	symbols_add(symbols, "[plt]", plt.sh_addr, plt.sh_size, false);
 	if (!relas || !syms || plt.sh_size < PLT_HEADER)
 		return;
 	for (int i = 0; gelf_getrela(relas, i, &rela); i++)
@@ -135,7 +197,7 @@ void symbols_add_plt(struct symbols *symbols, Elf *elf)
 		if (gelf_getsym(syms, (int)GELF_R_SYM(rela.r_info), &sym))
 			target = elf_strptr(elf, names.sh_link, sym.st_name);
 		name = format("%s@plt", target && *target ? target : "ifunc");
-		add(symbols, name, address, size, true);
+		symbols_add(symbols, name, address, size, true);
 		free(name);
 		address += size;
 	}
@@ -159,7 +221,7 @@ void symbols_add_kallsyms(struct symbols *symbols, const char *path)
 
 		if (!type || !name || !strchr("tTwW", *type) || *name == '$')
 			continue;
-		symbol = add(symbols, name, address, ~0ULL, false);
+		symbol = symbols_add(symbols, name, address, ~0ULL, false);
 		if (!symbol)
 			continue;
 		symbol->rank += *type == 'T';
@@ -184,10 +246,11 @@ static int by_start_then_rank(const void *left, const void *right)
 static void free_symbol(struct symbol *symbol)
 {
 	free(symbol->name);
+	free(symbol->version);
 	free(symbol->module);
 }
 
-/* Leave one symbol for each address, dropping aliases and labels within functions. */
+/* Leave one symbol for each address. Its aliases are kept apart, and labels within it go. */
 void symbols_finish(struct symbols *symbols)
 {
 	size_t kept = 0;
@@ -198,7 +261,13 @@ void symbols_finish(struct symbols *symbols)
 		struct symbol *symbol = &symbols->list[i];
 
 		if (last && symbol->start < last->end) {
-			if (symbol->start == last->start || (last->sized && !symbol->sized)) {
+			if (symbol->start == last->start) {
+				symbols->aliases = grow(symbols->aliases, symbols->nr_aliases,
+							sizeof(*symbol));
+				symbols->aliases[symbols->nr_aliases++] = *symbol;
+				continue;
+			}
+			if (last->sized && !symbol->sized) {
 				free_symbol(symbol);
 				continue;
 			}
@@ -212,16 +281,8 @@ void symbols_finish(struct symbols *symbols)
 /* The symbol at @offset or NULL. The answer stays the same up to *@end. */
 const struct symbol *symbols_find(const struct symbols *symbols, u64 offset, u64 *end)
 {
-	size_t low = 0, high = symbols->nr;
+	size_t low = count_keys_up_to(symbols->list, symbols->nr, sizeof(*symbols->list), offset);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols->list[middle].start <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (low && offset < symbols->list[low - 1].end) {
 		*end = symbols->list[low - 1].end;
 		return &symbols->list[low - 1];
@@ -230,8 +291,23 @@ const struct symbol *symbols_find(const struct symbols *symbols, u64 offset, u64
 	return NULL;
 }
 
+/* The *@nr other names of @symbol. */
+const struct symbol *symbols_aliases(const struct symbols *symbols, const struct symbol *symbol,
+				     size_t *nr)
+{
+	size_t end = count_keys_up_to(symbols->aliases, symbols->nr_aliases, sizeof(*symbol),
+				      symbol->start);
+
+	for (*nr = 0; *nr < end && symbols->aliases[end - *nr - 1].start == symbol->start;)
+		++*nr;
+	return *nr ? &symbols->aliases[end - *nr] : NULL;
+}
+
 void symbols_free(struct symbols *symbols)
 {
+	for (size_t i = 0; i < symbols->nr_aliases; i++)
+		free_symbol(&symbols->aliases[i]);
+	free(symbols->aliases);
 	for (size_t i = 0; i < symbols->nr; i++)
 		free_symbol(&symbols->list[i]);
 	free(symbols->list);

@@ -32,27 +32,34 @@ struct task_id {
 static bool parse_mmap(struct tasks *tasks, const struct record *record, struct mapping *mapping)
 {
 	size_t name_at = record->type == PERF_RECORD_MMAP ? MMAP_NAME : MMAP2_NAME;
+	u16 mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct build_id id = {};
+	u64 offset = 0;
 	char *path;
 
 	if (record->len <= name_at || (record->misc & PERF_RECORD_MISC_MMAP_DATA) ||
-	    (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+	    (mode != PERF_RECORD_MISC_USER && mode != PERF_RECORD_MISC_KERNEL))
 		return false;
 	if (record->type == PERF_RECORD_MMAP2 && (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
 		id.len = min_u64(record->body[MMAP2_BUILD_ID], BUILD_ID_MAX);
 		memcpy(id.bytes, record->body + MMAP2_BUILD_ID + 4, id.len);
 	}
 	path = record_string(record, name_at);
-	mapping->image = images_get(tasks->images, path, id.len ? &id : NULL);
+	/* Only a process's file has an offset; for the rest the field may hold anything. */
+	if (*path == '/' && mode == PERF_RECORD_MISC_USER)
+		offset = load64(record->body + 24);
+	mapping->image = images_get_mapped(tasks->images, path, id.len ? &id : NULL, &offset);
 	mapping->start = load64(record->body + 8);
 	mapping->end = mapping->start + load64(record->body + 16);
-	/* Only a file has an offset; for the rest the field may hold anything. */
 	if (!image_is_anonymous(mapping->image))
-		mapping->bias = mapping->start - (*path == '/' ? load64(record->body + 24) : 0);
+		mapping->bias = mapping->start - offset;
 	mapping->moment = record->moment;
 	mapping->tid = (s32)load32(record->body + 4);
 	free(path);
-	return mapping->end > mapping->start;
+	if (mode == PERF_RECORD_MISC_USER)
+		return mapping->end > mapping->start;
+	kernel_add_module(&tasks->kernel, mapping);
+	return false;
 }
 
 /* Take records in any order. All but MMAP, MMAP2, COMM, FORK and EXIT are passed over. */
@@ -288,62 +295,11 @@ static void finish_space(struct tasks *tasks, struct space *space)
 			add_moment(&tasks->contests, space->mappings[i].moment);
 }
 
-static void map_segment(struct tasks *tasks, const struct segment *segment)
-{
-	space_add(&tasks->kernel, &(struct mapping){
-		.start = segment->address,
-		.end = segment->address + segment->size,
-		.bias = segment->address - segment->offset,
-		.image = tasks->kernel_image,
-	});
-}
-
-/*
- * Modules may lie on both sides of the kernel, and their segment then spans it.
- * As for symbols, the first segment that has an address counts.
- */
-static void map_kcore_segment(struct tasks *tasks, const struct segment *all, size_t index)
-{
-	u64 at = all[index].address, end = at + all[index].size;
-
-	while (at < end) {
-		u64 next = end;
-		bool taken = false;
-
-		for (const struct segment *s = all; s < all + index && !taken; s++) {
-			taken = at - s->address < s->size && s->address + s->size > at;
-			if (taken)
-				next = s->address + s->size;
-			else if (s->address > at && s->address < next)
-				next = s->address;
-		}
-		if (!taken)
-			map_segment(tasks, &(struct segment){
-				.address = at,
-				.offset = all[index].offset + (at - all[index].address),
-				.size = next - at,
-			});
-		at = next;
-	}
-}
-
-static void map_kernel(struct tasks *tasks, const char *directory)
-{
-	struct image *image = images_get_kernel(tasks->images, directory);
-	struct segment trampoline;
-
-	tasks->kernel_image = image;
-	for (size_t i = 0; i < image->symbols.nr_segments; i++)
-		map_kcore_segment(tasks, image->symbols.segments, i);
-	if (kernel_trampoline(image, &trampoline))
-		map_segment(tasks, &trampoline);
-	space_index(&tasks->kernel);
-}
-
 /* Play the records in order. @directory is the recording's, or NULL. */
 void tasks_finish(struct tasks *tasks, const char *directory)
 {
-	map_kernel(tasks, directory);
+	tasks->kernel_image = images_get_kernel(tasks->images, directory);
+	kernel_map(&tasks->kernel, tasks->kernel_image);
 	sort(tasks->changes, tasks->nr_changes, sizeof(*tasks->changes), by_moment);
 	for (size_t i = 0; i < tasks->nr_changes; i++) {
 		const struct change *change = &tasks->changes[i];

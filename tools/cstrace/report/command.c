@@ -64,6 +64,7 @@ struct decoder *report_open(const char *file, const struct options *options)
 /* Names and lines point into the images of all open recordings, so they close together. */
 void report_close(struct decoder **decoders, size_t nr)
 {
+	names_forget();
 	lines_forget();
 	functions_forget();
 	for (size_t i = 0; i < nr; i++)

@@ -20,7 +20,7 @@ struct options {
 	FILE *out;
 };
 
-#define READING_OPTIONS		"input symfs buildid-dir jobs output"
+#define READING_OPTIONS		"input symfs buildid-dir debug-file jobs output"
 #define SELECTING_OPTIONS	READING_OPTIONS " tid pid cpu time timestamp-hz symbol object"
 
 /**

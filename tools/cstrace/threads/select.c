@@ -92,10 +92,8 @@ bool selection_has_cpu(const struct selection *selection, s32 cpu)
 	return number_list_has(&selection->cpus, cpu);
 }
 
-/* An object goes by its last name, so that a copy on this machine selects it too. */
 bool selection_has_function(const struct selection *selection, const struct function *function)
 {
 	return (!selection->symbol || function_is_called(function, selection->symbol)) &&
-	       (!selection->object ||
-		!strcmp(basename(selection->object), basename(function->object)));
+	       (!selection->object || object_is_called(function, selection->object));
 }

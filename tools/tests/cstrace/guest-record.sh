@@ -97,6 +97,7 @@ touch overflow
 thread overflow '' workload-static on=3 calls=2000 on=0 loop=55
 rm overflow
 
+./guest-names.sh || exit
 cstrace check own-thread.data >native.out 2>&1
 cstrace topology >topology.out
 cstrace topology --dot >topology.dot

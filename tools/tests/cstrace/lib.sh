@@ -25,7 +25,7 @@ set_up()
 	ln -s "$build/symfs/"{bin,lib,usr} symfs
 	# Keep the user's own build-ID cache out of it.
 	export HOME=$work LC_ALL=C
-	unset PERF_BUILDID_DIR
+	unset PERF_BUILDID_DIR DEBUGINFOD_URLS
 }
 
 # boot [OPTION...] -- COMMAND...

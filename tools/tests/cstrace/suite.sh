@@ -15,6 +15,9 @@ for library in a b; do
 	aarch64-linux-gnu-gcc -shared -Wl,-soname,$library.so -o $library.so \
 		"$top/tools/tests/selftests/workload/libspin.S"
 done
+# shellcheck source=tools/tests/cstrace/names-build.sh
+. "$tests/names-build.sh"
+tap_check "the programs with names build" build_names
 tap_check "the guest records" \
 	boot --timeout 1800 --fault overflow:etm3:while=overflow -- ./guest-record.sh
 
@@ -27,6 +30,10 @@ oracle "OpenCSD agrees on every recording" "${recordings[@]}"
 . "$tests/output.sh"
 # shellcheck source=tools/tests/cstrace/bad-input.sh
 . "$tests/bad-input.sh"
+# shellcheck source=tools/tests/cstrace/names.sh
+. "$tests/names.sh"
+# shellcheck source=tools/tests/cstrace/lines.sh
+. "$tests/lines.sh"
 # shellcheck source=tools/tests/cstrace/machine.sh
 . "$tests/machine.sh"
 tap_done

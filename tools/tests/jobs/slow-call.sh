@@ -80,6 +80,6 @@ tap_like "capture: the process goes on" "$(<attached.log)" $'status 0\nit runs o
 tap_like "capture: a trigger that is never called" "$(<never.log) $(json_events never.json)" \
 	'no call of wild was traced.*status 1 .* B [0-9]+ walk'
 tap_like "capture: a trigger that does not exist, before the command runs" \
-	"$(<absent.log)$(compgen -G ran)" 'has no function absent.*status 2$'
+	"$(<absent.log)$(compgen -G ran)" 'no function is called absent.*status 2$'
 gives "capture: needs a process or a command" 2 'either one -p PID or a command' \
 	"$program" capture --trigger main

@@ -20,9 +20,9 @@ static void write_ranges(FILE *out, const struct object *object)
 	struct edge *ranges = edges_sorted(&object->edges.ranges);
 	GElf_Shdr plt, iplt;
 
-	if (!section_named(object->elf, ".plt", &plt))
+	if (!section_named(object->image->elf, ".plt", &plt))
 		plt = (GElf_Shdr){};
-	if (!section_named(object->elf, ".iplt", &iplt))
+	if (!section_named(object->image->elf, ".iplt", &iplt))
 		iplt = (GElf_Shdr){};
 	/* By "f", BOLT knows that the block of the call before it fell through as well. */
 	for (size_t i = 0; i < object->edges.ranges.used; i++)

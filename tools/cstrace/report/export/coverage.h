@@ -15,14 +15,13 @@ struct point {
 	u64 address;		/* its first */
 	u64 taken;		/* a branch's */
 	bool by_gcc;		/* a line's */
-	char *name;		/* a function's, mangled */
+	const char *name;	/* a function's, mangled */
 	unsigned int last_line;	/* likewise */
 };
 
 struct coverage {
 	struct point *points;	/* by file, kind and line */
 	size_t nr;
-	struct table paths;
 };
 
 void coverage_find(struct coverage *coverage, const struct object *object);

@@ -2,7 +2,7 @@
 /* cstrace export: the sum of some recordings, for another tool. */
 #include <stdlib.h>
 
-#include "program/lines.h"
+#include "program/source.h"
 #include "report/export/export.h"
 
 /* The ends of the array that the linker has made. */
@@ -15,6 +15,7 @@ struct export {
 	size_t nr_recs;
 	struct object *objects;
 	size_t nr_objects;
+	struct images named;	/* the file of --object */
 	struct calltree tree;
 };
 
@@ -43,15 +44,6 @@ static struct object *new_object(struct export *export)
 	return &export->objects[export->nr_objects++];
 }
 
-static bool has_lines(Elf *elf, Elf *debug)
-{
-	Dwarf *dwarf = lines_open(elf, debug);
-	bool found = dwarf;
-
-	dwarf_end(dwarf);
-	return found;
-}
-
 static struct object *object_for(struct export *export, const struct image *image)
 {
 	struct object *object;
@@ -60,7 +52,7 @@ static struct object *object_for(struct export *export, const struct image *imag
 		if (object_is_image(&export->objects[i], image))
 			return &export->objects[i];
 	object = new_object(export);
-	*object = (struct object){ .path = image->name, .elf = image->elf, .debug = image->debug };
+	*object = (struct object){ .path = image->name, .image = image };
 	return object;
 }
 
@@ -79,7 +71,7 @@ static int count_all_with_lines(struct export *export)
 
 		edges_count(&by_image, rec);
 		while ((image = table_next(&decoder_images(rec)->table, &cursor)))
-			if (has_lines(image->elf, image->debug))
+			if (source_nr_units(image))
 				object_add(object_for(export, image),
 					   &(struct placement){ .image = image }, &by_image,
 					   export->options->selection.symbol);
@@ -97,7 +89,7 @@ static int vet_object(const struct export *export, const struct object *object)
 				object->path);
 	if (export->format->needs_lines && object->is_module)
 		return complain("%s: the line tables of a module cannot be read", object->path);
-	if (export->format->needs_lines && !has_lines(object->elf, object->debug))
+	if (export->format->needs_lines && !source_nr_units(object->image))
 		return complain("%s: has no line tables; build it with -g", object->path);
 	return 0;
 }
@@ -108,7 +100,7 @@ static int count_object(struct export *export)
 	struct placements *placements = zalloc(export->nr_recs * sizeof(*placements));
 	const struct selection *selection = &export->options->selection;
 	struct object *object = new_object(export);
-	int err = object_open(object, selection->object);
+	int err = object_open(object, &export->named, selection->object);
 
 	for (size_t i = 0; i < export->nr_recs && !err; i++)
 		err = object_place(object, export->recs[i], &placements[i]);
@@ -167,6 +159,7 @@ static int run_export(struct options *options)
 		complain("--format %s needs --object FILE", options->format);
 		return status;
 	}
+	images_init(&export.named, options->symfs, options->buildid_dir);
 	export.recs = (struct decoder **)zalloc(options->nr_files * sizeof(*export.recs));
 	for (; export.nr_recs < options->nr_files; export.nr_recs++) {
 		export.recs[export.nr_recs] = report_open(options->files[export.nr_recs], options);
@@ -181,6 +174,7 @@ static int run_export(struct options *options)
 	free(export.objects);
 	calltree_free(&export.tree);
 	report_close(export.recs, export.nr_recs);
+	images_free(&export.named);
 	free((void *)export.recs);
 	return status;
 }

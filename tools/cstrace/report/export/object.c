@@ -1,59 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <elfutils/libdwelf.h>
 #include <stdlib.h>
 
+#include "program/module.h"
+#include "program/source.h"
 #include "report/export/object.h"
 
 #define KERNEL_NAME	"[kernel.kallsyms]"
 
 /* On failure the cause has been printed. */
-int object_open(struct object *object, const char *path)
+int object_open(struct object *object, struct images *named, const char *path)
 {
-	GElf_Ehdr header;
-
-	*object = (struct object){ .path = path, .elf = image_open_named(path), .owns_elf = true };
-	if (!object->elf)
+	*object = (struct object){ .path = path, .image = images_get_named(named, path) };
+	if (!object->image)
 		return -1;
-	object->is_module = gelf_getehdr(object->elf, &header) && header.e_type == ET_REL;
+	object->is_module = object->image->is_module;
 	return 0;
 }
 
 void object_close(struct object *object)
 {
 	edges_free(&object->edges);
-	if (object->owns_elf)
-		elf_end(object->elf);
-}
-
-static struct build_id id_of(Elf *elf)
-{
-	struct build_id id = {};
-	const void *bytes;
-	ssize_t len = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-
-	if (len > 0) {
-		id.len = min_u64(len, BUILD_ID_MAX);
-		memcpy(id.bytes, bytes, id.len);
-	}
-	return id;
 }
 
 static bool is_kernel(const struct object *object)
 {
 	GElf_Ehdr header;
 
-	return gelf_getehdr(object->elf, &header) && is_kernel_address(header.e_entry);
-}
-
-/* A module goes by its file's name up to the dot, with underscores. To be freed. */
-static char *module_name(const char *path)
-{
-	const char *name = basename(path);
-	char *module = format("[%.*s]", (int)strcspn(name, "."), name);
-
-	for (char *dash = module; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	return module;
+	return gelf_getehdr(object->image->elf, &header) && is_kernel_address(header.e_entry);
 }
 
 static bool has_name_of(const struct object *object, const struct image *image)
@@ -76,8 +49,8 @@ static bool has_name_of(const struct object *object, const struct image *image)
 /* The build ID decides, where the image has one. */
 bool object_is_image(const struct object *object, const struct image *image)
 {
-	struct build_id ours = id_of(object->elf);
-	struct build_id theirs = image->id.len ? image->id : id_of(image->elf);
+	struct build_id ours = build_id_of(object->image->elf);
+	struct build_id theirs = image->id.len ? image->id : build_id_of(image->elf);
 
 	if (!theirs.len)
 		return !ours.len && has_name_of(object, image);
@@ -143,8 +116,8 @@ static int place_in_kernel(struct object *object, struct decoder *decoder,
 	struct symbol *list = NULL;
 	GElf_Shdr text = {};
 
-	if (section_named(object->elf, ".text", &text))
-		list = text_symbols(object->elf, &text, &nr);
+	if (section_named(object->image->elf, ".text", &text))
+		list = text_symbols(object->image->elf, &text, &nr);
 	for (size_t i = 0; i < kernel->symbols.nr; i++) {
 		const struct symbol *ran = &kernel->symbols.list[i], *linked;
 		u64 bias;
@@ -195,7 +168,8 @@ int object_place(struct object *object, struct decoder *decoder, struct placemen
 			continue;
 		if (!image_load(decoder_images(decoder), image))
 			return complain("%s", image->problem);
-		object->debug = object->debug ?: image->debug ?: image->elf;
+		if (source_nr_units(image))
+			object->image = image;
 		add_placement(placements, &(struct placement){ .image = image });
 	}
 	if (other_build && !found)
@@ -212,9 +186,7 @@ static u64 address_of(const struct placement *placement, u64 offset, const char 
 	const struct image *image = placement->image;
 	u64 address;
 
-	if (offset == OUTSIDE ||
-	    (symbol &&
-	     !function_is_called(function_of(image, symbol_or_stand_in(image, offset)), symbol)))
+	if (offset == OUTSIDE || (symbol && !code_is_called(image, offset, symbol)))
 		return OUTSIDE;
 	address = link_address(image, offset) - placement->bias;
 	if (placement->in_kernel && address - placement->start >= placement->size)

@@ -7,8 +7,7 @@
 
 struct object {
 	const char *path;
-	Elf *elf, *debug;
-	bool owns_elf;
+	const struct image *image;	/* of its build, with line tables if any has them */
 	bool is_module;		/* its addresses are offsets in .text */
 	bool recorded;		/* some recording has it */
 	struct edges edges;
@@ -26,7 +25,7 @@ struct placements {
 	size_t nr;
 };
 
-int object_open(struct object *object, const char *path);
+int object_open(struct object *object, struct images *named, const char *path);
 bool object_is_image(const struct object *object, const struct image *image);
 int object_place(struct object *object, struct decoder *decoder, struct placements *placements);
 void object_add(struct object *object, const struct placement *placement,
