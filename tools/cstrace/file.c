@@ -60,15 +60,16 @@ int file_temporary(void)
 	return fd;
 }
 
-/* Add all that comes from @fd to the temporary file @copy. Prints the cause of a failure. */
-int file_spool(int copy, int fd, const char *name)
+/* Add @len bytes, and then all that comes from @fd, to the temporary file @copy. */
+int file_spool(int copy, const void *start, size_t len, int fd, const char *name)
 {
+	bool written = write_all(copy, start, (ssize_t)len);
 	u8 chunk[SPOOL_CHUNK];
-	ssize_t got;
+	ssize_t got = 0;
 
-	while ((got = read(fd, chunk, sizeof(chunk))) > 0)
-		if (!write_all(copy, chunk, got))
-			return complain("temporary copy of %s: %s; set TMPDIR", name,
-					strerror(errno));
+	while (written && (got = read(fd, chunk, sizeof(chunk))) > 0)
+		written = write_all(copy, chunk, got);
+	if (!written)
+		return complain("temporary copy of %s: %s; set TMPDIR", name, strerror(errno));
 	return got < 0 ? complain("%s: %s", name, strerror(errno)) : 0;
 }

@@ -8,6 +8,6 @@
 int file_open_regular(const char *path, u64 *size);
 bool file_read(int fd, void *to, size_t len, u64 offset);
 int file_temporary(void);
-int file_spool(int copy, int fd, const char *name);
+int file_spool(int copy, const void *start, size_t len, int fd, const char *name);
 
 #endif

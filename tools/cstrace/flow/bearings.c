@@ -29,6 +29,7 @@ static void on_event(void *context, const struct follower *f, const struct event
 static u64 try_from(struct scout *scout, struct piece piece, u64 from)
 {
 	piece.from = from;
+	piece.legacy = NULL;
 	scout->misfits = 0;
 	follow_start(&scout->follower, &piece);
 	packets_decode(&scout->reader, &piece);
@@ -36,9 +37,9 @@ static u64 try_from(struct scout *scout, struct piece piece, u64 from)
 }
 
 /* The earliest moment that suits @piece best as its start. *@scout is made if it is needed. */
-u64 find_bearings(struct scout **scout, struct recording *rec, const struct piece *piece)
+u64 find_bearings(struct scout **scout, const struct locator *locator, const struct piece *piece)
 {
-	const struct moments *execs = &rec->tasks.execs;
+	const struct moments *execs = &locator->rec->tasks.execs;
 	size_t next = moments_up_to(execs, piece->from), end = moments_up_to(execs, piece->to);
 	u64 best = piece->from, best_score;
 
@@ -47,7 +48,12 @@ u64 find_bearings(struct scout **scout, struct recording *rec, const struct piec
 	if (!*scout) {
 		*scout = zalloc(sizeof(**scout));
 		(*scout)->reader.follower = &(*scout)->follower;
-		(*scout)->follower.locator.rec = rec;
+		(*scout)->follower.locator = (struct locator){
+			.rec = locator->rec,
+			.wait_for_turn = locator->wait_for_turn,
+			.context = locator->context,
+			.is_scout = true,
+		};
 		(*scout)->follower.listen = on_event;
 		(*scout)->follower.listener = *scout;
 	}

@@ -3,11 +3,11 @@
 #ifndef CSTRACE_BEARINGS_H
 #define CSTRACE_BEARINGS_H
 
-#include "input/piece.h"
+#include "flow/locate.h"
 
 struct scout;
 
-u64 find_bearings(struct scout **scout, struct recording *rec, const struct piece *piece);
+u64 find_bearings(struct scout **scout, const struct locator *locator, const struct piece *piece);
 void scout_free(struct scout *scout);
 
 #endif

@@ -77,8 +77,10 @@ static void run_piece(struct worker *worker, struct piece *piece)
 {
 	struct follower *f = &worker->follower;
 
+	if (piece->heritage)
+		locator_take_over(&f->locator, piece);
 	if (piece->type == PIECE_TRACE && piece->starts_blind)
-		piece->from = find_bearings(&worker->scout, f->locator.rec, piece);
+		piece->from = find_bearings(&worker->scout, &f->locator, piece);
 	follow_start(f, piece);
 	if (piece->type == PIECE_HW_ID) {
 		follow_tell(f, &(struct event){ .type = EVENT_HW_ID });
@@ -159,6 +161,11 @@ void wait_for_turn(struct worker *worker)
 	pthread_mutex_unlock(&pool->lock);
 }
 
+static void wait_for_earlier(void *worker)
+{
+	wait_for_turn(worker);
+}
+
 /* The cursor goes back to the start of the line, where any output covers the figure. */
 static void show_progress(struct pool *pool)
 {
@@ -168,8 +175,11 @@ static void show_progress(struct pool *pool)
 		return;
 	pool->progress_time = now;
 	pool->progress_shown = true;
-	fprintf(stderr, "decoding %3llu%%\r",
-		min_u64(100 * pool->done_bytes / pool->all_bytes, 99));
+	if (pool->all_bytes)
+		fprintf(stderr, "decoding %3llu%%\r",
+			min_u64(100 * pool->done_bytes / pool->all_bytes, 99));
+	else
+		fprintf(stderr, "decoded %llu MB\r", pool->done_bytes / 1000000);
 }
 
 static void submit(struct pool *pool)
@@ -208,6 +218,21 @@ static void take_piece(void *context, const struct piece *piece)
 		submit(pool);
 }
 
+static void rest(void *context, bool fully)
+{
+	struct pool *pool = context;
+	struct batch *batch;
+
+	if (pool->filling)
+		submit(pool);
+	if (!fully)
+		return;
+	while ((batch = next_batch(pool->workers, 0)))
+		run_batch(pool->workers, batch);
+	pool->workers->has_turn = false;
+	wait_for_turn(pool->workers);
+}
+
 static void start_workers(struct pool *pool, struct recording *rec, void *shared)
 {
 	pool->workers = zalloc(pool->nr_workers * sizeof(*pool->workers));
@@ -220,6 +245,8 @@ static void start_workers(struct pool *pool, struct recording *rec, void *shared
 		worker->batch = IDLE;
 		worker->reader.follower = &worker->follower;
 		worker->follower.locator.rec = rec;
+		worker->follower.locator.wait_for_turn = wait_for_earlier;
+		worker->follower.locator.context = worker;
 		worker->follower.wants_flow = pool->listener->wants_flow;
 		worker->follower.calls_only = pool->listener->calls_only;
 		worker->follower.listen = on_event;
@@ -268,7 +295,7 @@ void decode(struct recording *rec, unsigned int jobs, const struct listener *lis
 	struct pool pool = {
 		.listener = listener,
 		.nr_workers = jobs ? jobs : 1,
-		.all_bytes = rec->aux_bytes + 1,
+		.all_bytes = rec->file.is_stream ? 0 : rec->aux_bytes + 1,
 		.on_terminal = isatty(STDERR_FILENO),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_work = PTHREAD_COND_INITIALIZER,
@@ -277,8 +304,10 @@ void decode(struct recording *rec, unsigned int jobs, const struct listener *lis
 	};
 
 	verdict_free(&rec->verdict);
+	for (size_t i = 0; i < rec->tasks.nr_spaces; i++)
+		space_unmark(rec->tasks.spaces[i]);
 	start_workers(&pool, rec, shared);
-	split_recording(rec, listener->in_order, take_piece, &pool);
+	split_recording(rec, &(struct taker){ listener->in_order, take_piece, rest, &pool });
 	if (pool.filling)
 		submit(&pool);
 	stop_workers(&pool, &rec->verdict);

@@ -22,7 +22,7 @@ static void set_pc(struct follower *f, u64 address)
 	f->has_pc = true;
 }
 
-static void tell_gap(struct follower *f, struct gap gap, u64 doubted)
+static void tell_gap(struct follower *f, u64 doubted, struct gap gap)
 {
 	if (gap.cause < GAP_FIRST_LASTING || gap.cause != f->told.cause ||
 	    gap.detail != f->told.detail)
@@ -39,13 +39,13 @@ static void tell_gap(struct follower *f, struct gap gap, u64 doubted)
 /* Tell of a gap, once, and wait for an address. */
 void follow_gap(struct follower *f, struct gap gap)
 {
-	tell_gap(f, gap, 0);
+	tell_gap(f, 0, gap);
 }
 
 /* Wrong code may have been followed ever since the trace last confirmed the way. */
 static void tell_misfit(struct follower *f, const char *detail)
 {
-	tell_gap(f, (struct gap){ GAP_DECODE, detail }, f->instructions - f->agreed);
+	tell_gap(f, f->instructions - f->agreed, (struct gap){ GAP_DECODE, detail });
 }
 
 /* Assume nothing of what came before. */
@@ -180,8 +180,14 @@ static struct block *block_at_pc(struct follower *f)
 
 static void enter_user(struct follower *f)
 {
-	if (!is_kernel_address(f->pc) && locator_enter_user(&f->locator, f->pc) && f->wants_flow)
+	enum entry entry = is_kernel_address(f->pc) ? ENTRY_PLAIN :
+						      locator_enter_user(&f->locator, f->pc);
+
+	if (entry == ENTRY_EXEC && f->wants_flow)
 		follow_tell(f, &(struct event){ .type = EVENT_EXEC, .value = f->pc });
+	/* The threads that it may be have the same code here, so that can be followed. */
+	if (entry == ENTRY_UNKNOWN_THREAD && f->locator.visit->space)
+		follow_tell(f, &(struct event){ EVENT_GAP, .gap.cause = GAP_UNKNOWN_THREAD });
 }
 
 static void push_return(struct follower *f, u64 address)
@@ -201,6 +207,8 @@ static void land(struct follower *f, u64 target)
 		push_return(f, f->branch_pc + from->step[0]);
 	else if (from->kind == BRANCH_ERET)
 		enter_user(f);
+	else if (f->locator.visit->remapper && !is_kernel_address(target))
+		locator_note_return(&f->locator, block_at_pc(f));
 	f->block = block_at_pc(f);
 	if (f->block) {
 		f->block->calls += from->kind == BRANCH_ERET ? f->block->is_entry :
@@ -518,4 +526,6 @@ void follow_stop(struct follower *f)
 	if (f->piece->lookahead)
 		suspend(f);
 	follow_tell(f, &(struct event){ .type = EVENT_END });
+	if (f->piece->legacy)
+		locator_hand_on(&f->locator);
 }

@@ -191,7 +191,7 @@ static size_t take_plain(struct packet_reader *reader, const u8 *bytes, size_t l
 	u64 address;
 
 	while (!f->broken && !f->told.cause) {
-		if (only_counts)
+		if (only_counts && !f->locator.visit->remapper)
 			at += memo_follow(f, &reader->parser, bytes + at, len - at);
 		if (len - at < MAX_ADDRESS_PACKET)
 			break;
@@ -262,7 +262,7 @@ static void skip_to_sync(struct packet_reader *reader)
 void packets_decode(struct packet_reader *reader, const struct piece *piece)
 {
 	struct follower *f = reader->follower;
-	size_t padding = 0;
+	size_t padding = preamble(piece->tracer, piece->bytes, piece->len);
 
 	if (piece->tracer->configr & CONFIGR_DATA_OR_COND) {
 		follow_gap(f, (struct gap){ GAP_UNSUPPORTED, NULL });
@@ -271,8 +271,6 @@ void packets_decode(struct packet_reader *reader, const struct piece *piece)
 	}
 	reader->speculation.take = take_resolved;
 	reader->speculation.context = f;
-	while (padding < piece->len && piece->bytes[padding] == HEADER_IGNORE)
-		padding++;
 	reader->at = padding;
 	skip_to_sync(reader);
 	if (reader->at > padding && piece->gap.cause)

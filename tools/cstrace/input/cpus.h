@@ -12,6 +12,7 @@ struct cpu {
 	u32 sink;
 	u64 moment, epoch;	/* of its last delivery, and how many there were */
 	s32 running;		/* or the last thread that did */
+	s32 publisher;		/* the thread in which it wrote its last AUX record */
 	bool is_busy;		/* that thread has not left */
 	bool losing;		/* some of its trace since then is lost */
 	struct arrival *arrivals;

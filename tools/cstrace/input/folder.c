@@ -12,6 +12,7 @@
 #define INDEX		"snapshot.ini"
 #define MAX_DEVICES	1024
 #define MAX_BUFFERS	256
+#define PORT_SYNC_REACH	BIT(17)
 #define DEVARCH_ETE	0x47705a13
 
 struct device_file {
@@ -232,13 +233,24 @@ static int add_file(struct loader *l, struct folder_buffer *buffer, const char *
 	} else if (buffer->fd < 0) {
 		buffer->fd = fd;
 	} else {
-		err = file_spool(buffer->fd, fd, path);
+		err = file_spool(buffer->fd, NULL, 0, fd, path);
 		close(fd);
 	}
 	buffer->size += size;
 	l->rec->aux_bytes += size;
 	free(path);
 	return err;
+}
+
+/* Nothing in the folder says so. A port sends a sync at least every 64 KiB. */
+static bool has_sync_words(const struct folder_buffer *buffer)
+{
+	size_t len = min_u64(buffer->size, PORT_SYNC_REACH);
+	u8 *start = zalloc(len);
+	bool found = file_read(buffer->fd, start, len, 0) && is_from_port(start, len);
+
+	free(start);
+	return found;
 }
 
 static int open_buffer(struct loader *l, struct folder_buffer *buffer, const char *section)
@@ -251,9 +263,10 @@ static int open_buffer(struct loader *l, struct folder_buffer *buffer, const cha
 	if (!files)
 		return -1;
 	buffer->raw = !strcasecmp(kind, "source_data");
-	if (!buffer->raw && strcasecmp(kind, "coresight") != 0)
-		return complain("%s: the format \"%s\" is neither coresight nor source_data",
-				l->trace.path, kind);
+	buffer->from_probe = !strcasecmp(kind, "dstream_coresight");
+	if (!buffer->raw && !buffer->from_probe && strcasecmp(kind, "coresight") != 0)
+		return complain("%s: the format \"%s\" is neither coresight, %s nor source_data",
+				l->trace.path, kind, "dstream_coresight");
 	if (strchr(files, ',')) {
 		buffer->fd = file_temporary();
 		if (buffer->fd < 0)
@@ -263,6 +276,7 @@ static int open_buffer(struct loader *l, struct folder_buffer *buffer, const cha
 	for (rest = list; !err && (file = ini_item(&rest));)
 		err = add_file(l, buffer, file);
 	free(list);
+	buffer->from_port = !err && !buffer->raw && (buffer->from_probe || has_sync_words(buffer));
 	return err;
 }
 
@@ -427,14 +441,21 @@ void folder_split(struct recording *rec, void (*take)(void *context, const struc
 
 	streams_init(&s->streams, rec, describe, s, take, context);
 	for (; s->sink < rec->folder->nr_buffers; s->sink++) {
+		struct port port = { .has_footers = rec->folder->buffers[s->sink].from_probe };
 		struct piece end;
 
 		s->buffer = &rec->folder->buffers[s->sink];
 		if ((s->buffer->has_messages || s->buffer->is_spare) && !s->buffer->has_tracer)
 			continue;
 		end = describe(s, ID_NONE);
-		end.gap = streams_read(&s->streams, s->buffer->fd,
-				       (struct extent){ 0, s->buffer->size }, s->buffer->raw);
+		end.gap = streams_read(&s->streams, &(struct fragment){
+			.fd = s->buffer->fd,
+			.bytes.size = s->buffer->size,
+			.raw = s->buffer->raw,
+			.port = s->buffer->from_port ? &port : NULL,
+		});
+		if (port.has_lost || (s->buffer->from_port && !port.in_sync))
+			end.gap = (struct gap){ GAP_NO_SYNC, "a frame from the port is broken" };
 		if (end.gap.cause)
 			streams_emit(&s->streams, &end);
 	}

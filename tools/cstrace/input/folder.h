@@ -20,7 +20,7 @@ struct folder_buffer {
 	char *name;
 	int fd;
 	u64 size;
-	bool raw;
+	bool raw, from_port, from_probe;
 	bool has_tracer, has_messages;	/* by its sources; an STM or ITM sends messages */
 	bool is_spare;		/* it repeats trace that an earlier choice has */
 	struct folder_source sources[NR_TRACE_IDS + 1];

@@ -174,7 +174,7 @@ static void find_time(struct merge *merge, struct lane *lane, struct piece *piec
 	for (; lane->untimed; lane->untimed = lane->untimed->next)
 		lane->untimed->piece.time = piece->time;
 	if (lane->overwritten || (piece->gap.cause == GAP_OVERWRITTEN && !piece->lead &&
-				  !starts_in_sync(piece->bytes, piece->len)))
+				  !starts_in_sync(piece->tracer, piece->bytes, piece->len)))
 		merge->lacking_until = max_u64(merge->lacking_until, piece->time);
 	lane->overwritten = false;
 }

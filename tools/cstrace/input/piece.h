@@ -35,7 +35,13 @@ struct piece {
 	 * as its @lookahead, which follows @len, and the second as its @lead.
 	 */
 	size_t lookahead, lead;
-	bool starts_blind;	/* trace that was made after @from, and before it, is not in it */
+	/*
+	 * If the second needs to know what the first has found, the first puts that into
+	 * its @legacy. The same buffer is the second's @heritage, for it to free.
+	 */
+	struct buf *legacy, *heritage;
+	bool starts_blind;	/* trace that was made after @from, and before it, is not at hand */
+	u64 lost_at;		/* the moment of the last loss on any CPU, or 0 */
 	bool ends_in_gap;
 	const struct space *space;	/* if all of its threads see the same memory */
 	const struct arrival *arrivals;

@@ -4,7 +4,6 @@
 
 #include "input/folder.h"
 #include "input/recording.h"
-#include "perfdata/repeats.h"
 
 #define AUXTRACE_CS_ETM		3
 #define AUXTRACE_ARM_SPE	4
@@ -13,7 +12,6 @@
 #define MAGIC_ETE		0x5050505050505050ULL
 #define BUILD_ID_HAS_SIZE	BIT(15)
 #define BUILD_ID_NAME		28
-#define COPY_ALIGN		8
 #define CONFIG1_STROBE		0xffffffffULL
 #define CONFIG2_CONFIGID	0xffffffff00000000ULL	/* the one configuration strobes */
 
@@ -21,18 +19,11 @@
 enum { INFO_TYPE, INFO_VERSION, INFO_CPUS, INFO_SNAPSHOT, INFO_WORDS };
 enum { ETM_CONFIGR, ETM_TRACEIDR, ETM_IDR0, ETM_IDR1, ETM_IDR2, ETM_IDR8, ETM_AUTH, ETM_WORDS };
 
-struct first_pass {
-	struct recording *rec;
-	struct source *assumed;		/* the IDs that hold if there is no HW_ID */
-	size_t nr_assumed;
-	bool announced;
-};
-
 /* After the words that all have come ETE's DEVARCH, and then the source of timestamps. */
-static void add_tracer(struct first_pass *pass, s32 cpu, const struct record *record, size_t at,
+static void add_tracer(struct recording *rec, s32 cpu, const struct record *record, size_t at,
 		       size_t end, bool has_devarch)
 {
-	struct tracer *tracer = table_obtain(&pass->rec->tracers, cpu, 0, sizeof(*tracer));
+	struct tracer *tracer = table_obtain(&rec->tracers, cpu, 0, sizeof(*tracer));
 	size_t ts_source = at + ETM_WORDS + has_devarch;
 
 	*tracer = (struct tracer){
@@ -44,15 +35,15 @@ static void add_tracer(struct first_pass *pass, s32 cpu, const struct record *re
 		.devarch = has_devarch ? record_word(record, at + ETM_WORDS) : 0,
 		.ts_source = ts_source < end ? (s32)record_word(record, ts_source) : -1,
 	};
-	pass->rec->has_timestamps |= !!(tracer->configr & CONFIGR_TIMESTAMPS);
-	pass->assumed = grow(pass->assumed, pass->nr_assumed, sizeof(*pass->assumed));
-	pass->assumed[pass->nr_assumed++] =
+	rec->has_timestamps |= !!(tracer->configr & CONFIGR_TIMESTAMPS);
+	rec->assumed = grow(rec->assumed, rec->nr_assumed, sizeof(*rec->assumed));
+	rec->assumed[rec->nr_assumed++] =
 		(struct source){ cpu, SINK_UNKNOWN, record_word(record, at + ETM_TRACEIDR) & 0x7f };
 }
 
-static int read_info(struct first_pass *pass, const struct record *record)
+static int read_info(struct recording *rec, const struct record *record)
 {
-	const char *name = pass->rec->file.name;
+	const char *name = rec->file.name;
 	u64 version = record_word(record, INFO_VERSION);
 	size_t at = INFO_WORDS, words = record->len / 8;
 
@@ -63,8 +54,8 @@ static int read_info(struct first_pass *pass, const struct record *record)
 		return complain("%s: holds another kind of trace than CoreSight", name);
 	if (version > INFO_VERSION_MAX)
 		return complain("%s: CoreSight header version %llu is too new", name, version);
-	pass->rec->snapshot = record_word(record, INFO_SNAPSHOT);
-	pass->rec->pmu_type = record_word(record, INFO_CPUS) >> 32;
+	rec->snapshot = record_word(record, INFO_SNAPSHOT);
+	rec->pmu_type = record_word(record, INFO_CPUS) >> 32;
 
 	for (u32 left = record_word(record, INFO_CPUS); left; left--) {
 		size_t first = at + (version ? 3 : 2);
@@ -78,27 +69,33 @@ static int read_info(struct first_pass *pass, const struct record *record)
 		if (first > words || count < ETM_WORDS || count > words - first)
 			return complain("%s: the CoreSight header is damaged", name);
 		at = first + count;
-		add_tracer(pass, cpu, record, first, at, magic == MAGIC_ETE);
+		add_tracer(rec, cpu, record, first, at, magic == MAGIC_ETE);
 	}
 	return 0;
 }
 
 static void add_copy(struct recording *rec, const struct record *record)
 {
+	struct aux_copy copy;
 	s32 tid, cpu;
 
-	if (record->len < 40 || !record->payload.size)
+	if (record->len < 40 || !record->payload.size) {
+		free(record->data);
 		return;
+	}
 	tid = (s32)load32(record->body + 28);
 	cpu = (s32)load32(record->body + 32);
 	rec->per_thread = cpu == -1;
 	rec->aux_bytes += record->payload.size;
-	rec->copies = grow(rec->copies, rec->nr_copies, sizeof(*rec->copies));
-	rec->copies[rec->nr_copies++] = (struct aux_copy){
+	copy = (struct aux_copy){
 		.ring = recording_ring(rec, cpu, tid),
 		.position = record_word(record, 1),
 		.bytes = record->payload,
+		.data = record->data,
 	};
+	copies_add(&rec->copies, &copy);
+	if (rec->snapshot)
+		snapshots_note_block(&rec->snapshots, &copy);
 }
 
 static void add_build_id(struct recording *rec, const struct record *record)
@@ -147,26 +144,34 @@ static void read_id_index(struct recording *rec, const struct record *record)
 	rec->cpu_wide = (s32)first.tid == -1;
 }
 
-static int preview_hw_id(struct first_pass *pass, const struct record *record)
+static int preview_hw_id(struct recording *rec, const struct record *record)
 {
-	struct recording *rec = pass->rec;
 	struct source source;
 
 	if (!source_from_hw_id(&source, record_word(record, 0), record->cpu))
 		return complain("%s: HW_ID version %llu is too new", rec->file.name,
 				record_word(record, 0) >> 60);
 	idmap_preview(&rec->ids, recording_ring(rec, record->cpu, record->tid), &source);
-	pass->announced = true;
+	rec->nr_assumed = 0;
 	return 0;
 }
 
-static int take_record(struct first_pass *pass, const struct record *record)
+/* Note what @record tells of the trace. On failure the cause has been printed. */
+int recording_learn(struct recording *rec, const struct record *record)
 {
-	struct recording *rec = pass->rec;
-
+	/* Workers may be reading what the headers have set. */
+	if (rec->is_open &&
+	    (record->type == RECORD_AUXTRACE_INFO || record->type == RECORD_TIME_CONV))
+		return 0;
 	switch (record->type) {
 	case PERF_RECORD_AUX_OUTPUT_HW_ID:
-		return preview_hw_id(pass, record);
+		return preview_hw_id(rec, record);
+	case PERF_RECORD_AUX:
+		snapshots_note_record(&rec->snapshots,
+				      recording_ring(rec, record->cpu, record->tid),
+				      record_word(record, 0), record_word(record, 1),
+				      record_word(record, 2));
+		return 0;
 	case RECORD_BUILD_ID:
 		add_build_id(rec, record);
 		return 0;
@@ -174,7 +179,7 @@ static int take_record(struct first_pass *pass, const struct record *record)
 		read_id_index(rec, record);
 		return 0;
 	case RECORD_AUXTRACE_INFO:
-		return read_info(pass, record);
+		return read_info(rec, record);
 	case RECORD_AUXTRACE:
 		add_copy(rec, record);
 		return 0;
@@ -206,43 +211,45 @@ static void read_features(struct recording *rec)
 	reader_stop(&reader);
 }
 
-static int by_position(const void *left, const void *right)
+/* Without any HW_ID record, the IDs are those of the header. */
+void recording_assume_ids(struct recording *rec)
 {
-	const struct aux_copy *a = left, *b = right;
-
-	return a->ring != b->ring ? compare(a->ring, b->ring) : compare(a->position, b->position);
+	for (size_t i = 0; i < rec->nr_assumed; i++)
+		idmap_preview(&rec->ids, rec->assumed[i].cpu, &rec->assumed[i]);
+	rec->nr_assumed = 0;
 }
 
-static int read_records(struct recording *rec)
+/* A stream is read up to its CoreSight header, which comes in the first round. */
+static bool has_read_enough(const struct recording *rec, const struct record *record)
 {
-	struct first_pass pass = { .rec = rec };
-	struct record_reader reader;
-	struct record record;
-	int err = 0;
+	return rec->file.is_stream &&
+	       (record->type == RECORD_AUXTRACE_INFO || record->type == RECORD_FINISHED_ROUND);
+}
 
-	find_repeats(&rec->file);
-	reader_start(&reader, &rec->file);
-	while (!err && reader_next(&reader, &record))
-		err = take_record(&pass, &record);
-	reader_stop(&reader);
+static int read_perf_data(struct recording *rec)
+{
+	struct record record = {};
+	bool damaged;
 
-	for (size_t i = 0; i < pass.nr_assumed && !pass.announced; i++)
-		idmap_preview(&rec->ids, pass.assumed[i].cpu, &pass.assumed[i]);
-	free(pass.assumed);
-
-	if (err || rec->tracers.used)
-		return err;
-	if (reader.damaged || rec->file.cut_short)
+	rounds_start(&rec->rounds, &rec->file);
+	while (!has_read_enough(rec, &record) && rounds_next(&rec->rounds, &record))
+		if (recording_learn(rec, &record))
+			return -1;
+	damaged = rec->rounds.reader.damaged || rec->file.cut_short;
+	if (!rec->tracers.used && damaged)
 		return complain("%s: truncated or damaged before the trace begins", rec->file.name);
-	return complain("%s: holds no CoreSight trace; record with -e cs_etm//", rec->file.name);
-}
-
-static int read_perf_data(struct recording *rec, const char *name)
-{
-	if (perf_file_open(&rec->file, name) || read_records(rec))
-		return -1;
+	if (!rec->tracers.used)
+		return complain("%s: holds no CoreSight trace; record with -e cs_etm//",
+				rec->file.name);
+	if (!rec->file.is_stream) {
+		rounds_stop(&rec->rounds);
+		versions_date(&rec->tasks.versions, rec->file.fd);
+	}
 	read_features(rec);
-	sort(rec->copies, rec->nr_copies, sizeof(*rec->copies), by_position);
+	copies_sort(&rec->copies);
+	copies_sort(&rec->snapshots.unrolled);
+	rec->tasks.loads_on_sight = rec->file.is_stream && !rec->cpu_wide;
+	rec->is_open = true;
 	return 0;
 }
 
@@ -255,7 +262,8 @@ int recording_open(struct recording *rec, const char *name, const char *symfs,
 		.tasks.images = &rec->images,
 	};
 	images_init(&rec->images, symfs, buildid_dir);
-	if (is_folder(name) ? folder_read(rec, name) : read_perf_data(rec, name)) {
+	if (is_folder(name) ? folder_read(rec, name) :
+			      perf_file_open(&rec->file, name) || read_perf_data(rec)) {
 		recording_close(rec);
 		return -1;
 	}
@@ -291,7 +299,10 @@ void recording_close(struct recording *rec)
 {
 	verdict_free(&rec->verdict);
 	folder_free(rec->folder);
-	free(rec->copies);
+	rounds_stop(&rec->rounds);
+	copies_free(&rec->copies);
+	snapshots_free(&rec->snapshots);
+	free(rec->assumed);
 	table_free(&rec->tracers);
 	idmap_free(&rec->ids);
 	tasks_free(&rec->tasks);
@@ -305,39 +316,4 @@ void recording_sink_name(const struct recording *rec, u32 sink, char name[SINK_N
 		snprintf(name, SINK_NAME_MAX, "%s", rec->folder->buffers[sink].name);
 	else
 		sink_name(sink, name);
-}
-
-static const struct aux_copy *copy_after(const struct recording *rec, s32 ring, u64 position)
-{
-	size_t low = 0, high = rec->nr_copies;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct aux_copy *copy = &rec->copies[middle];
-
-		if (copy->ring != ring ? (u64)copy->ring < (u64)ring :
-					 copy->position + copy->bytes.size <= position)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < rec->nr_copies && rec->copies[low].ring == ring ? &rec->copies[low] : NULL;
-}
-
-/*
- * The first copy of @ring that has bytes at or after @start, for the AUX record
- * that ends at @end, or NULL.
- *
- * perf pads a copy and does not say by how much. But it copies up to the end of
- * a record, so one that starts in the last word and runs on is not in this copy.
- */
-const struct aux_copy *recording_copy_for(const struct recording *rec, s32 ring, u64 start, u64 end)
-{
-	const struct aux_copy *copy = copy_after(rec, ring, start);
-	u64 limit;
-
-	if (!copy || copy->position >= start)
-		return copy;
-	limit = copy->position + copy->bytes.size;
-	return limit - start < COPY_ALIGN && end > limit ? copy_after(rec, ring, limit) : copy;
 }

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* All that must be known before decoding starts, gathered in one pass over the records. */
+/* What the records tell of the trace: all of it for a file, and so far for a stream. */
 #ifndef CSTRACE_RECORDING_H
 #define CSTRACE_RECORDING_H
 
+#include "input/snapshots.h"
 #include "input/verdict.h"
 #include "perfdata/idmap.h"
+#include "perfdata/rounds.h"
 #include "perfdata/sinkname.h"
 #include "program/tasks.h"
 #include "trace/tracer.h"
@@ -16,13 +18,6 @@ struct time_conv {
 	bool is_short, valid;
 };
 
-/* A stretch of a ring's AUX area that perf copied into the file. */
-struct aux_copy {
-	s32 ring;
-	u64 position;		/* in the ring, counted without wrapping */
-	struct extent bytes;
-};
-
 struct recording {
 	struct perf_file file;
 	struct folder *folder;	/* if it is a debugger's snapshot, with no file */
@@ -30,10 +25,14 @@ struct recording {
 	struct tasks tasks;
 	struct idmap ids;
 	struct table tracers;	/* by CPU */
-	struct aux_copy *copies;	/* by ring and position */
-	size_t nr_copies;
+	struct source *assumed;	/* the IDs that hold if there is no HW_ID */
+	size_t nr_assumed;
+	struct rounds rounds;	/* the reader of a stream */
+	struct copies copies;
+	struct snapshots snapshots;
 	u64 aux_bytes;
 	struct time_conv time_conv;
+	bool is_open;
 	bool has_timestamps;
 	bool per_thread;
 	bool cpu_wide;		/* trace goes on across task switches */
@@ -47,8 +46,8 @@ int recording_open(struct recording *rec, const char *name, const char *symfs,
 void recording_judge(struct recording *rec);
 void recording_close(struct recording *rec);
 void recording_sink_name(const struct recording *rec, u32 sink, char name[SINK_NAME_MAX]);
-const struct aux_copy *recording_copy_for(const struct recording *rec, s32 ring, u64 start,
-					  u64 end);
+int recording_learn(struct recording *rec, const struct record *record);
+void recording_assume_ids(struct recording *rec);
 
 static inline s32 recording_ring(const struct recording *rec, s32 cpu, s32 tid)
 {

@@ -2,31 +2,33 @@
 #include <stdlib.h>
 
 #include "input/cpus.h"
+#include "input/feed.h"
 #include "input/folder.h"
 #include "input/split.h"
 #include "input/streams.h"
-#include "perfdata/order.h"
 
 #define MAX_RECENT	64
+#define REPEATS_BYTES	"an AUX record repeats bytes of an earlier one"
 
 struct ring {
 	u64 moment;		/* of its last fragment */
 	u64 position;		/* up to which its bytes have been read */
 	u64 head;		/* where its last AUX record ended */
 	bool losing;		/* the gap before its next bytes has been told */
+	bool passed_over;	/* no snapshot had its last record, at least not yet */
 	struct extent recent[MAX_RECENT];	/* what its latest AUX records held */
 	size_t nr_records;
 };
 
 struct splitter {
 	struct recording *rec;
+	const struct taker *taker;
 	struct streams streams;
 	struct merge merge;
 	struct cpus cpus;
 	struct table rings;
 	struct table echoed;	/* for each thread, @nr_fragments + 1 when it was last told a gap */
-	u64 nr_fragments;
-	bool in_order;
+	u64 nr_fragments, lost_at;
 
 	/* The fragment in hand. */
 	const struct step *step;
@@ -58,6 +60,7 @@ static struct piece piece_for(const struct splitter *s, const struct step *step)
 		.source = { .cpu = step->cpu, .sink = SINK_UNKNOWN },
 		.tid = thread_for(s, step),
 		.to = step->moment,
+		.lost_at = s->lost_at,
 	};
 }
 
@@ -104,6 +107,7 @@ static void spread_loss(struct splitter *s, enum gap_cause cause)
 	struct cpu *cpu;
 
 	s->ring->losing = true;
+	s->lost_at = s->step->moment;
 	if (s->rec->per_thread)
 		return;
 	own = cpus_get(&s->cpus, s->step->cpu);
@@ -111,7 +115,7 @@ static void spread_loss(struct splitter *s, enum gap_cause cause)
 		if (cpu != own && (cpu->sink != own->sink || cpu->sink == SINK_UNKNOWN))
 			continue;
 		cpu->losing = true;
-		if (s->in_order)
+		if (s->taker->in_order)
 			echo_gap(s, cpu, cause);
 	}
 }
@@ -122,6 +126,18 @@ static struct gap unsynced(const struct splitter *s)
 	if (s->ring->losing)
 		return (struct gap){ GAP_NONE, NULL };
 	return (struct gap){ s->rec->snapshot ? GAP_OVERWRITTEN : GAP_NO_SYNC, NULL };
+}
+
+/* Threads may have come and gone before @tid, but they have left no trace. */
+static void keep_to_thread(struct piece *piece, s32 tid)
+{
+	while (piece->nr_arrivals && piece->arrivals[piece->nr_arrivals - 1].tid != tid)
+		piece->nr_arrivals--;
+	if (piece->nr_arrivals) {
+		piece->arrivals += piece->nr_arrivals - 1;
+		piece->nr_arrivals = 1;
+	}
+	piece->tid = tid;
 }
 
 /* Describe the bytes of @id in the fragment, which makes a gap if no known CPU made them. */
@@ -163,24 +179,34 @@ static struct piece describe(void *context, unsigned int id)
 		piece.nr_arrivals = cpu->nr_arrivals;
 	}
 	/* The record names the task of the CPU that emptied the sink, and no other. */
-	if (piece.nr_arrivals && !rec->cpu_wide)
+	if (step->words[2] & CSPERF_AUX_ONE_THREAD)
+		keep_to_thread(&piece, step->tid);
+	else if (piece.nr_arrivals && !rec->cpu_wide)
 		piece.tid = piece.arrivals[0].tid;
 	else if (source->cpu != step->cpu)
 		piece.tid = !rec->cpu_wide && cpu->running > 0 ? cpu->running : -1;
 	return piece;
 }
 
-static void take_fragment(struct splitter *s, struct extent bytes)
+static void take_part(struct splitter *s, const struct aux_copy *copy, struct extent within,
+		      bool goes_on)
 {
-	bool raw = s->step->words[2] & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW;
+	const struct fragment part = {
+		.fd = s->rec->file.fd,
+		.bytes = { copy->bytes.offset + within.offset, within.size },
+		.data = copy->data ? copy->data + within.offset : NULL,
+		.raw = s->step->words[2] & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW,
+		.goes_on = goes_on,
+	};
 	struct gap gap;
 
-	s->offset = bytes.offset;
+	if (!s->streams.goes_on)
+		s->offset = part.bytes.offset;
 	s->nr_fragments++;
-	gap = streams_read(&s->streams, s->rec->file.fd, bytes, raw);
+	gap = streams_read(&s->streams, &part);
 	if (gap.cause)
 		emit_gap(s, gap.cause, gap.detail);
-	s->ring->losing = false;
+	s->ring->losing &= goes_on;
 }
 
 static void lose(struct splitter *s, enum gap_cause cause)
@@ -193,17 +219,22 @@ static void lose(struct splitter *s, enum gap_cause cause)
 /* Find in the file what is left of the bytes from @start to @end of a ring. */
 static void take_range(struct splitter *s, s32 ring, u64 start, u64 end)
 {
-	const struct aux_copy *copy = recording_copy_for(s->rec, ring, start, end);
+	const struct aux_copy *copy = copies_find(&s->rec->copies, ring, start, end);
 	u64 unit = s->step->words[2] & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW ? 1 : FRAME_SIZE;
 	u64 skip, size;
 
 	/* What follows the last snapshot was never asked for. */
 	if (!copy && s->rec->snapshot) {
-		s->rec->verdict.reasons |= WHY_OUTRAN;
+		s->ring->passed_over = true;
 		return;
 	}
-	if (!copy || copy->position > start)
+	if (start < s->ring->position && !s->rec->snapshot) {
+		emit_gap(s, GAP_DECODE, REPEATS_BYTES);
+		return;
+	}
+	if (!copy || copy->position > start || s->ring->passed_over)
 		lose(s, s->rec->snapshot ? GAP_OVERWRITTEN : GAP_TRUNCATED);
+	s->ring->passed_over = false;
 	if (!copy || copy->position >= end)
 		return;
 	/* Frames are counted from the fragment's start, wherever the copy begins. */
@@ -213,15 +244,40 @@ static void take_range(struct splitter *s, s32 ring, u64 start, u64 end)
 	if (start >= end || skip >= copy->bytes.size)
 		return;
 	if (start < s->ring->position) {
-		emit_gap(s, GAP_DECODE, "an AUX record repeats bytes of an earlier one");
+		emit_gap(s, GAP_DECODE, REPEATS_BYTES);
 		return;
 	}
 	size = min_u64(end - start, copy->bytes.size - skip);
 	s->ring->position = start + size;
 	s->ends_in_gap |= size < end - start;
-	take_fragment(s, (struct extent){ copy->bytes.offset + skip, size });
+	take_part(s, copy, (struct extent){ skip, size }, false);
 	if (size < end - start)
 		lose(s, GAP_TRUNCATED);
+}
+
+/* Likewise for a buffer that wraps in place, from where its last range ended up to @end. */
+static void take_unrolled(struct splitter *s, s32 ring, u64 end)
+{
+	const struct copies *copies = &s->rec->snapshots.unrolled;
+	u64 at = s->ring->position;
+
+	s->ring->position = end;
+	while (at < end) {
+		const struct aux_copy *copy = copies_find(copies, ring, at, at), *next;
+		u64 stop;
+
+		if (copy && (copy->position > at || s->ring->passed_over))
+			lose(s, GAP_OVERWRITTEN);
+		s->ring->passed_over = !copy;
+		if (!copy || copy->position >= end)
+			return;
+		at = max_u64(at, copy->position);
+		stop = min_u64(end, copy->position + copy->bytes.size);
+		next = stop < end ? copies_find(copies, ring, stop, stop) : NULL;
+		take_part(s, copy, (struct extent){ at - copy->position, stop - at },
+			  next && next->position == stop);
+		at = stop;
+	}
 }
 
 /* Wherever it stands, a record for the same bytes as an earlier one is that one again. */
@@ -243,6 +299,7 @@ static void tell_loss(struct splitter *s, enum gap_cause cause)
 static void catch_up(struct splitter *s, const struct step *step)
 {
 	s->ring->moment = step->moment;
+	cpus_get(&s->cpus, step->cpu)->publisher = step->tid;
 	if (s->rec->per_thread)
 		merge_owe(&s->merge, step->cpu, step->tid, DEBT_NONE);
 	else
@@ -255,6 +312,27 @@ static void catch_up(struct splitter *s, const struct step *step)
 	merge_pass_on(&s->merge);
 }
 
+/* A gap, or the last record of a stop, stands for all the bytes since the one before. */
+static void take_counted(struct splitter *s, const struct step *step, s32 ring)
+{
+	u64 flags = step->words[2], end = snapshot_count(flags);
+	enum gap_cause cause = gap_from_aux_flags(flags);
+	bool has_bytes = end > s->ring->position;
+
+	if (!cause && !(flags & CSPERF_AUX_LAST))
+		return;
+	s->reaches_back = false;
+	s->ends_in_gap = cause;
+	if (has_bytes)
+		take_unrolled(s, ring, end);
+	copies_drop(&s->rec->snapshots.unrolled, ring, end);
+	copies_drop(&s->rec->copies, ring, step->words[0]);
+	if (cause)
+		tell_loss(s, cause);
+	else if (has_bytes)
+		catch_up(s, step);
+}
+
 static void take_aux(struct splitter *s, const struct step *step)
 {
 	u64 start = step->words[0], size = step->words[1], flags = step->words[2];
@@ -262,6 +340,10 @@ static void take_aux(struct splitter *s, const struct step *step)
 	enum gap_cause cause = gap_from_aux_flags(flags);
 
 	s->ring = table_obtain(&s->rings, ring, 0, sizeof(*s->ring));
+	if (flags & CSPERF_AUX_COUNTED) {
+		take_counted(s, step, ring);
+		return;
+	}
 	/* A TRBE stops when it is full, so mainline's flag is for what comes after the bytes. */
 	s->ends_in_gap = cause && size && (flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW) &&
 			 !(flags & PERF_AUX_FLAG_PARTIAL);
@@ -282,6 +364,7 @@ static void take_aux(struct splitter *s, const struct step *step)
 	if (!s->ends_in_gap)
 		cause = GAP_NONE;
 	take_range(s, ring, start, start + size);
+	copies_drop(&s->rec->copies, ring, start + size);
 	if (cause)
 		tell_loss(s, cause);
 	catch_up(s, step);
@@ -311,13 +394,17 @@ static void take_switch(struct splitter *s, const struct step *step)
 		cpus_arrive(&s->cpus, cpu, step->tid, step->moment);
 }
 
-/* A thread that exits is not seen to leave. */
+/* A thread that exits is not seen to leave. The kernel has ended its trace just before. */
 static void take_exit(struct splitter *s, const struct step *step)
 {
 	struct cpu *cpu = cpus_get(&s->cpus, step->cpu);
 
-	if (cpu->is_busy && cpu->running == (s32)step->words[1])
-		cpus_leave(&s->cpus, cpu, cpu->running, step->moment);
+	if (!cpu->is_busy || cpu->running != (s32)step->words[1])
+		return;
+	cpus_leave(&s->cpus, cpu, cpu->running, step->moment);
+	if (cpu->nr_arrivals == 1 && cpu->arrivals->moment == cpu->moment &&
+	    cpu->publisher == cpu->running)
+		cpus_catch_up(&s->cpus, cpu, step->moment);
 }
 
 static void take_step(void *context, const struct step *step)
@@ -339,36 +426,51 @@ static void take_step(void *context, const struct step *step)
 		take_switch(s, step);
 }
 
+static void rest(void *context, bool fully)
+{
+	const struct taker *taker = ((struct splitter *)context)->taker;
+
+	if (taker->rest)
+		taker->rest(taker->context, fully);
+}
+
 static void split_file(struct splitter *s)
 {
 	struct step end = { .cpu = -1, .tid = -1 };
 	struct recording *rec = s->rec;
+	const struct ring *ring;
+	size_t cursor = 0;
 
 	streams_init(&s->streams, rec, describe, s, merge_add, &s->merge);
 	idmap_rewind(&rec->ids);
-	end.offset = in_time_order(&rec->file, take_step, s);
+	end.offset = feed(rec, &(struct eater){ take_step, rest, s });
 	s->step = &end;
 	if (end.offset)
 		emit_gap(s, GAP_TRUNCATED, end.offset < rec->file.size && !rec->file.cut_short ?
 			 "the records are damaged from here on" : "the file ends early");
 	else if (rec->file.features_cut)
 		emit_gap(s, GAP_TRUNCATED, "the file ends early, without all of its build IDs");
+	if (rec->snapshots.cramped)
+		emit_gap(s, GAP_OVERWRITTEN,
+			 "-S took less than the buffer; give the size with -m,SIZE");
+	while ((ring = table_next(&s->rings, &cursor)))
+		if (ring->passed_over)
+			rec->verdict.reasons |= WHY_OUTRAN;
 	streams_free(&s->streams);
 }
 
-void split_recording(struct recording *rec, bool in_order,
-		     void (*take)(void *context, const struct piece *piece), void *context)
+void split_recording(struct recording *rec, const struct taker *taker)
 {
 	struct splitter *s = zalloc(sizeof(*s));
 
 	s->rec = rec;
-	s->in_order = in_order;
+	s->taker = taker;
 	s->cpus.merge = &s->merge;
 	s->merge = (struct merge){
 		.rec = rec,
-		.sorts = in_order && rec->has_timestamps,
-		.take = take,
-		.context = context,
+		.sorts = taker->in_order && rec->has_timestamps,
+		.take = taker->take,
+		.context = taker->context,
 	};
 	if (rec->folder)
 		folder_split(rec, merge_add, &s->merge);

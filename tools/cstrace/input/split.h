@@ -5,8 +5,20 @@
 
 #include "input/piece.h"
 
-/* What a piece points to lasts only until @take returns. */
-void split_recording(struct recording *rec, bool in_order,
-		     void (*take)(void *context, const struct piece *piece), void *context);
+/**
+ * struct taker - who decodes the pieces
+ * @in_order: it wants them in the order of their timestamps, and the echoes of gaps
+ * @take: the next one; what it points to lasts only until this returns
+ * @rest: as for &struct eater; optional if the recording is a file
+ * @context: for both
+ */
+struct taker {
+	bool in_order;
+	void (*take)(void *context, const struct piece *piece);
+	void (*rest)(void *context, bool fully);
+	void *context;
+};
+
+void split_recording(struct recording *rec, const struct taker *taker);
 
 #endif

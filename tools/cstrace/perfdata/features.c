@@ -10,11 +10,14 @@
 static struct buf read_section(const struct perf_file *file, unsigned int feature)
 {
 	struct extent section = file->features[feature];
-	size_t len = min_u64(section.size, MAX_SECTION);
-	struct buf buf = { .data = zalloc(len + 1) };
+	const struct buf *kept = &file->kept[feature];
+	size_t len = kept->len ?: min_u64(section.size, MAX_SECTION);
+	struct buf buf = { .data = zalloc(len + 1), .len = len };
 
-	if (perf_file_read(file, buf.data, len, section.offset))
-		buf.len = len;
+	if (kept->len)
+		memcpy(buf.data, kept->data, len);
+	else if (!perf_file_read(file, buf.data, len, section.offset))
+		buf.len = 0;
 	return buf;
 }
 

@@ -20,13 +20,13 @@ static void enter(struct table *table, u64 a, u64 b, const struct source *source
 
 /*
  * Without times, a fragment of one ring can come before the HW_ID that another
- * ring has for it. So a first pass starts the map off with each ID's first meaning.
+ * ring has for it. So reading ahead starts the map off with each ID's first meaning.
  */
 void idmap_preview(struct idmap *map, s32 ring, const struct source *source)
 {
-	if (table_find(&map->by_ring_cpu, ring, source->cpu))
+	if (table_find(&map->first_by_ring_cpu, ring, source->cpu))
 		map->repeats = true;
-	enter(&map->by_ring_cpu, ring, source->cpu, source, false);
+	enter(&map->first_by_ring_cpu, ring, source->cpu, source, false);
 	enter(&map->first_by_ring_id, ring, source->id, source, false);
 	enter(&map->first_by_sink_id, source->sink, source->id, source, false);
 }
@@ -83,6 +83,7 @@ u32 idmap_sink(const struct idmap *map, s32 ring, s32 cpu)
 void idmap_free(struct idmap *map)
 {
 	idmap_rewind(map);
+	table_free(&map->first_by_ring_cpu);
 	table_free(&map->first_by_ring_id);
 	table_free(&map->first_by_sink_id);
 }

@@ -20,7 +20,7 @@ struct source {
 
 struct idmap {
 	struct table by_ring_cpu, by_ring_id, by_sink_id;
-	struct table first_by_ring_id, first_by_sink_id;
+	struct table first_by_ring_cpu, first_by_ring_id, first_by_sink_id;
 	bool repeats;		/* the drivers announce a CPU again when a thread comes back */
 };
 

@@ -3,18 +3,7 @@
  * perf copies its rings in turn and marks the end of each round. No record
  * after a round is older than the newest of the round before that.
  */
-#include <stdlib.h>
-
 #include "perfdata/order.h"
-
-#define MAX_WAITING	BIT(18)
-
-struct queue {
-	struct step *steps;
-	size_t nr;
-	void (*take)(void *context, const struct step *step);
-	void *context;
-};
 
 static int by_moment(const void *left, const void *right)
 {
@@ -24,17 +13,17 @@ static int by_moment(const void *left, const void *right)
 					compare(a->number, b->number);
 }
 
-/* Pass on the steps up to @moment, and at least @minimum of them. */
-static void release(struct queue *queue, u64 moment, size_t minimum)
+void queue_sort(struct step_queue *queue)
 {
-	size_t done = 0;
-
 	sort(queue->steps, queue->nr, sizeof(*queue->steps), by_moment);
-	while (done < queue->nr && (done < minimum || queue->steps[done].moment <= moment))
-		queue->take(queue->context, &queue->steps[done++]);
-	queue->nr -= done;
-	if (done)
-		memmove(queue->steps, queue->steps + done, queue->nr * sizeof(*queue->steps));
+}
+
+/* Remove the first @nr steps. */
+void queue_drop(struct step_queue *queue, size_t nr)
+{
+	queue->nr -= nr;
+	if (nr)
+		memmove(queue->steps, queue->steps + nr, queue->nr * sizeof(*queue->steps));
 }
 
 static bool is_step(const struct record *record)
@@ -47,7 +36,7 @@ static bool is_step(const struct record *record)
 	       record->type == PERF_RECORD_EXIT;
 }
 
-static void add(struct queue *queue, const struct record *record)
+static void add(struct step_queue *queue, const struct record *record)
 {
 	struct step step = {
 		.moment = record->moment,
@@ -65,31 +54,15 @@ static void add(struct queue *queue, const struct record *record)
 	queue->steps[queue->nr++] = step;
 }
 
-/* Returns the offset at which the records broke off, or 0 if all are there. */
-u64 in_time_order(struct perf_file *file, void (*take)(void *context, const struct step *step),
-		  void *context)
+/* To be given every record. */
+void queue_add(struct step_queue *queue, const struct record *record)
 {
-	struct queue queue = { .take = take, .context = context };
-	struct record_reader reader;
-	u64 newest = 0, safe = 0;
-	struct record record;
-
-	reader_start(&reader, file);
-	while (reader_next(&reader, &record)) {
-		if (record.type == RECORD_FINISHED_ROUND) {
-			release(&queue, safe, 0);
-			safe = newest;
-		} else if (is_step(&record)) {
-			add(&queue, &record);
-			newest = max_u64(newest, record.moment);
-			if (!file->timed)
-				release(&queue, newest, 0);
-			else if (queue.nr == MAX_WAITING)
-				release(&queue, 0, MAX_WAITING / 2);
-		}
+	if (record->type == RECORD_FINISHED_ROUND) {
+		queue->safe = queue->newest_before;
+		queue->newest_before = queue->newest;
+	} else if (is_kernel_record(record->type)) {
+		queue->newest = max_u64(queue->newest, record->moment);
 	}
-	release(&queue, ~0ULL, 0);
-	free(queue.steps);
-	reader_stop(&reader);
-	return reader.damaged || file->cut_short ? reader.next : 0;
+	if (is_step(record))
+		add(queue, record);
 }

@@ -13,7 +13,16 @@ struct step {
 	u64 words[3];		/* the start of the record's body */
 };
 
-u64 in_time_order(struct perf_file *file, void (*take)(void *context, const struct step *step),
-		  void *context);
+/* All zeros is empty. */
+struct step_queue {
+	struct step *steps;
+	size_t nr;
+	u64 newest, newest_before;	/* of all records so far, and up to the last round */
+	u64 safe;			/* no record that is still to come is older */
+};
+
+void queue_add(struct step_queue *queue, const struct record *record);
+void queue_sort(struct step_queue *queue);
+void queue_drop(struct step_queue *queue, size_t nr);
 
 #endif

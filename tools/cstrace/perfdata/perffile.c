@@ -6,10 +6,11 @@
 #include <unistd.h>
 
 #include "file.h"
-#include "perfdata/records.h"
+#include "perfdata/perffile.h"
 
 #define MAGIC		0x32454c4946524550ULL	/* "PERFILE2" */
 #define PIPE_HEADER	16
+#define PIPE_ROOM	0x100000
 #define MAX_IDS		BIT(22)
 #define SAMPLE_ID_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
 			  PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
@@ -87,28 +88,40 @@ static int read_events(struct perf_file *file, const struct file_header *header)
 	return 0;
 }
 
-/* The stream of "perf record -o -" has no sections: it opens with its events and features. */
-static void read_piped_header(struct perf_file *file)
+/* The format of "perf record -o -" has no sections: its events and features are records. */
+void perf_file_add_event(struct perf_file *file, const u8 *body, size_t len)
 {
-	struct record_reader reader;
-	struct record record;
+	u32 size;
 
-	file->data = (struct extent){ PIPE_HEADER, file->size - PIPE_HEADER };
-	reader_start(&reader, file);
-	while (reader_next(&reader, &record) && record.type >= RECORD_HEADER_ATTR) {
-		u32 size;
+	if (len < PERF_ATTR_SIZE_VER1)
+		return;
+	size = load32(body + offsetof(struct perf_event_attr, size));
+	if (size <= len)
+		add_event(file, body, body + size, (len - size) / 8);
+}
 
-		if (record.type == RECORD_FEATURE && record.len >= 8 &&
-		    record_word(&record, 0) < NR_FEATURES)
-			file->features[record_word(&record, 0)] =
-				(struct extent){ record.offset + 16, record.len - 8 };
-		if (record.type != RECORD_HEADER_ATTR || record.len < PERF_ATTR_SIZE_VER1)
-			continue;
-		size = load32(record.body + offsetof(struct perf_event_attr, size));
-		if (size <= record.len)
-			add_event(file, record.body, record.body + size, (record.len - size) / 8);
+void perf_file_keep_feature(struct perf_file *file, u64 feature, const u8 *bytes, size_t len)
+{
+	if (feature < NR_FEATURES && !file->kept[feature].len)
+		buf_add(&file->kept[feature], bytes, len);
+}
+
+/* Up to @len more bytes of a stream. At its end, 0; its size is known from then on. */
+size_t perf_file_pull(struct perf_file *file, void *to, size_t len)
+{
+	ssize_t got = 0;
+
+	if (file->pulled < file->size)
+		got = TEMP_FAILURE_RETRY(read(file->fd, to, len));
+	if (got < 0) {
+		complain("%s: %s", file->name, strerror(errno));
+		file->cut_short = true;
 	}
-	reader_stop(&reader);
+	if (got <= 0)
+		file->size = file->pulled;
+	else
+		file->pulled += got;
+	return got < 0 ? 0 : got;
 }
 
 /* After the data, a table has an entry for each bit that is set. */
@@ -145,7 +158,7 @@ static int read_header(struct perf_file *file)
 	if (header.magic != MAGIC)
 		return complain("%s: not a perf.data file", file->name);
 	if (header.size == PIPE_HEADER && file->size >= PIPE_HEADER) {
-		read_piped_header(file);
+		file->data = (struct extent){ PIPE_HEADER, file->size - PIPE_HEADER };
 		return 0;
 	}
 	if (file->size < sizeof(header) || header.data.offset > file->size ||
@@ -159,6 +172,37 @@ static int read_header(struct perf_file *file)
 		file->data.size = file->size - header.data.offset;
 	else
 		read_features(file, &header);
+	return 0;
+}
+
+/* The format for files has sections at its end that explain the trace, so it needs a file. */
+static int spool(struct perf_file *file, const void *start, size_t len)
+{
+	int stream = file->fd, err;
+
+	file->fd = file_temporary();
+	err = file->fd < 0 ? -1 : file_spool(file->fd, start, len, stream, file->name);
+	close(stream);
+	if (err)
+		return -1;
+	file->size = lseek(file->fd, 0, SEEK_END);
+	return read_header(file);
+}
+
+static int open_stream(struct perf_file *file)
+{
+	u64 start[PIPE_HEADER / sizeof(u64)] = {};
+
+	/* The larger the pipe, the less often its writer has to wait. It need not be granted. */
+	fcntl(file->fd, F_SETPIPE_SZ, PIPE_ROOM);
+	file->size = ~0ULL;
+	while (file->pulled < PIPE_HEADER &&
+	       perf_file_pull(file, (u8 *)start + file->pulled, PIPE_HEADER - file->pulled))
+		;
+	if (start[0] != MAGIC || start[1] != PIPE_HEADER || file->pulled < PIPE_HEADER)
+		return spool(file, start, file->pulled);
+	file->is_stream = true;
+	file->data = (struct extent){ PIPE_HEADER, file->size - PIPE_HEADER };
 	return 0;
 }
 
@@ -180,27 +224,19 @@ static int open_data(struct perf_file *file)
 		return -1;
 	}
 	free(path);
-	/* In a stream, trace may come before the records that explain it, or long after. */
-	if (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode)) {
-		int stream = file->fd, err;
-
-		file->fd = file_temporary();
-		err = file->fd < 0 ? -1 : file_spool(file->fd, stream, file->name);
-		close(stream);
-		if (err || fstat(file->fd, &st))
-			return -1;
-	}
+	if (S_ISFIFO(st.st_mode) || S_ISSOCK(st.st_mode))
+		return open_stream(file);
 	if (!S_ISREG(st.st_mode))
 		return complain("%s: neither a file nor a pipe", file->name);
 	file->size = st.st_size;
-	return 0;
+	return read_header(file);
 }
 
 /* Call perf_file_close() afterwards, even on failure. */
 int perf_file_open(struct perf_file *file, const char *name)
 {
 	*file = (struct perf_file){ .name = name, .fd = -1 };
-	return open_data(file) ? -1 : read_header(file);
+	return open_data(file);
 }
 
 void perf_file_close(struct perf_file *file)
@@ -209,6 +245,8 @@ void perf_file_close(struct perf_file *file)
 		close(file->fd);
 	free(file->directory);
 	free(file->repeats);
+	for (size_t i = 0; i < NR_FEATURES; i++)
+		free(file->kept[i].data);
 	table_free(&file->events);
 	table_free(&file->attrs);
 }

@@ -30,9 +30,11 @@ struct perf_file {
 	const char *name;
 	char *directory;	/* set if the recording is a directory */
 	int fd;
-	u64 size;
+	bool is_stream;		/* it can be read only once, in order */
+	u64 size, pulled;	/* a stream's size is all ones until all has been pulled */
 	struct extent data;
 	struct extent features[NR_FEATURES];	/* empty if the file lacks one */
+	struct buf kept[NR_FEATURES];		/* those that came as records */
 	bool cut_short;		/* the file ends before its data does */
 	bool features_cut;	/* or after it, but early */
 	bool timed;		/* every record of the kernel's has a time */
@@ -47,6 +49,9 @@ struct perf_file {
 int perf_file_open(struct perf_file *file, const char *name);
 void perf_file_close(struct perf_file *file);
 bool perf_file_read(const struct perf_file *file, void *to, size_t len, u64 offset);
+size_t perf_file_pull(struct perf_file *file, void *to, size_t len);
+void perf_file_add_event(struct perf_file *file, const u8 *body, size_t len);
+void perf_file_keep_feature(struct perf_file *file, u64 feature, const u8 *bytes, size_t len);
 
 char *perf_file_release(const struct perf_file *file);
 u32 perf_file_online_cpus(const struct perf_file *file);

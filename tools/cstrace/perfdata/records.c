@@ -5,6 +5,7 @@
 #include "perfdata/records.h"
 
 #define MAX_RECORD	0x10000
+#define FIRST_PULL	BIT(23)
 #define READ_AHEAD	0x2000	/* little, as most of a file is trace, which is passed over */
 
 static void start(struct record_reader *reader, struct perf_file *file, struct extent extent)
@@ -13,6 +14,7 @@ static void start(struct record_reader *reader, struct perf_file *file, struct e
 		.file = file,
 		.next = extent.offset,
 		.end = extent.offset + extent.size,
+		.window_offset = extent.offset,
 	};
 	buf_reserve(&reader->window, MAX_RECORD);
 }
@@ -37,10 +39,28 @@ void reader_stop(struct record_reader *reader)
 	free(reader->window.data);
 }
 
+/* Make the window start with the next @len bytes of a stream, or with as many as it has. */
+static void read_on(struct record_reader *reader, size_t len)
+{
+	size_t used = reader->next - reader->window_offset, got = 1;
+	struct buf *window = &reader->window;
+
+	window->len -= used;
+	memmove(window->data, window->data + used, window->len);
+	reader->window_offset = reader->next;
+	for (; window->len < len && got; window->len += got)
+		got = perf_file_pull(reader->file, window->data + window->len,
+				     max_u64(len, READ_AHEAD) - window->len);
+	reader->end = min_u64(reader->end, reader->file->size);
+}
+
 static const u8 *peek(struct record_reader *reader, size_t len)
 {
 	struct buf *window = &reader->window;
 
+	if (reader->file->is_stream && reader->next + len > reader->window_offset + window->len &&
+	    reader->next < reader->end)
+		read_on(reader, len);
 	if (len > reader->end - reader->next)
 		return NULL;
 	if (reader->next + len > reader->window_offset + window->len) {
@@ -81,7 +101,7 @@ static void take_sample_id(const struct perf_file *file, struct record *record)
 	}
 	if (type & PERF_SAMPLE_TIME) {
 		if (file->timed)
-			record->moment = load64(field);
+			record->time = load64(field);
 		field += 8;
 	}
 	field += 8UL * __builtin_popcountll(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
@@ -102,6 +122,26 @@ static void take_id_index(struct perf_file *file, const struct record *record)
 	}
 }
 
+/* Take the payload out of a stream. Memory grows only as the bytes come. */
+static u8 *pull_payload(struct record_reader *reader, u64 size)
+{
+	struct buf *window = &reader->window, payload = {};
+	size_t used = reader->next - reader->window_offset, got = 1;
+
+	buf_add(&payload, window->data + used, min_u64(window->len - used, size));
+	if (payload.len == size)
+		return payload.data;
+	for (; payload.len < size && got; payload.len += got) {
+		size_t wanted = min_u64(size - payload.len, max_u64(payload.len, FIRST_PULL));
+
+		got = perf_file_pull(reader->file, buf_reserve(&payload, wanted), wanted);
+	}
+	reader->window_offset = reader->next + payload.len;
+	window->len = 0;
+	reader->end = min_u64(reader->end, reader->file->size);
+	return payload.data;
+}
+
 static void take_payload(struct record_reader *reader, struct record *record)
 {
 	u64 size = 0;
@@ -112,6 +152,12 @@ static void take_payload(struct record_reader *reader, struct record *record)
 		size = load32(record->body);
 	else if (record->type > RECORD_SIMPLEPERF)
 		size = (u64)record->misc << 16;	/* the high half of its size */
+	if (reader->file->is_stream && size)
+		record->data = pull_payload(reader, size);
+	if (record->type != RECORD_AUXTRACE) {
+		free(record->data);
+		record->data = NULL;
+	}
 	if (size > reader->end - reader->next) {
 		size = reader->end - reader->next;
 		reader->damaged = true;
@@ -152,13 +198,12 @@ static bool stop(struct record_reader *reader, u64 offset)
 
 static bool next_stored(struct record_reader *reader, struct record *record)
 {
-	const u8 *raw;
+	const u8 *raw = peek(reader, sizeof(struct perf_event_header));
 
 	if (reader->next == reader->end) {
 		reader->damaged |= reader->unpacked_at < reader->unpacked.len;
 		return false;
 	}
-	raw = peek(reader, sizeof(struct perf_event_header));
 	if (raw)
 		raw = size_of(raw) >= sizeof(struct perf_event_header) ?
 		      peek(reader, size_of(raw)) : NULL;
@@ -239,6 +284,19 @@ static bool next_plain(struct record_reader *reader, struct record *record)
 	return true;
 }
 
+static void set_moment(struct record_reader *reader, struct record *record)
+{
+	if (is_kernel_record(record->type))
+		take_sample_id(reader->file, record);
+	record->moment = reader->file->timed ? record->time : record->number;
+	if (!record->time)
+		return;
+	if (record->time == reader->time)
+		record->moment = reader->moment + 1;
+	reader->time = record->time;
+	reader->moment = record->moment;
+}
+
 bool reader_next(struct record_reader *reader, struct record *record)
 {
 	struct perf_file *file = reader->file;
@@ -247,15 +305,18 @@ bool reader_next(struct record_reader *reader, struct record *record)
 		if (!next_plain(reader, record))
 			return false;
 		record->number = ++reader->number;
+		set_moment(reader, record);
 		if (reader->next_repeat == file->nr_repeats ||
 		    file->repeats[reader->next_repeat] != record->number)
 			break;
 	}
-	record->moment = file->timed ? 0 : record->number;
-	if (is_kernel_record(record->type))
-		take_sample_id(file, record);
-	else if (record->type == RECORD_ID_INDEX)
+	if (record->type == RECORD_ID_INDEX)
 		take_id_index(file, record);
+	else if (record->type == RECORD_HEADER_ATTR)
+		perf_file_add_event(file, record->body, record->len);
+	else if (record->type == RECORD_FEATURE && record->len >= 8)
+		perf_file_keep_feature(file, record_word(record, 0), record->body + 8,
+				       record->len - 8);
 	return true;
 }
 

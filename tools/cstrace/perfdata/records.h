@@ -29,7 +29,8 @@ struct id_index_entry {
 
 /*
  * A "moment" orders records: their time if the file is timed, else their
- * number. @body, which lasts until the next record is read, leaves out the
+ * number. Records that share a time get moments in the order of their ring.
+ * @body, which lasts until the next record is read, leaves out the
  * header and the sample ID. @payload is what follows outside the record's size.
  */
 struct record {
@@ -39,8 +40,11 @@ struct record {
 	size_t len, id_len;
 	u64 offset;		/* in the file, of it or of the record that it was packed in */
 	u64 number, moment;
+	u64 time;		/* 0 if it has none */
 	s32 tid, cpu;		/* -1 if not recorded */
 	struct extent payload;
+	u8 *data;		/* the payload, if it is a stream's trace; for the caller to free */
+	bool is_repeat, may_repeat;	/* see rounds.h */
 };
 
 struct record_reader {
@@ -49,6 +53,7 @@ struct record_reader {
 	u64 window_offset;
 	struct buf window;
 	size_t next_repeat;
+	u64 time, moment;	/* of the last record that had a time */
 	bool damaged;		/* stopped at @next, where there is no whole record */
 
 	/* All compressed records together are one stream. */

@@ -5,6 +5,7 @@
 #include "program/functions.h"
 
 #define MAX_BLOCK	BIT(20)
+#define SVC_0		0xd4000001
 #define SYSCALL_REACH	32	/* instructions between setting x8 and the SVC */
 
 static const struct encoding {
@@ -156,17 +157,13 @@ struct block *code_prefix(struct code *code, const struct block *whole, u32 nr_i
 	return block;
 }
 
-/*
- * The number of the system call that ends @block, if the code that leads there
- * in a line has it as a constant, or -1. A break may have begun the block late.
- */
-int code_syscall(const struct block *block)
+/* The number of the system call before @end, if the code from @start on has it as a constant. */
+static int find_syscall(const struct image *image, u64 start, u64 end)
 {
-	u64 end = block->offset + INSN_SIZE * block->nr_insns;
-	u64 reach = min_u64((end - block->view->start) / INSN_SIZE, SYSCALL_REACH);
+	u64 reach = min_u64((end - start) / INSN_SIZE, SYSCALL_REACH);
 
 	for (u64 back = 1; back <= reach; back++) {
-		u32 insn = load32(block->image->bytes + end - INSN_SIZE * back);
+		u32 insn = load32(image->bytes + end - INSN_SIZE * back);
 		const struct encoding *branch = classify(insn, false);
 
 		if ((insn & 0x7fe0001f) == 0x52800008)	/* MOVZ x8 or w8 */
@@ -175,6 +172,22 @@ int code_syscall(const struct block *block)
 			break;
 	}
 	return -1;
+}
+
+/* The number of the system call that ends @block, or -1. A break may have begun the block late. */
+int code_syscall(const struct block *block)
+{
+	return find_syscall(block->image, block->view->start,
+			    block->offset + INSN_SIZE * block->nr_insns);
+}
+
+/* Likewise for one that returns to @offset, if there is any. */
+int code_syscall_before(const struct image *image, u64 offset)
+{
+	if (offset < INSN_SIZE || offset > image->size ||
+	    load32(image->bytes + offset - INSN_SIZE) != SVC_0)
+		return -1;
+	return find_syscall(image, 0, offset);
 }
 
 void code_for_each(struct code *code, void (*visit)(void *context, const struct block *block),

@@ -107,13 +107,11 @@ void kernel_add_module(struct space *space, const struct mapping *mapping)
 		space_add(space, mapping);
 }
 
-/* Finish @space with the code of kcore. That has the modules too, and as they really ran. */
+/* Fill @space with the code of kcore, if there is one. That has the modules too, as they really ran. */
 void kernel_map(struct space *space, struct image *kernel)
 {
 	struct segment trampoline;
 
-	if (kernel->bytes)
-		space->nr = 0;
 	for (size_t i = 0; i < kernel->symbols.nr_segments; i++)
 		map_kcore_segment(space, kernel, i);
 	if (kernel->bytes && find_trampoline(kernel, &trampoline))

@@ -13,6 +13,24 @@ void space_free(struct space *space)
 {
 	free(space->mappings);
 	free(space->edges);
+	free(space->contests.list);
+}
+
+/* Forget what decoding has found out. */
+void space_unmark(struct space *space)
+{
+	space->moved_in = 0;
+	for (struct mapping *m = space->mappings; m < space->mappings + space->nr; m++) {
+		m->ran_in = m->ran_in == EARLIEST_MARK ? EARLIEST_MARK : 0;
+		m->unwatched_in = 0;
+	}
+}
+
+/* The caller sorts them, if they do not come in order. */
+void moments_add(struct moments *moments, u64 moment)
+{
+	moments->list = grow(moments->list, moments->nr, sizeof(moment));
+	moments->list[moments->nr++] = moment;
 }
 
 static int by_start(const void *left, const void *right)
@@ -28,7 +46,13 @@ static void add_edge(struct space *space, u64 address)
 	space->edges[space->nr_edges++] = address;
 }
 
-/* Sort the mappings, and mark each cluster of overlapping ones that do not all agree. */
+/* A library that is loaded again agrees with itself, but must be told apart to be counted. */
+static bool are_rivals(const struct mapping *a, const struct mapping *b)
+{
+	return !mappings_agree(a, b) || (a->start == b->start && !image_is_anonymous(a->image));
+}
+
+/* Sort the mappings, and mark each cluster of overlapping ones that has rivals. */
 void space_index(struct space *space)
 {
 	struct mapping *all = space->mappings;
@@ -38,20 +62,23 @@ void space_index(struct space *space)
 	for (size_t i = 0; i < space->nr; i++)
 		all[i].reach = max_u64(all[i].end, i ? all[i - 1].reach : 0);
 	space->nr_edges = 0;
+	space->contests.nr = 0;
 	for (size_t first = 0; first < space->nr; first = end) {
 		bool contested = false;
 
 		for (end = first + 1; end < space->nr && all[end].start < all[end - 1].reach; end++)
-			contested |= !mappings_agree(&all[end], &all[first]);
+			contested |= are_rivals(&all[first], &all[end]);
 		for (size_t i = first; i < end; i++) {
 			all[i].contested = contested;
 			if (contested) {
 				add_edge(space, all[i].start);
 				add_edge(space, all[i].end);
+				moments_add(&space->contests, all[i].moment);
 			}
 		}
 	}
 	sort(space->edges, space->nr_edges, sizeof(u64), by_u64);
+	sort(space->contests.list, space->contests.nr, sizeof(u64), by_u64);
 }
 
 /* Narrow a range around @address to where the same mappings contest every address. */

@@ -1,99 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "program/changes.h"
 #include "program/jitdump.h"
 #include "program/kernel.h"
 #include "program/tasks.h"
-
-#define MMAP_NAME	32
-#define MMAP2_BUILD_ID	32
-#define MMAP2_PROT	56
-#define MMAP2_NAME	64
-
-/* A record that is kept until all can be put in order. */
-struct change {
-	u64 moment, number;
-	u32 type;
-	u16 misc;
-	s32 pid, tid, parent_pid, parent_tid;
-	char name[16];
-	bool writable;
-	struct mapping mapping;
-};
 
 /* What a number means at present, as a thread ID and as a process ID. */
 struct task_id {
 	struct thread *thread;
 	struct space *space;
 };
-
-static bool parse_mmap(struct tasks *tasks, const struct record *record, struct mapping *mapping)
-{
-	size_t name_at = record->type == PERF_RECORD_MMAP ? MMAP_NAME : MMAP2_NAME;
-	u16 mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	struct build_id id = {};
-	u64 offset = 0;
-	char *path;
-
-	if (record->len <= name_at || (record->misc & PERF_RECORD_MISC_MMAP_DATA) ||
-	    (mode != PERF_RECORD_MISC_USER && mode != PERF_RECORD_MISC_KERNEL))
-		return false;
-	if (record->type == PERF_RECORD_MMAP2 && (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID)) {
-		id.len = min_u64(record->body[MMAP2_BUILD_ID], BUILD_ID_MAX);
-		memcpy(id.bytes, record->body + MMAP2_BUILD_ID + 4, id.len);
-	}
-	path = record_string(record, name_at);
-	/* Only a process's file has an offset; for the rest the field may hold anything. */
-	if (*path == '/' && mode == PERF_RECORD_MISC_USER)
-		offset = load64(record->body + 24);
-	mapping->image = images_get_mapped(tasks->images, path, id.len ? &id : NULL, &offset);
-	mapping->start = load64(record->body + 8);
-	mapping->end = mapping->start + load64(record->body + 16);
-	if (!image_is_anonymous(mapping->image))
-		mapping->bias = mapping->start - offset;
-	mapping->moment = record->moment;
-	mapping->tid = (s32)load32(record->body + 4);
-	free(path);
-	if (mode == PERF_RECORD_MISC_USER)
-		return mapping->end > mapping->start;
-	kernel_add_module(&tasks->kernel, mapping);
-	return false;
-}
-
-/* Take records in any order. All but MMAP, MMAP2, COMM, FORK and EXIT are passed over. */
-void tasks_note(struct tasks *tasks, const struct record *record)
-{
-	struct change change = {
-		.moment = record->moment,
-		.number = record->number,
-		.type = record->type,
-		.misc = record->misc,
-	};
-
-	if (record->len < 16 ||
-	    (record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2 &&
-	     record->type != PERF_RECORD_COMM && record->type != PERF_RECORD_FORK &&
-	     record->type != PERF_RECORD_EXIT))
-		return;
-	change.pid = (s32)load32(record->body);
-	change.tid = (s32)load32(record->body + 4);
-	if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT) {
-		change.parent_pid = change.tid;
-		change.tid = (s32)load32(record->body + 8);
-		change.parent_tid = (s32)load32(record->body + 12);
-	} else if (record->type == PERF_RECORD_COMM) {
-		memcpy(change.name, record->body + 8,
-		       min_u64(record->len - 8, sizeof(change.name) - 1));
-	} else if (!parse_mmap(tasks, record, &change.mapping)) {
-		return;
-	} else if (record->type == PERF_RECORD_MMAP2) {
-		change.writable = load32(record->body + MMAP2_PROT) & PROT_WRITE;
-	}
-	tasks->changes = grow(tasks->changes, tasks->nr_changes, sizeof(change));
-	tasks->changes[tasks->nr_changes++] = change;
-}
 
 static struct task_id *task_id(struct tasks *tasks, s32 number)
 {
@@ -107,7 +25,7 @@ struct space *tasks_add_space(struct tasks *tasks)
 
 	tasks->spaces = grow(tasks->spaces, tasks->nr_spaces, sizeof(struct space *));
 	tasks->spaces[tasks->nr_spaces++] = space;
-	space->number = tasks->nr_spaces;
+	space->number = ++tasks->last_number;
 	return space;
 }
 
@@ -148,10 +66,15 @@ static struct thread *current_thread(struct tasks *tasks, const struct change *c
 	return thread && thread->pid == change->pid ? thread : new_thread(tasks, change);
 }
 
-static void add_moment(struct moments *moments, u64 moment)
+static void add_mapping(struct tasks *tasks, struct space *space, const struct mapping *mapping)
 {
-	moments->list = grow(moments->list, moments->nr, sizeof(moment));
-	moments->list[moments->nr++] = moment;
+	space_add(space, mapping);
+	if (space->is_stale)
+		return;
+	space->is_stale = true;
+	tasks->stale = (struct space **)grow((void *)tasks->stale, tasks->nr_stale,
+					     sizeof(struct space *));
+	tasks->stale[tasks->nr_stale++] = space;
 }
 
 static void apply_fork(struct tasks *tasks, const struct change *change)
@@ -165,11 +88,15 @@ static void apply_fork(struct tasks *tasks, const struct change *change)
 		const struct space *from = current_space(tasks, change->parent_pid);
 		struct space *to = new_space(tasks, change->pid, change->moment);
 
-		for (size_t i = 0; i < from->nr; i++)
-			space_add(to, &from->mappings[i]);
+		for (size_t i = 0; i < from->nr; i++) {
+			add_mapping(tasks, to, &from->mappings[i]);
+			to->mappings[i].ran_in = EARLIEST_MARK;
+		}
 		to->jit = from->jit;
 	}
 	thread = new_thread(tasks, change);
+	if (thread->older && change->time)
+		moments_add(&tasks->execs, change->moment);
 	if (parent)
 		memcpy(thread->name, parent->name, sizeof(thread->name));
 }
@@ -193,8 +120,9 @@ static void apply_comm(struct tasks *tasks, const struct change *change)
 	if (!(change->misc & PERF_RECORD_MISC_COMM_EXEC))
 		return;
 	old->next = new_space(tasks, change->pid, change->moment);
+	old->next->follows_exec = true;
 	if (old->nr)
-		add_moment(&tasks->execs, change->moment);
+		moments_add(&tasks->execs, change->moment);
 }
 
 /* The dump may have been copied along with the recording, into the working directory. */
@@ -222,18 +150,58 @@ static const struct space *jit_functions(struct tasks *tasks, struct image *imag
 static bool was_opened_up(const struct space *space, const struct change *change,
 			  const struct image *rewritten)
 {
-	const struct mapping *mapping = &change->mapping;
+	const struct mapping *mapping = &change->mapping, *old = NULL;
 
-	for (size_t i = space->nr; i--;) {
-		const struct mapping *old = &space->mappings[i];
+	for (const struct mapping *m = space->mappings; m < space->mappings + space->nr; m++)
+		if (m->start < mapping->end && m->end > mapping->start &&
+		    (!old || m->moment >= old->moment))
+			old = m;
+	if (old && old->image == rewritten)
+		return old->bias == mapping->bias;
+	return old && change->writable && mappings_agree(old, mapping);
+}
 
-		if (old->start >= mapping->end || old->end <= mapping->start)
-			continue;
-		if (old->image == rewritten)
-			return old->bias == mapping->bias;
-		return change->writable && mappings_agree(old, mapping);
-	}
-	return false;
+/* An image without code, which gives @why as the cause. Frees @name. */
+static struct image *refusal(struct tasks *tasks, char *name, const char *why)
+{
+	struct image *image = images_get(tasks->images, name, NULL);
+
+	if (!image->tried)
+		image_refuse(image, why);
+	free(name);
+	return image;
+}
+
+/* Linux maps a program that has no interpreter twice, if it has to align it. */
+static bool is_second_try(const struct space *space, const struct mapping *mapping)
+{
+	const struct mapping *first = space->mappings;
+
+	return space->follows_exec && space->nr == 1 && first->image == mapping->image &&
+	       first->start - first->bias == mapping->start - mapping->bias;
+}
+
+/*
+ * The loader maps a library's code again to turn on BTI. That is a part of its
+ * first mapping, or all of it if the code is not at the start of the file.
+ */
+static bool adds_nothing(const struct space *space, struct mapping *mapping)
+{
+	const struct mapping *last = &space->newest;
+
+	if (!mappings_agree(last, mapping) || mapping->start < last->start ||
+	    mapping->end > last->end)
+		return false;
+	mapping->may_repeat |= mapping->start != mapping->bias;
+	return mapping->end - mapping->start < last->end - last->start ||
+	       image_is_anonymous(mapping->image);
+}
+
+static bool is_loose(const struct space *space, const struct image *image)
+{
+	return image_is_anonymous(image) ||
+	       (space->nr && space->mappings->image != image && image->path[0] == '/' &&
+		!strstr(basename(image->path), ".so"));
 }
 
 static void apply_mmap(struct tasks *tasks, const struct change *change)
@@ -246,21 +214,25 @@ static void apply_mmap(struct tasks *tasks, const struct change *change)
 		space->jit = jit_functions(tasks, mapping.image);
 		return;
 	}
+	if (change->inode.number &&
+	    !versions_use(&tasks->versions, tasks->images->symfs, mapping.image, &change->inode,
+			  change->moment, change->time))
+		mapping.image = refusal(tasks, format("[replaced] %s", mapping.image->path),
+					"the file was changed meanwhile; record with --buildid-mmap");
 	if ((change->writable || tasks->rewritten) && !image_is_anonymous(mapping.image) &&
 	    was_opened_up(space, change, tasks->rewritten)) {
-		mapping.image = images_get(tasks->images, "[rewritten]", NULL);
-		image_refuse(mapping.image, "the program made its own code writable");
-		tasks->rewritten = mapping.image;
+		tasks->rewritten = refusal(tasks, format("[rewritten]"),
+					   "the program made its own code writable");
+		mapping.image = tasks->rewritten;
 	}
-	space_add(space, &mapping);
-}
-
-static int by_moment(const void *left, const void *right)
-{
-	const struct change *a = left, *b = right;
-
-	return a->moment != b->moment ? compare(a->moment, b->moment) :
-					compare(a->number, b->number);
+	if (is_second_try(space, &mapping))
+		space->nr = 0;
+	else if (adds_nothing(space, &mapping))
+		return;
+	mapping.is_loose = is_loose(space, mapping.image);
+	space->has_loose_code |= mapping.is_loose;
+	space->newest = mapping;
+	add_mapping(tasks, space, &mapping);
 }
 
 /*
@@ -281,43 +253,81 @@ static void trim_to_code(struct images *images, struct mapping *mapping)
 		mapping->end = end;
 }
 
-static void finish_space(struct tasks *tasks, struct space *space)
+static void index_space(struct tasks *tasks, struct space *space)
 {
-	if (space->dump)
-		return;
 	space_index(space);
 	for (size_t i = 0; i < space->nr; i++)
 		if (space->mappings[i].contested)
 			trim_to_code(tasks->images, &space->mappings[i]);
 	space_index(space);
-	for (size_t i = 0; i < space->nr; i++)
-		if (space->mappings[i].contested)
-			add_moment(&tasks->contests, space->mappings[i].moment);
+	for (size_t i = 0; i < space->contests.nr; i++)
+		if (space->contests.list[i] >= tasks->oldest_change)
+			moments_add(&tasks->contests, space->contests.list[i]);
+	if (space->contests.nr)
+		space->number = ++tasks->last_number;
+	space->is_stale = false;
 }
 
-/* Play the records in order. @directory is the recording's, or NULL. */
+static void apply_module(struct tasks *tasks, const struct change *change)
+{
+	if (tasks->kernel_image->bytes)
+		return;
+	kernel_add_module(&tasks->kernel, &change->mapping);
+	space_index(&tasks->kernel);
+}
+
+static void apply(struct tasks *tasks, const struct change *change)
+{
+	if (change->type == PERF_RECORD_FORK)
+		apply_fork(tasks, change);
+	else if (change->type == PERF_RECORD_EXIT)
+		apply_exit(tasks, change);
+	else if (change->type == PERF_RECORD_COMM)
+		apply_comm(tasks, change);
+	else if ((change->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+		apply_module(tasks, change);
+	else
+		apply_mmap(tasks, change);
+}
+
+/* Whether an update up to @moment would change anything. */
+bool tasks_have_news(const struct tasks *tasks, u64 moment)
+{
+	return tasks->nr_changes && tasks->oldest_change <= moment;
+}
+
+/* Play the records in order, up to @moment. */
+void tasks_update(struct tasks *tasks, u64 moment)
+{
+	struct change *changes = tasks->changes;
+	size_t done = 0;
+
+	changes_sort(changes, tasks->nr_changes);
+	for (; done < tasks->nr_changes && changes[done].moment <= moment; done++)
+		apply(tasks, &changes[done]);
+	while (tasks->nr_stale)
+		index_space(tasks, tasks->stale[--tasks->nr_stale]);
+	sort(tasks->contests.list, tasks->contests.nr, sizeof(u64), by_u64);
+	sort(tasks->execs.list, tasks->execs.nr, sizeof(u64), by_u64);
+
+	tasks->nr_changes -= done;
+	if (tasks->nr_changes) {
+		memmove(changes, changes + done, tasks->nr_changes * sizeof(*changes));
+		tasks->oldest_change = changes->moment;
+	} else {
+		free(changes);
+		tasks->changes = NULL;
+	}
+}
+
+/* To be called once, before decoding starts. @directory is the recording's, or NULL. */
 void tasks_finish(struct tasks *tasks, const char *directory)
 {
 	tasks->kernel_image = images_get_kernel(tasks->images, directory);
 	kernel_map(&tasks->kernel, tasks->kernel_image);
-	sort(tasks->changes, tasks->nr_changes, sizeof(*tasks->changes), by_moment);
-	for (size_t i = 0; i < tasks->nr_changes; i++) {
-		const struct change *change = &tasks->changes[i];
-
-		if (change->type == PERF_RECORD_FORK)
-			apply_fork(tasks, change);
-		else if (change->type == PERF_RECORD_EXIT)
-			apply_exit(tasks, change);
-		else if (change->type == PERF_RECORD_COMM)
-			apply_comm(tasks, change);
-		else
-			apply_mmap(tasks, change);
-	}
-	free(tasks->changes);
-	tasks->changes = NULL;
 	for (size_t i = 0; i < tasks->nr_spaces; i++)
-		finish_space(tasks, tasks->spaces[i]);
-	sort(tasks->contests.list, tasks->contests.nr, sizeof(u64), by_u64);
+		index_space(tasks, tasks->spaces[i]);
+	tasks_update(tasks, ~0ULL);
 }
 
 void tasks_free(struct tasks *tasks)
@@ -339,6 +349,8 @@ void tasks_free(struct tasks *tasks)
 		free(tasks->spaces[i]);
 	}
 	free((void *)tasks->spaces);
+	free((void *)tasks->stale);
+	table_free(&tasks->versions.table);
 	space_free(&tasks->kernel);
 	table_free(&tasks->dumps);
 	free(tasks->execs.list);

@@ -345,12 +345,27 @@ size_t find_sync(const u8 *bytes, size_t len)
 	return found ? (size_t)(found - bytes) : len;
 }
 
-/* Whether nothing but padding comes before the first sync. */
-bool starts_in_sync(const u8 *bytes, size_t len)
+/* The length of the padding, and of the times left over from earlier trace, before a sync. */
+size_t preamble(const struct tracer *tracer, const u8 *bytes, size_t len)
 {
-	for (; len && *bytes == HEADER_IGNORE; len--)
-		bytes++;
-	return !len || !find_sync(bytes, min_u64(len, SYNC_SIZE));
+	struct parser parser = { .tracer = tracer };
+	struct packet packet;
+	size_t at = 0;
+
+	for (size_t size; at < len; at += size) {
+		size = packet_parse(&parser, bytes + at, len - at, &packet);
+		if (packet.type != PACKET_ASIDE && packet.type != PACKET_TIMESTAMP &&
+		    packet.type != PACKET_MARKER)
+			break;
+	}
+	return at;
+}
+
+bool starts_in_sync(const struct tracer *tracer, const u8 *bytes, size_t len)
+{
+	size_t at = preamble(tracer, bytes, len);
+
+	return !find_sync(bytes + at, min_u64(len - at, SYNC_SIZE));
 }
 
 /* The first one after the first sync, or 0. */

@@ -70,7 +70,8 @@ extern const struct atoms atom_patterns[256 - FIRST_ATOM_HEADER];
 size_t packet_parse(struct parser *parser, const u8 *bytes, size_t len, struct packet *packet);
 size_t find_sync(const u8 *bytes, size_t len);
 size_t sync_sequence(const struct tracer *tracer, const u8 *bytes, size_t len, s32 *tid);
-bool starts_in_sync(const u8 *bytes, size_t len);
+size_t preamble(const struct tracer *tracer, const u8 *bytes, size_t len);
+bool starts_in_sync(const struct tracer *tracer, const u8 *bytes, size_t len);
 u64 first_timestamp(const struct tracer *tracer, const u8 *bytes, size_t len);
 s32 context_tid(const struct tracer *tracer, const struct context *context);
 

@@ -59,6 +59,12 @@ assemble()
 		aarch64-linux-gnu-objcopy -O binary -j .text "symfs/$1" "$1.bin"
 }
 
+# one_function NAME SOURCE: a program that is one function.
+one_function()
+{
+	assemble "$1" ".globl $1; .type $1, %function; $1: $2; .size $1, . - $1"
+}
+
 # folder PROGRAM TRACE...: the snapshot folder.data, by default of a plain ETMv4.
 folder()
 {
@@ -155,6 +161,14 @@ perf_data()
 		"$(le 4 8 128)$(le 8 0 1 $((${timed:+4 | }0x83)) 0 $((1 << 18 | 2)) 0 "${config1:-0}")" \
 		"$(repeated 80 00)" \
 		"$@" "$table" >forged.data
+}
+
+# piped_data RECORD...: the file forged.data, in the format of "perf record -o -".
+piped_data()
+{
+	bytes "$(printf PERFILE2 | basenc --base16)$(le 8 16)" \
+		"$(record 64 0 "$(le 4 8 128)$(le 8 0 1 $((${timed:+4 | }0x83)) 0 $((1 << 18 | 2)))" \
+			"$(repeated 80 00)$(le 8 7)")" "$@" >forged.data
 }
 
 # verdict NAME: the causes of its gaps, and then the number of instructions.

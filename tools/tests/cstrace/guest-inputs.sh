@@ -37,15 +37,34 @@ record_container()
 	wait
 }
 
+# Programs and libraries that follow each other at one address, under one path or with one PID.
+record_successors()
+{
+	cp plugins one.so two.so broken.so first second aligned dynamic /tmp
+	cp plugins one.so two.so broken.so first second aligned dynamic symfs/tmp
+	record plugins -e cs_etm//u -- /tmp/plugins 40 /tmp/{one,broken,two}.so
+	record plugins-thread -e cs_etm//u --per-thread -- /tmp/plugins 40 /tmp/{one,two}.so
+	record replaced -e cs_etm//u -- busybox sh -c \
+		'cp /tmp/first /tmp/it; /tmp/it; rm /tmp/it; cp /tmp/second /tmp/it; /tmp/it a b'
+	cp second symfs/tmp/it
+	# shellcheck disable=SC2016 # for the inner shell
+	record reused -e cs_etm//u -- busybox sh -c \
+		'for it in first second first; do echo 999 >/proc/sys/kernel/ns_last_pid; /tmp/$it; done; :'
+	record aligned -e cs_etm//u -- busybox sh -c \
+		'for i in 1 2 3 4; do /tmp/aligned; /lib/ld-linux-aarch64.so.1 /tmp/dynamic; done'
+}
+
 save_vdso
 record_shapes lts
 record_shapes latest
 record_container
 thread overlay '' ./overlay
+thread moved '' ./overlay moved
 thread jit '' ./jit
 thread python '' python3 -I -S -X perf_jit -c $'def f(): pass\nfor i in range(123): f()'
 mkdir symfs/tmp
 cp /tmp/jit-*.dump symfs/tmp
+record_successors
 record long-exec -e cs_etm//u -- workload-static calls=20000
 for size in 16K 64K; do
 	record execs-$size -e cs_etm//u --per-thread -Se -m,$size -- \

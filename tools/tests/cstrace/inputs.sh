@@ -17,7 +17,20 @@ causes()
 set_up inputs
 ln -s .. symfs/share
 aarch64-linux-gnu-gcc -O1 -o jit "$tests/jit.c"
-aarch64-linux-gnu-gcc -O1 -static -o overlay "$tests/overlay.c"
+aarch64-linux-gnu-gcc -O1 -D_GNU_SOURCE -static -o overlay "$tests/overlay.c"
+aarch64-linux-gnu-gcc -O1 -o plugins "$tests/plugins.c"
+while read -r name options; do
+	# shellcheck disable=SC2086 # several words
+	aarch64-linux-gnu-gcc -O1 -DNAME="in_${name%.so}" $options -o "$name" "$tests/plugin.c"
+done <<'END'
+one.so -shared -fPIC
+two.so -shared -fPIC
+broken.so -shared -fPIC -DBROKEN
+first -static
+second -static
+aligned -static-pie
+dynamic
+END
 tap_check "the guest records" boot --timeout 900 "$@" -- ./guest-inputs.sh
 
 for name in {lts,latest}-{file,packed,piped}; do
@@ -35,6 +48,18 @@ tap_like "container: it comes from the build-ID cache" \
 
 tap_is "overlay: the old code is counted until it is replaced" "$(counts overlay original)" 21/7
 tap_like "overlay: the rest is a gap" "$(causes overlay)" '^(ambiguous|missing) image$'
+tap_is "moved: so it is if mremap replaces it" "$(causes moved) $(counts moved original)" \
+	'ambiguous image 21/7'
+tap_is "plugins: each has its own calls, though one in between fails to load" \
+	"$(causes plugins)$(counts plugins in_one in_two)" '40/40 120/120'
+tap_is "plugins: so they have in a thread's buffer" \
+	"$(causes plugins-thread)$(counts plugins-thread in_one in_two)" '40/40 80/80'
+tap_is "replaced: the first program under a path is a gap, and not the second" \
+	"$(causes replaced) $(counts replaced in_second)" 'missing image 3/3'
+tap_is "reused: three programs with one PID" \
+	"$(causes reused)$(counts reused in_first in_second)" '2/2 1/1'
+tap_is "aligned: programs that Linux maps twice" \
+	"$(causes aligned)$(counts aligned in_aligned in_dynamic)" '4/4 4/4'
 tap_is "jit: whole, and exact" "$(causes jit)$(counts jit twice count_down)" '150/25 10050/50'
 tap_like "python: whole, with each call of a function's trampoline" \
 	"$(causes python)$(counts python 'py::f:<string>')" '^[1-9][0-9]*/123$'

@@ -99,6 +99,20 @@ ete()
 		' instructions=4 timestamps=3 '
 }
 
+ports()
+{
+	local word=ffffff7f plain sent
+
+	plain=$(frames 16 "$(start)" "$(repeated 500 $E)")
+	sent=$word${plain:0:12}ff7f${plain:12:52}$word$word${plain:64}
+	format=coresight folder loop "$sent"
+	tap_is "a trace port sends syncs between frames, and half syncs within" "$(verdict folder)" 2000
+	format=dstream_coresight folder loop "${sent:0:1008}000000007e00fe0f${sent:1008}"
+	tap_is "a probe adds a footer to each block" "$(verdict folder)" 2000
+	format=coresight folder loop "ab${plain:0:20}$sent"
+	tap_is "a capture may start inside a frame" "$(verdict folder)" 'no sync, 2000'
+}
+
 folders()
 {
 	local file
@@ -106,6 +120,7 @@ folders()
 	format=coresight folder loop "$(frames 16 "$(start)" $E $E)$(frames 17 "$(start)")"
 	tap_is "frames of a source that is not described are a gap" "$(verdict folder)" \
 		'unknown trace ID, 8'
+	ports
 	folder loop "$(start)" $E
 	sed -i 's/^buffers=.*/&, buffer1,\n[buffer1]\nname=ETB_1\nfile=trace.bin\nformat=source_data/
 		s/^ETM_0=.*/&\nETM_0=ETB_1\nunsaved=ETB_1/' folder.data/trace.ini

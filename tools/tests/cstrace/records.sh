@@ -89,7 +89,7 @@ packed()
 	decodes "so is a damaged stream" 'truncated file, 0' "$(tracer $ete)" "$(record 81 0 "${stream:2}")"
 
 	perf_data "$(tracer $ete)" "$(mapping /loop)" "$(raw "$(start)" $E)"
-	gives "a file may come through a pipe" 0 ' 4 instructions' \
+	gives "the format for files may come through a pipe" 0 ' 4 instructions' \
 		"$program" check --symfs symfs - < <(cat forged.data)
 	gives "which needs a temporary file" 2 'set TMPDIR' \
 		env TMPDIR=nowhere "$program" check - < <(cat forged.data)
@@ -265,12 +265,6 @@ jitdumps()
 		"$(jit_load loop $base 1 | tr -d '\n' | head -c -8)"
 	echo text >symfs/jit-100.dump
 	gives "a file of another kind is not used" 1 'not an arm64 jitdump' cstrace check forged
-}
-
-# one_function NAME SOURCE: a program that is one function.
-one_function()
-{
-	assemble "$1" ".globl $1; .type $1, %function; $1: $2; .size $1, . - $1"
 }
 
 set_up records

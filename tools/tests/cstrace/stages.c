@@ -49,7 +49,7 @@ int main(int argc, char **argv)
 		clock_t start = clock();
 
 		if (stages[i].take)
-			split_recording(&rec, false, stages[i].take, NULL);
+			split_recording(&rec, &(struct taker){ .take = stages[i].take });
 		else
 			decode(&rec, 1, &stages[i].listener, NULL);
 		printf("%s: %.0f MB/s\n", stages[i].name,
