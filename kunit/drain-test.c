@@ -3,6 +3,7 @@
 #include "world.h"
 
 #define SIZE		SZ_64K
+#define LARGE		SZ_2M
 #define THREAD		WORLD_CPUS
 #define SINK_STEPS	(FAKE_SINK_SIZE / STEP_BYTES)
 
@@ -16,10 +17,10 @@ static void run(struct world *world, int cpu, unsigned int steps)
 	cpu_work(&world->cpus[cpu], steps);
 }
 
-static void stop(struct world *world, int cpu, bool linger)
+static void stop(struct world *world, int cpu)
 {
 	guard(irqsave)();
-	cpu_stop(&world->cpus[cpu], linger);
+	cpu_stop(&world->cpus[cpu]);
 }
 
 static void tick(struct world *world, int cpu)
@@ -37,10 +38,10 @@ static void expect_got(struct kunit *test, struct world *world, int program, uns
 
 static void one_source_is_not_copied(struct kunit *test, enum csperf_kind kind)
 {
-	struct world *world = world_make(test, kind, SIZE);
+	struct world *world = world_make(test, kind, LARGE);
 
 	run(world, 0, 100);
-	stop(world, 0, false);
+	stop(world, 0);
 	expect_got(test, world, 0, 100, 0);
 	KUNIT_EXPECT_EQ(test, world->sink->stats.drains, 1);
 	KUNIT_EXPECT_EQ(test, world->sink->stats.copied_bytes, 0);
@@ -59,11 +60,11 @@ static void so_does_a_cpus_own_sink(struct kunit *test)
 
 static void a_newcomer_never_writes_into_another_buffer(struct kunit *test)
 {
-	struct world *world = world_make(test, CSPERF_ETR, SIZE);
+	struct world *world = world_make(test, CSPERF_ETR, LARGE);
 
 	run(world, 0, 20);
 	run(world, 1, 40);
-	KUNIT_EXPECT_EQ(test, world->cpus[0].kicks, 1);
+	KUNIT_EXPECT_EQ(test, world->cpus[0].interrupts, 1);
 	run(world, 0, 30);
 	world_end(test, world);
 	expect_got(test, world, 0, 50, 0);
@@ -85,53 +86,94 @@ static void the_others_trace_during_the_split(struct kunit *test)
 	run(world, 1, 40);
 	world->splitting = others_run;
 	world->data = &traced;
-	stop(world, 0, false);
+	stop(world, 0);
 	KUNIT_EXPECT_TRUE(test, traced);
 	world_end(test, world);
 	expect_got(test, world, 1, 47, 0);
 }
 
-static void lingering_asks_for_no_drain(struct kunit *test)
+static struct world *one_recording(struct kunit *test, enum csperf_kind kind)
 {
-	struct world *world = world_make(test, CSPERF_ETF, SIZE);
+	struct world *world = world_make(test, kind, LARGE);
 
-	run(world, 1, 1);
-	for (int i = 0; i < 3; i++) {
-		run(world, 0, 10);
-		stop(world, 0, true);
-	}
-	KUNIT_EXPECT_EQ(test, world->sink->stats.drains + world->cpus[1].kicks, 0);
-	tick(world, 0);
-	expect_got(test, world, 0, 30, 0);
-	world_end(test, world);
-}
-
-static void taking_turns_is_not_sharing(struct kunit *test)
-{
-	struct world *world = world_make(test, CSPERF_ETR, SIZE);
-
-	for (int i = 0; i < 6; i++) {
-		run(world, i % 2, 10);
-		stop(world, i % 2, true);
-	}
-	world_end(test, world);
-	KUNIT_EXPECT_EQ(test, world->sink->stats.copied_bytes, 0);
-}
-
-static void nothing_lingers_over_a_power_down(struct kunit *test)
-{
-	struct world *world = world_make(test, CSPERF_ETR, SIZE);
-
+	world_unite(world);
 	run(world, 0, 10);
-	stop(world, 0, true);
+	run(world, 1, 20);
+	return world;
+}
+
+static void one_recordings_cpus_share_a_direct_window(struct kunit *test)
+{
+	struct world *world = one_recording(test, CSPERF_ETR);
+
+	run(world, 2, 30);
+	stop(world, 1);
+	stop(world, 2);
+	KUNIT_EXPECT_EQ(test, world->sink->stats.drains + world->cpus[0].interrupts, 0);
+	stop(world, 0);
+	expect_got(test, world, 1, 20, 0);
+	KUNIT_EXPECT_EQ(test, world->sink->stats.copied_bytes, 0);
+	world_end(test, world);
+}
+
+/* So a switch, which holds the run queue's lock, seldom waits for another CPU. */
+static void a_host_that_leaves_makes_the_others_pause_once(struct kunit *test)
+{
+	struct world *world = one_recording(test, CSPERF_ETR);
+
+	world->sink->window->opened = ktime_get_mono_fast_ns();
+	for (int i = 0; i < 10; i++) {
+		stop(world, i % 2);
+		run(world, i % 2, 10);
+	}
+	KUNIT_EXPECT_EQ(test, world->cpus[0].interrupts + world->cpus[1].interrupts, 1);
+	world_end(test, world);
+	expect_got(test, world, 0, 60, 0);
+}
+
+static void another_buffer_takes_over_from_a_half_full_one(struct kunit *test)
+{
+	struct world *world = one_recording(test, CSPERF_ETR);
+
+	world->programs[0].reader_sleeps = true;
+	for (int i = 0; i < 2; i++) {
+		KUNIT_EXPECT_PTR_EQ(test, world->sink->window->owners[1].host,
+				    &world->cpus[0].source.request);
+		run(world, 0, SZ_1M / STEP_BYTES * 2 / 3);
+		tick(world, 1);
+	}
+	KUNIT_EXPECT_PTR_EQ(test, world->sink->window->owners[1].host,
+			    &world->cpus[1].source.request);
+	world_end(test, world);
+}
+
+static void a_cpu_that_changes_owner_drains_its_id_first(struct kunit *test)
+{
+	struct world *world = one_recording(test, CSPERF_ETF);
+
+	stop(world, 1);
 	scoped_guard(irqsave)
-		csperf_source_sleep(&world->cpus[0].source);
-	expect_got(test, world, 0, 10, 0);
+		cpu_start(&world->cpus[1], &world->programs[THREAD]);
+	run(world, 1, 5);
+	world_end(test, world);
+	expect_got(test, world, 1, 20, 0);
+	expect_got(test, world, THREAD, 5, 0);
+}
+
+static void no_trace_waits_in_a_device_that_powers_down(struct kunit *test)
+{
+	struct world *world = one_recording(test, CSPERF_ETF);
+
+	stop(world, 1);
+	scoped_guard(irqsave)
+		csperf_source_sleep(&world->cpus[1].source);
+	run(world, 0, 0);
+	expect_got(test, world, 1, 20, 0);
 
 	fake_journal(test);
-	world->cpus[0].tracer->open = false;
-	run(world, 0, 10);
-	KUNIT_EXPECT_STREQ(test, fake_journal(test), "+etm0");
+	world->cpus[1].tracer->open = false;
+	run(world, 1, 10);
+	KUNIT_EXPECT_STREQ(test, fake_journal(test), "+etm1");
 	world_end(test, world);
 }
 
@@ -151,76 +193,66 @@ static void an_overrun_is_a_gap_for_every_source(struct kunit *test)
 static void a_small_buffer_neither_slows_nor_harms_another(struct kunit *test)
 {
 	struct world *world = world_make(test, CSPERF_ETF, SIZE);
-	size_t threshold;
+	u64 drains;
 
 	world_resize(test, world, &world->programs[0], PAGE_SIZE);
-	run(world, 1, 10);
-	threshold = world->sink->pace.threshold;
-	stop(world, 1, false);
-
 	run(world, 0, 0);
-	run(world, 1, 10);
-	KUNIT_EXPECT_EQ(test, world->sink->pace.threshold, threshold);
-	run(world, 0, PAGE_SIZE / STEP_BYTES);
+	run(world, 1, SZ_2K / STEP_BYTES);
+	drains = world->sink->stats.drains;
+	tick(world, 1);
+	KUNIT_EXPECT_EQ(test, world->sink->stats.drains, drains);
+
+	world->programs[0].reader_sleeps = true;
+	while (world->programs[0].steps < PAGE_SIZE / STEP_BYTES * 2) {
+		run(world, 0, 1000);
+		tick(world, 1);
+	}
 	world_end(test, world);
 	KUNIT_EXPECT_EQ(test, world->programs[0].gaps, BIT(CSPERF_GAP_FULL));
-	expect_got(test, world, 1, 20, 0);
+	expect_got(test, world, 1, SZ_2K / STEP_BYTES, 0);
 }
 
-/* Fills the buffer of a reader that sleeps, in steps that overrun no window. */
-static struct world *fill_up(struct kunit *test, enum csperf_kind kind, unsigned int spilt)
+/* Fills the buffer of a reader that sleeps, and then the sink to a third. */
+static struct world *fill_up(struct kunit *test, enum csperf_kind kind)
 {
 	struct world *world = world_make(test, kind, SIZE);
 
-	run(world, 0, 0);
 	world->programs[0].reader_sleeps = true;
-	while (!world->sink->next->spill && world->programs[0].steps < SIZE) {
-		run(world, 0, 200);
+	do {
+		run(world, 0, 50);
 		tick(world, 0);
-	}
-	KUNIT_ASSERT_TRUE(test, world->sink->next->spill);
-	run(world, 0, spilt);
+	} while (world->device->written < FAKE_SINK_SIZE / 3 && world->programs[0].steps < SIZE);
+	KUNIT_ASSERT_EQ(test, world->programs[0].gaps, 0);
+	KUNIT_ASSERT_LT(test, csperf_aux_room(&world->programs[0].buffer->aux), FAKE_SINK_SIZE * 2 / 5);
 
 	return world;
 }
 
 static void wait_for_the_reader(struct kunit *test, enum csperf_kind kind)
 {
-	struct world *world = fill_up(test, kind, SINK_STEPS * 3 / 4);
+	struct world *world = fill_up(test, kind);
 
 	world->programs[0].reader_sleeps = false;
-	world_end(test, world);
+	tick(world, 0);
 	expect_got(test, world, 0, world->programs[0].steps, 0);
+	world_end(test, world);
 }
 
-static void a_spill_waits_for_a_slow_reader(struct kunit *test)
+static void staged_trace_waits_for_a_slow_reader(struct kunit *test)
 {
 	wait_for_the_reader(test, CSPERF_ETR);
 }
 
-static void so_does_one_of_raw_trace(struct kunit *test)
+static void so_does_raw_trace(struct kunit *test)
 {
 	wait_for_the_reader(test, CSPERF_TRBE);
 }
 
-static void and_ends_when_there_is_room(struct kunit *test)
-{
-	struct world *world = fill_up(test, CSPERF_ETR, SINK_STEPS * 3 / 8);
-	u64 drains = world->sink->stats.drains;
-
-	tick(world, 0);
-	KUNIT_EXPECT_EQ(test, world->sink->stats.drains, drains);
-	world->programs[0].reader_sleeps = false;
-	tick(world, 0);
-	KUNIT_EXPECT_TRUE(test, world->sink->next->direct);
-	expect_got(test, world, 0, world->programs[0].steps, 0);
-	world_end(test, world);
-}
-
 static void but_not_for_one_that_sleeps_on(struct kunit *test)
 {
-	struct world *world = fill_up(test, CSPERF_ETR, SINK_STEPS * 3 / 4);
+	struct world *world = fill_up(test, CSPERF_ETR);
 
+	run(world, 0, SINK_STEPS / 4);
 	tick(world, 0);
 	KUNIT_EXPECT_EQ(test, world->programs[0].gaps, BIT(CSPERF_GAP_FULL));
 	KUNIT_EXPECT_FALSE(test, world->cpus[0].tracer->tracing);
@@ -253,7 +285,7 @@ static void a_resume_does_not_wake_a_sleeping_tracer(struct kunit *test)
 		csperf_source_pause(&cpu->source, true);
 		csperf_source_pause(&cpu->source, false);
 		KUNIT_EXPECT_FALSE(test, cpu->tracer->tracing);
-		csperf_source_resume(&cpu->source);
+		csperf_source_interrupt(&cpu->source);
 		KUNIT_EXPECT_TRUE(test, cpu->tracer->tracing);
 	}
 	world_end(test, world);
@@ -270,16 +302,16 @@ static void be_late(struct kunit *test, struct world *world)
 	run(world, 1, 40);
 	world->cpus[1].irqs_off = true;
 	world->stopped = late_cpu_works;
-	stop(world, 0, false);
+	stop(world, 0);
 	world->stopped = NULL;
 	expect_got(test, world, 0, 20, 0);
 
 	/* No later drain waits for it, and no direct window can get its trace. */
-	world->sink->shared_until = get_jiffies_64();
+	world->sink->split_until = 0;
 	csperf_deadline_us = UINT_MAX / NSEC_PER_USEC;
 	run(world, 0, 20);
 	run(world, 1, 5);
-	stop(world, 0, false);
+	stop(world, 0);
 	csperf_deadline_us = 1;
 
 	world->cpus[1].irqs_off = false;
@@ -289,7 +321,7 @@ static void be_late(struct kunit *test, struct world *world)
 
 static void a_late_cpu_loses_no_user_trace(struct kunit *test)
 {
-	struct world *world = world_make(test, CSPERF_ETR, SIZE);
+	struct world *world = world_make(test, CSPERF_ETR, LARGE);
 
 	be_late(test, world);
 	expect_got(test, world, 1, 70, 0);
@@ -313,7 +345,7 @@ static void a_thread_is_published_beside_a_late_cpu(struct kunit *test)
 	scoped_guard(irqsave)
 		cpu_start(&world->cpus[0], &world->programs[THREAD]);
 	run(world, 0, 20);
-	stop(world, 0, false);
+	stop(world, 0);
 	expect_got(test, world, THREAD, 20, 0);
 	world_end(test, world);
 }
@@ -322,8 +354,9 @@ static void stop_with(struct kunit *test, int error, unsigned int kept)
 {
 	struct world *world = world_make(test, CSPERF_ETF, SIZE);
 
-	run(world, 0, 30);
+	run(world, 0, 0);
 	run(world, 1, 30);
+	run(world, 0, 30);
 	world->device->stop_error = error;
 	world_end(test, world);
 	expect_got(test, world, 0, kept, BIT(CSPERF_GAP_FAULT));
@@ -340,9 +373,34 @@ static void a_slow_flush_keeps_its_trace(struct kunit *test)
 	stop_with(test, -ETIMEDOUT, 30);
 }
 
+/* The next recording on a CPU has the same trace ID as the last. */
+static void what_a_flush_left_behind_reaches_no_other_owner(struct kunit *test)
+{
+	struct world *world = world_make(test, CSPERF_ETR, LARGE);
+
+	run(world, 0, 30);
+	world->device->stop_error = -ETIMEDOUT;
+	stop(world, 0);
+
+	scoped_guard(irqsave)
+		cpu_start(&world->cpus[0], &world->programs[THREAD]);
+	KUNIT_EXPECT_FALSE(test, world->cpus[0].tracer->tracing);
+	KUNIT_EXPECT_EQ(test, world->programs[THREAD].gaps, BIT(CSPERF_GAP_FAULT));
+
+	world->device->stop_error = 0;
+	world->device->node->faulted = false;
+	world->device->leftover = "\x80\0\0\0\x1e";
+	tick(world, 0);
+	run(world, 0, 10);
+	world_end(test, world);
+	KUNIT_EXPECT_NULL(test, world->device->leftover);
+	expect_got(test, world, 0, 30, BIT(CSPERF_GAP_FAULT));
+	expect_got(test, world, THREAD, 10, BIT(CSPERF_GAP_FAULT));
+}
+
 static void a_stuck_sink_keeps_its_pages(struct kunit *test)
 {
-	struct world *world = world_make(test, CSPERF_ETR, SIZE);
+	struct world *world = world_make(test, CSPERF_ETR, LARGE);
 	struct csperf_window window;
 	struct page *page;
 	int refs;
@@ -352,15 +410,17 @@ static void a_stuck_sink_keeps_its_pages(struct kunit *test)
 	page = vmalloc_to_page(window.data);
 	refs = page_count(page);
 	world->device->stop_error = -EBUSY;
-	stop(world, 0, false);
-	KUNIT_EXPECT_TRUE(test, csperf_aux_is_fenced(&world->programs[0].buffer->aux));
+	stop(world, 0);
+	KUNIT_EXPECT_TRUE(test, csperf_aux_is_stuck(&world->programs[0].buffer->aux));
 	KUNIT_ASSERT_GT(test, page_count(page), refs);
 	for (size_t at = 0; at < window.size; at += PAGE_SIZE)
 		put_page(vmalloc_to_page(window.data + at));
+	/* A thread would go on with this on another sink. */
+	KUNIT_EXPECT_GT(test, csperf_aux_room(&world->programs[0].buffer->aux), LARGE / 4);
 
 	world->device->stop_error = 0;
 	run(world, 0, 30);
-	KUNIT_EXPECT_FALSE(test, csperf_aux_is_fenced(&world->programs[0].buffer->aux));
+	KUNIT_EXPECT_FALSE(test, csperf_aux_is_stuck(&world->programs[0].buffer->aux));
 	world_end(test, world);
 	expect_got(test, world, 0, 30, BIT(CSPERF_GAP_FAULT));
 }
@@ -371,7 +431,7 @@ static void a_failed_start_is_tried_again(struct kunit *test)
 
 	world->device->start_error = -EIO;
 	run(world, 0, 10);
-	KUNIT_EXPECT_EQ(test, world->cpus[0].delay, NSEC_PER_MSEC);
+	KUNIT_EXPECT_NE(test, world->cpus[0].armed, 0);
 	world->device->start_error = 0;
 	tick(world, 0);
 	run(world, 0, 20);
@@ -379,30 +439,16 @@ static void a_failed_start_is_tried_again(struct kunit *test)
 	expect_got(test, world, 0, 20, BIT(CSPERF_GAP_FAULT));
 }
 
-static void a_drain_is_due_from_the_threshold(struct kunit *test)
+static void a_staged_window_is_due_at_a_quarter(struct kunit *test)
 {
 	struct world *world = world_make(test, CSPERF_ETF, SIZE);
 
-	run(world, 0, 0);
-	run(world, 0, world->sink->pace.threshold / STEP_BYTES * 7 / 8);
+	run(world, 0, SINK_STEPS / 5);
 	tick(world, 0);
 	KUNIT_EXPECT_EQ(test, world->sink->stats.drains, 0);
-	run(world, 0, world->sink->pace.threshold / STEP_BYTES / 8);
+	run(world, 0, SINK_STEPS / 16);
 	tick(world, 0);
 	KUNIT_EXPECT_EQ(test, world->sink->stats.drains, 1);
-	world_end(test, world);
-}
-
-static void short_runs_slow_the_timer_down(struct kunit *test)
-{
-	struct world *world = world_make(test, CSPERF_ETF, SIZE);
-
-	for (int i = 0; i < 64; i++) {
-		run(world, 0, 0);
-		world->sink->pace.when = 0;
-		stop(world, 0, false);
-	}
-	KUNIT_EXPECT_GT(test, world->sink->pace.interval, CSPERF_PACE_MIN_NS);
 	world_end(test, world);
 }
 
@@ -411,14 +457,15 @@ static struct kunit_case drain_cases[] = {
 	KUNIT_CASE(so_does_a_cpus_own_sink),
 	KUNIT_CASE(a_newcomer_never_writes_into_another_buffer),
 	KUNIT_CASE(the_others_trace_during_the_split),
-	KUNIT_CASE(lingering_asks_for_no_drain),
-	KUNIT_CASE(taking_turns_is_not_sharing),
-	KUNIT_CASE(nothing_lingers_over_a_power_down),
+	KUNIT_CASE(one_recordings_cpus_share_a_direct_window),
+	KUNIT_CASE(a_host_that_leaves_makes_the_others_pause_once),
+	KUNIT_CASE(another_buffer_takes_over_from_a_half_full_one),
+	KUNIT_CASE(a_cpu_that_changes_owner_drains_its_id_first),
+	KUNIT_CASE(no_trace_waits_in_a_device_that_powers_down),
 	KUNIT_CASE(an_overrun_is_a_gap_for_every_source),
 	KUNIT_CASE(a_small_buffer_neither_slows_nor_harms_another),
-	KUNIT_CASE(a_spill_waits_for_a_slow_reader),
-	KUNIT_CASE(so_does_one_of_raw_trace),
-	KUNIT_CASE(and_ends_when_there_is_room),
+	KUNIT_CASE(staged_trace_waits_for_a_slow_reader),
+	KUNIT_CASE(so_does_raw_trace),
 	KUNIT_CASE(but_not_for_one_that_sleeps_on),
 	KUNIT_CASE(a_pause_during_the_start_is_not_lost),
 	KUNIT_CASE(a_resume_does_not_wake_a_sleeping_tracer),
@@ -427,10 +474,10 @@ static struct kunit_case drain_cases[] = {
 	KUNIT_CASE(a_thread_is_published_beside_a_late_cpu),
 	KUNIT_CASE(a_failed_stop_is_a_gap_for_every_source),
 	KUNIT_CASE(a_slow_flush_keeps_its_trace),
+	KUNIT_CASE(what_a_flush_left_behind_reaches_no_other_owner),
 	KUNIT_CASE(a_stuck_sink_keeps_its_pages),
 	KUNIT_CASE(a_failed_start_is_tried_again),
-	KUNIT_CASE(a_drain_is_due_from_the_threshold),
-	KUNIT_CASE(short_runs_slow_the_timer_down),
+	KUNIT_CASE(a_staged_window_is_due_at_a_quarter),
 	{ }
 };
 

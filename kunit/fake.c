@@ -146,6 +146,9 @@ static int fake_start(struct csperf_hw *hw, const struct csperf_window *window)
 	fake->capturing = !fake->start_error;
 	fake->window = *window;
 	fake->written = 0;
+	if (fake->leftover)
+		fake_receive(fake, 0x10, fake->leftover, 5);
+	fake->leftover = NULL;
 	return fake->start_error;
 }
 
@@ -254,6 +257,7 @@ static struct fake *fake_alloc(struct kunit *test, const struct csperf_desc *des
 	fake->hw.dev = machine->dev;
 	fake->node = csperf_node_alloc(&machine->graph, &fake->hw, desc);
 	KUNIT_ASSERT_NOT_NULL(test, fake->node);
+	fake->hw.node = fake->node;
 	list_add_tail(&fake->link, &machine->fakes);
 	KUNIT_ASSERT_EQ(test, dev_set_name(&fake->node->dev, "%s", name), 0);
 	if (desc->sink)

@@ -30,6 +30,7 @@ struct fake {
 	struct csperf_window window;
 	size_t written;
 	void (*stopped)(void);
+	const char *leftover;	/* five bytes of CPU 0 that come in at the next start */
 	/* The formatter: bytes that wait for a frame, and the ID of the last that went. */
 	struct { u8 id, byte; } queue[2 * CSPERF_FRAME_SIZE];
 	unsigned int queued;

@@ -1,46 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Taking formatter frames apart by trace ID, and packing each source's bytes anew. */
+/* Splitting formatter frames between owners, and making frames of raw trace. */
 #include <linux/prandom.h>
 
-#include "sink/frames.h"
 #include "stream.h"
 
-#define SOURCES		3
+#define OWNERS		3
+#define IDS		6
 #define STREAM_SIZE	SZ_4K
 
-/* Sources 1 to SOURCES, each with a buffer. */
+/* The IDs 1 and 5 have the first owner, 2 and 3 the next two, and 4 none. */
+static const u8 owner_of[CSPERF_FRAME_IDS] = { 0, 1, 2, 3, 0, 1 };
+
 struct rig {
-	struct csperf_splitter splitter;
-	struct csperf_framer framers[SOURCES + 1];
-	u8 frames[STREAM_SIZE], want[2 * STREAM_SIZE], got[2 * STREAM_SIZE];
+	struct csperf_output outputs[OWNERS + 1];
+	u8 frames[STREAM_SIZE], split[OWNERS][STREAM_SIZE], want[STREAM_SIZE], got[STREAM_SIZE];
 };
 
-static struct rig *make_rig(struct kunit *test, size_t size)
+static struct rig *make_rig(struct kunit *test)
 {
 	struct rig *rig = test_memory(test, sizeof(*rig));
 
-	for (u8 id = 1; id <= SOURCES; id++) {
-		struct test_buffer *buffer = test_buffer(test, PAGE_ALIGN(size), false);
-
-		csperf_framer_init(&rig->framers[id], &buffer->aux, id);
-		rig->splitter.to[id] = &rig->framers[id];
-	}
+	for (int i = 0; i < OWNERS; i++)
+		rig->outputs[i + 1] = (struct csperf_output) { rig->split[i], STREAM_SIZE };
 	return rig;
 }
 
 static void expect_bytes(struct kunit *test, struct rig *rig, u8 id, const void *want, size_t size)
 {
-	struct csperf_aux *aux = rig->framers[id].aux;
+	for (int owner = 1; owner <= OWNERS; owner++) {
+		struct csperf_output *output = &rig->outputs[owner];
+		size_t count = stream_extract(output->base, output->at, id, rig->got);
 
-	csperf_framer_finish(&rig->framers[id]);
-	KUNIT_ASSERT_EQ(test, stream_extract(aux->base, aux->fill, id, rig->got), size);
-	KUNIT_EXPECT_MEMEQ(test, rig->got, want, size);
-	/* Each frame names its source, and no other source has a byte in it. */
-	for (size_t at = 0; at < aux->fill; at += CSPERF_FRAME_SIZE)
-		KUNIT_EXPECT_EQ(test, ((u8 *)aux->base)[at], 2 * id + 1);
-	for (u8 other = 1; other <= SOURCES + 1; other++)
-		KUNIT_EXPECT_EQ(test, stream_extract(aux->base, aux->fill, other, rig->got),
-				other == id ? size : 0);
+		KUNIT_ASSERT_EQ(test, count, owner == owner_of[id] ? size : 0);
+		KUNIT_EXPECT_MEMEQ(test, rig->got, want, count);
+	}
 }
 
 static void a_frame_worked_out_by_hand(struct kunit *test)
@@ -51,89 +44,88 @@ static void a_frame_worked_out_by_hand(struct kunit *test)
 		0x01, 0xee, 0x03, 0xa6,	/* padding, and then ID 1 at once */
 		0x09, 0xdd, 0x07, 0x06,	/* ID 4, which is nobody's; ID 3 for the next frame */
 	};
-	struct rig *rig = make_rig(test, SZ_1K);
+	struct rig *rig = make_rig(test);
 
-	csperf_split(&rig->splitter, frame, sizeof(frame));
+	csperf_split(frame, sizeof(frame), owner_of, rig->outputs);
 	expect_bytes(test, rig, 1, "\xa1\xa3\xa4\xa5\xa6", 5);
 	expect_bytes(test, rig, 2, "\xb0\xb1", 2);
 	expect_bytes(test, rig, 3, "", 0);
-	KUNIT_EXPECT_EQ(test, rig->splitter.id, 3);
+	KUNIT_EXPECT_MEMEQ(test, rig->split[1], "\1\0\0\0\5\0\xb0\xb1\1\0\1\0\1\0\1\4", 16);
 }
 
-static void every_length_is_padded(struct kunit *test)
+static void every_length_is_framed(struct kunit *test)
 {
-	for (unsigned int size = 1; size <= 50; size++) {
-		struct rig *rig = make_rig(test, SZ_1K);
+	struct rig *rig = make_rig(test);
 
-		for (unsigned int i = 0; i < size; i++)
-			rig->want[i] = 0xff - 2 * i;
-		csperf_framer_put(&rig->framers[1], rig->want, size);
-		expect_bytes(test, rig, 1, rig->want, size);
+	for (unsigned int i = 0; i < STREAM_SIZE; i++)
+		rig->want[i] = 0xff - 7 * i;
+	for (unsigned int size = 0; size <= 3 * CSPERF_GROUP_BYTES; size++) {
+		size_t framed = csperf_frame(rig->frames, rig->want, size, 0x6f);
+
+		KUNIT_ASSERT_LE(test, framed, CSPERF_FRAME_SIZE +
+				DIV_ROUND_UP(size, CSPERF_GROUP_BYTES) * CSPERF_GROUP_SIZE);
+		KUNIT_ASSERT_EQ(test, stream_extract(rig->frames, framed, 0x6f, rig->got), size);
+		KUNIT_ASSERT_MEMEQ(test, rig->got, rig->want, size);
 	}
 }
 
 /* Any bytes are valid frames. One even byte in @rarity is made an ID. */
-static void randomise(u8 *frames, struct rnd_state *random, unsigned int rarity)
+static void randomise(u8 *frames, unsigned int seed, unsigned int rarity)
 {
-	prandom_bytes_state(random, frames, STREAM_SIZE);
+	struct rnd_state random;
+
+	prandom_seed_state(&random, seed);
+	prandom_bytes_state(&random, frames, STREAM_SIZE);
 	for (size_t at = 0; at < STREAM_SIZE; at += 2) {
-		if (prandom_u32_state(random) % rarity)
+		if (prandom_u32_state(&random) % rarity)
 			frames[at] &= ~1;
 		else
-			frames[at] = 2 * (frames[at] % (SOURCES + 2)) + 1;
+			frames[at] = 2 * (frames[at] / 2 % IDS) + 1;
 	}
 }
 
-static void random_streams_come_through(struct kunit *test)
+static void each_owner_gets_its_own_bytes_and_no_others(struct kunit *test)
 {
-	struct rnd_state random;
-
 	for (unsigned int seed = 1; seed <= 40; seed++) {
-		struct rig *rig = make_rig(test, 2 * STREAM_SIZE);
-		size_t cut;
+		struct rig *rig = make_rig(test);
 
-		prandom_seed_state(&random, seed);
-		randomise(rig->frames, &random, 1 << seed % 8);
-		cut = ALIGN_DOWN(prandom_u32_state(&random) % STREAM_SIZE, CSPERF_FRAME_SIZE);
-		csperf_split(&rig->splitter, rig->frames, cut);
-		csperf_split(&rig->splitter, rig->frames + cut, STREAM_SIZE - cut);
-		for (u8 id = 1; id <= SOURCES; id++)
+		randomise(rig->frames, seed, 1 << seed % 8);
+		csperf_split(rig->frames, STREAM_SIZE, owner_of, rig->outputs);
+		for (u8 id = 1; id < IDS; id++)
 			expect_bytes(test, rig, id, rig->want,
 				     stream_extract(rig->frames, STREAM_SIZE, id, rig->want));
+
+		/* Nor do they hide in the padding. */
+		for (int i = 1; i <= OWNERS; i++) {
+			struct csperf_output *output = &rig->outputs[i];
+			size_t size = stream_extract(output->base, output->at, 0, rig->got);
+
+			KUNIT_EXPECT_NULL(test, memchr_inv(rig->got, 0, size));
+		}
 	}
 }
 
-static void a_full_buffer_keeps_the_oldest_and_harms_no_other(struct kunit *test)
+static void frames_outside_an_output_are_only_counted(struct kunit *test)
 {
-	struct rig *rig = make_rig(test, 2 * STREAM_SIZE);
-	struct rnd_state random;
+	struct rig *whole = make_rig(test), *part = make_rig(test);
 
-	prandom_seed_state(&random, 1);
-	randomise(rig->frames, &random, 8);
-	rig->framers[1].aux->limit = 2 * CSPERF_FRAME_SIZE;
-	csperf_split(&rig->splitter, rig->frames, STREAM_SIZE);
+	randomise(whole->frames, 1, 8);
+	csperf_split(whole->frames, STREAM_SIZE, owner_of, whole->outputs);
+	part->outputs[1] = (struct csperf_output) { part->split[0] + 32, 64, -48 };
+	csperf_split(whole->frames, STREAM_SIZE, owner_of, part->outputs);
 
-	stream_extract(rig->frames, STREAM_SIZE, 1, rig->want);
-	expect_bytes(test, rig, 1, rig->want, 2 * 14);
-	expect_bytes(test, rig, 2, rig->want,
-		     stream_extract(rig->frames, STREAM_SIZE, 2, rig->want));
-	KUNIT_EXPECT_TRUE(test, rig->framers[1].full && !rig->framers[2].full);
-}
-
-static void an_announcement_names_what_follows(struct kunit *test)
-{
-	u8 frames[2 * CSPERF_FRAME_SIZE] = {}, bytes[sizeof(frames)];
-
-	csperf_frame_announce(frames, 0x6f);
-	KUNIT_EXPECT_EQ(test, stream_extract(frames, sizeof(frames), 0x6f, bytes), 15);
+	KUNIT_EXPECT_EQ(test, part->outputs[1].at + 48, whole->outputs[1].at);
+	KUNIT_EXPECT_NULL(test, memchr_inv(part->split[0], 0, 32));
+	KUNIT_EXPECT_MEMEQ(test, part->split[0] + 32, whole->split[0] + 48, 64);
+	KUNIT_EXPECT_NULL(test, memchr_inv(part->split[0] + 96, 0, STREAM_SIZE - 96));
+	KUNIT_EXPECT_MEMEQ(test, part->split[1], whole->split[1], STREAM_SIZE);
 }
 
 static struct kunit_case frames_cases[] = {
 	KUNIT_CASE(a_frame_worked_out_by_hand),
-	KUNIT_CASE(every_length_is_padded),
-	KUNIT_CASE(random_streams_come_through),
-	KUNIT_CASE(a_full_buffer_keeps_the_oldest_and_harms_no_other),
-	KUNIT_CASE(an_announcement_names_what_follows),
+	KUNIT_CASE(every_length_is_framed),
+	KUNIT_CASE(each_owner_gets_its_own_bytes_and_no_others),
+	KUNIT_CASE(frames_outside_an_output_are_only_counted),
 	{ }
 };
 

@@ -14,6 +14,7 @@ struct shuffle_case {
 	const char *name;
 	enum csperf_kind sink;
 	bool harsh;
+	bool united;
 	u64 seed;
 };
 
@@ -51,9 +52,13 @@ static void while_splitting(struct world *world)
 		struct csperf_aux *aux = cpu->source.request.aux;
 
 		if (cpu == shuffle->moving || !cpu->runs || pick(world, 2) ||
-		    world->device->start_error || cpu->source.failed ||
-		    csperf_aux_room(aux, aux->fill) < aux->size / 2)
+		    !world->sink->on || cpu->source.failed || list_empty(&cpu->source.link) ||
+		    csperf_aux_room(aux) < aux->size / 2)
 			continue;
+		if (!cpu->irqs_off && cpu->pending) {
+			cpu->pending = false;
+			csperf_source_interrupt(&cpu->source);
+		}
 		cpu_work(cpu, pick(world, 50));
 		shuffle->overlapped += cpu->tracer->tracing;
 	}
@@ -65,7 +70,7 @@ static void switch_task(struct world *world, struct cpu_sim *cpu)
 	struct program *thread = &world->programs[WORLD_CPUS + pick(world, 2)];
 
 	if (cpu->runs)
-		cpu_stop(cpu, cpu->runs == own && pick(world, 4));
+		cpu_stop(cpu);
 	else
 		cpu_start(cpu, thread->on || pick(world, 2) ? own : thread);
 }
@@ -104,7 +109,9 @@ static void move(struct world *world, struct shuffle *shuffle)
 	guard(irqsave)();
 
 	shuffle->moving = cpu;
-	world->sink->shared_until = get_jiffies_64() + (pick(world, 4) ? 0 : 3600 * HZ);
+	world->sink->staged_until = pick(world, 4) ? 0 : U64_MAX;
+	world->sink->split_until = pick(world, 4) || world->nr_cpus == 1 ? 0 : U64_MAX;
+	world->device->node->faulted = false;
 	if (what < 5) {
 		switch_task(world, cpu);
 	} else if (what < 11 && cpu->runs) {
@@ -117,7 +124,7 @@ static void move(struct world *world, struct shuffle *shuffle)
 	} else if (what < 15) {
 		cpu_interrupt(cpu);
 	} else if (what < 16) {
-		cpu->irqs_off = cpu->irqs_off || !cpu->kicked;
+		cpu->irqs_off = cpu->irqs_off || !cpu->pending;
 	} else if (what < 17 && !cpu->irqs_off) {
 		csperf_source_flush(&cpu->source, NULL);
 	} else if (what < 18 && !cpu->runs) {
@@ -125,17 +132,22 @@ static void move(struct world *world, struct shuffle *shuffle)
 	} else if (what == 19 && shuffle->harsh) {
 		misbehave(world, cpu);
 	}
+	for (int i = 0; i < WORLD_CPUS; i++)
+		if (!world->cpus[i].irqs_off)
+			cpu_interrupt(&world->cpus[i]);
 }
 
 static void each_step_arrives_once_or_lies_in_a_gap(struct kunit *test)
 {
 	const struct shuffle_case *param = test->param_value;
-	struct world *world = world_make(test, param->sink, SZ_64K);
+	struct world *world = world_make(test, param->sink, param->harsh ? SZ_64K : SZ_2M);
 	struct shuffle shuffle = { .harsh = param->harsh };
 	unsigned int steps = 0, received = 0;
 	unsigned long gaps = 0;
 
 	prandom_seed_state(&shuffle.random, param->seed);
+	if (param->united)
+		world_unite(world);
 	world->data = &shuffle;
 	world->stopped = while_stopped;
 	world->splitting = while_splitting;
@@ -168,15 +180,15 @@ static void each_step_arrives_once_or_lies_in_a_gap(struct kunit *test)
 }
 
 static const struct shuffle_case shuffles[] = {
-	{ "ETR, kind", CSPERF_ETR, false, 1 },
-	{ "ETR, kind, again", CSPERF_ETR, false, 2 },
-	{ "ETR, harsh", CSPERF_ETR, true, 3 },
-	{ "ETR, harsh, again", CSPERF_ETR, true, 4 },
-	{ "ETR, harsh, once more", CSPERF_ETR, true, 5 },
-	{ "ETF, kind", CSPERF_ETF, false, 6 },
-	{ "ETF, harsh", CSPERF_ETF, true, 7 },
-	{ "TRBE, kind", CSPERF_TRBE, false, 8 },
-	{ "TRBE, harsh", CSPERF_TRBE, true, 9 },
+	{ "ETR, kind", CSPERF_ETR, false, false, 1 },
+	{ "ETR, kind, one recording", CSPERF_ETR, false, true, 2 },
+	{ "ETR, harsh", CSPERF_ETR, true, false, 3 },
+	{ "ETR, harsh, again", CSPERF_ETR, true, false, 4 },
+	{ "ETR, harsh, one recording", CSPERF_ETR, true, true, 5 },
+	{ "ETF, kind, one recording", CSPERF_ETF, false, true, 6 },
+	{ "ETF, harsh", CSPERF_ETF, true, false, 7 },
+	{ "TRBE, kind", CSPERF_TRBE, false, false, 8 },
+	{ "TRBE, harsh", CSPERF_TRBE, true, false, 9 },
 };
 
 KUNIT_ARRAY_PARAM_DESC(shuffle, shuffles, name);

@@ -65,10 +65,9 @@ bool test_pop(struct test_buffer *buffer, struct csperf_record *record)
 	size_t space = buffer->aux.overwrite ? 0 :
 		       buffer->aux.size - 1 - (buffer->head - buffer->tail);
 
-	if (!csperf_aux_pop(&buffer->aux, buffer->head, space, record))
-		return false;
+	csperf_aux_pop(&buffer->aux, buffer->head, space, record);
 	buffer->head += record->skip + record->size;
-	return true;
+	return record->size || record->gap;
 }
 
 size_t stream_extract(const u8 *frames, size_t size, u8 id, u8 *bytes)
@@ -103,9 +102,9 @@ static void expect_next(struct kunit *test, struct test_buffer *buffer, struct c
 	KUNIT_EXPECT_EQ(test, record.gap, want.gap);
 }
 
-void expect_record(struct kunit *test, struct test_buffer *buffer, u64 skip, u64 size)
+void expect_record(struct kunit *test, struct test_buffer *buffer, u64 size)
 {
-	expect_next(test, buffer, (struct csperf_record) { .skip = skip, .size = size });
+	expect_next(test, buffer, (struct csperf_record) { .size = size });
 }
 
 void expect_gap(struct kunit *test, struct test_buffer *buffer, enum csperf_gap gap)

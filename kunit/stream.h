@@ -6,6 +6,7 @@
 #include <kunit/test.h>
 
 #include "sink/aux.h"
+#include "sink/frames.h"
 
 /* An AUX buffer, and perf's side of it. */
 struct test_buffer {
@@ -19,14 +20,14 @@ void *test_memory(struct kunit *test, size_t size);
 /* An empty buffer, made of contiguous runs of @run bytes in reverse order. */
 struct test_buffer *test_buffer_of_runs(struct kunit *test, size_t size, size_t run);
 struct test_buffer *test_buffer(struct kunit *test, size_t size, bool overwrite);
-/* Does what perf does with the buffer's next record. Returns whether there was one. */
+/* Does what perf does with the buffer's next gap or trace. Returns whether there was one. */
 bool test_pop(struct test_buffer *buffer, struct csperf_record *record);
 
 /* Copies out the bytes that belong to @id, and returns how many there are. */
 size_t stream_extract(const u8 *frames, size_t size, u8 id, u8 *bytes);
 
 /* The buffer's next record must be this. */
-void expect_record(struct kunit *test, struct test_buffer *buffer, u64 skip, u64 size);
+void expect_record(struct kunit *test, struct test_buffer *buffer, u64 size);
 void expect_gap(struct kunit *test, struct test_buffer *buffer, enum csperf_gap gap);
 #define expect_no_record(test, buffer)	expect_gap(test, buffer, CSPERF_GAP_NONE)
 

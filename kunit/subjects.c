@@ -21,15 +21,21 @@
 #include "sink/aux.c"
 #include "sink/dma.c"
 #include "sink/frames.c"
-#include "sink/pace.c"
 #include "sink/sink.c"
+#include "sink/snapshot.c"
 #include "sink/source.c"
 #include "sink/window.c"
+#include "sink/deliver.c"
 
-/* Lets the other CPUs have their turn between a drain's swap and its split. */
+/* Lets the other CPUs have their turn between a drain and its split. */
 #include "world.h"
 #define csperf_window_deliver world_deliver
 #include "sink/drain.c"
+
+void world_halt(struct csperf_source *source)
+{
+	source_halt(source);
+}
 
 static void __exit subjects_exit(void)
 {

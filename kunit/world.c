@@ -5,16 +5,11 @@
 #include "world.h"
 
 #define STEP_MARK	0x80
-#define LARGEST_BUFFER	SZ_256K
+#define LARGEST_BUFFER	SZ_2M
 
 static struct cpu_sim *cpu_of(struct csperf_source *source)
 {
 	return container_of(source, struct cpu_sim, source);
-}
-
-static struct program *program_of(struct csperf_source *source)
-{
-	return (struct program *)source->request.event;
 }
 
 static u8 cpu_id(const struct cpu_sim *cpu)
@@ -29,9 +24,10 @@ static void require(struct world *world, bool condition, const char *problem)
 }
 
 /* A step that is cut counts as missing. */
-static void read_steps(struct world *world, struct program *program, const u8 *bytes, size_t size)
+static void read_steps(struct world *world, struct program *reader, const u8 *bytes, size_t size)
 {
 	for (size_t at = 0; at + STEP_BYTES <= size; at++) {
+		struct program *program = &world->programs[bytes[at] % STEP_MARK % WORLD_PROGRAMS];
 		u32 number = 0, marks = 0;
 
 		for (int i = 1; i < STEP_BYTES; i++) {
@@ -41,8 +37,7 @@ static void read_steps(struct world *world, struct program *program, const u8 *b
 		if (!(bytes[at] & STEP_MARK) || marks)
 			continue;
 
-		require(world, bytes[at] == (STEP_MARK | (program - world->programs)),
-			"a buffer has another's trace");
+		require(world, program->owner == reader->owner, "a buffer has another's trace");
 		require(world, number >= program->next, "a step came twice or out of order");
 		require(world, number == program->next || program->in_gap,
 			"steps are missing with no gap");
@@ -52,118 +47,119 @@ static void read_steps(struct world *world, struct program *program, const u8 *b
 	}
 }
 
-static void read_record(struct cpu_sim *cpu, struct program *program, size_t size)
+static void read_record(struct world *world, struct program *reader, size_t size)
 {
-	struct csperf_aux *aux = &program->buffer->aux;
-	const u8 *trace = csperf_aux_at(aux, program->buffer->head - size);
-	struct world *world = cpu->world;
+	struct csperf_aux *aux = &reader->buffer->aux;
+	u8 *trace = world->bytes + LARGEST_BUFFER;
 
-	if (aux->raw) {
-		read_steps(world, program, trace, size);
-		return;
-	}
-	for (struct cpu_sim *other = world->cpus; other < world->cpus + WORLD_CPUS; other++) {
-		size_t count = stream_extract(trace, size, cpu_id(other), world->bytes);
-
-		if (other == cpu)
-			read_steps(world, program, world->bytes, count);
-		else
-			require(world, !count, "a buffer has another CPU's trace");
-	}
+	for (size_t at = 0; at < size; at++)
+		trace[at] = *(u8 *)csperf_aux_at(aux, reader->buffer->head - size + at);
+	if (aux->raw)
+		read_steps(world, reader, trace, size);
+	for (int i = 0; i < WORLD_CPUS && !aux->raw; i++)
+		read_steps(world, reader, world->bytes,
+			   stream_extract(trace, size, cpu_id(&world->cpus[i]), world->bytes));
 }
 
-static void publish(struct cpu_sim *cpu, struct program *program)
+/* A gap in a buffer is one for every program of its owner. */
+static void client_publish(const struct csperf_request *request, bool last)
 {
+	struct program *reader = (struct program *)request->event;
+	struct world *world = this_world();
 	struct csperf_record record;
 	bool more;
 
+	require(world, reader->on, "trace is published by a task that is not traced");
 	do {
-		if (!program->reader_sleeps)
-			program->buffer->tail = program->buffer->head;
-		more = test_pop(program->buffer, &record);
-		read_record(cpu, program, record.size);
-		if (record.gap) {
-			program->in_gap = true;
-			program->gaps |= BIT(record.gap);
+		if (!reader->reader_sleeps)
+			reader->buffer->tail = reader->buffer->head;
+		more = test_pop(reader->buffer, &record);
+		read_record(world, reader, record.size);
+		for (int i = 0; i < WORLD_PROGRAMS && record.gap; i++) {
+			if (world->programs[i].owner != reader->owner)
+				continue;
+			world->programs[i].in_gap = true;
+			world->programs[i].gaps |= BIT(record.gap);
 		}
 	} while (more);
 }
 
-static void client_publish(struct csperf_source *source, bool last)
-{
-	struct program *program = program_of(source);
-	struct cpu_sim *cpu = cpu_of(source);
-
-	require(cpu->world, program < cpu->world->programs + WORLD_CPUS || cpu->runs == program,
-		"a thread's trace is published by another task");
-	publish(cpu, program);
-}
-
-static void client_announce(struct csperf_source *source)
+static void client_announce(const struct csperf_request *request)
 {
 }
 
-static void client_arm(struct csperf_source *source, u64 delay)
+void csperf_cpu_arm(struct csperf_source *source, u64 when)
 {
-	cpu_of(source)->delay = delay;
+	cpu_of(source)->armed = when;
 }
-
-static const struct csperf_source_client client = { client_publish, client_announce, client_arm };
 
 /* The interrupt turns the tracer off at once. The rest of it waits for the sink's lock. */
-static void kick(struct csperf_member *member)
+void csperf_cpu_interrupt(struct csperf_source *source)
 {
-	struct cpu_sim *cpu = container_of(member, struct cpu_sim, source.member);
+	struct cpu_sim *cpu = cpu_of(source);
 
-	cpu->kicked = true;
-	cpu->kicks++;
+	cpu->pending = true;
+	cpu->interrupts++;
 	if (!cpu->irqs_off)
-		csperf_source_yield(&cpu->source);
+		world_halt(source);
+}
+
+static const struct csperf_source_client client = { client_publish, client_announce };
+
+/* Lets those that have paused for a drain resume. */
+static void world_resume(struct world *world)
+{
+	for (struct cpu_sim *cpu = world->cpus; cpu < world->cpus + WORLD_CPUS; cpu++)
+		if (cpu->pending && !cpu->irqs_off)
+			cpu_interrupt(cpu);
 }
 
 void cpu_interrupt(struct cpu_sim *cpu)
 {
 	cpu->irqs_off = false;
-	if (!cpu->kicked)
+	if (!cpu->pending)
 		return;
-	cpu->kicked = false;
-	csperf_source_yield(&cpu->source);
-	csperf_source_resume(&cpu->source);
+	cpu->pending = false;
+	csperf_source_interrupt(&cpu->source);
+	world_resume(cpu->world);
 }
 
 void cpu_tick(struct cpu_sim *cpu)
 {
+	struct csperf_sink *sink = cpu->world->sink;
+
 	/* The real time that has passed must decide nothing. */
-	cpu->world->sink->pace.when = 0;
-	csperf_source_tick(&cpu->source, cpu->world->device->node->desc.kind == CSPERF_TRBE);
+	sink->next_look = !!sink->next_look;
+	sink->window->opened = ktime_get_mono_fast_ns();
+	csperf_source_tick(&cpu->source, csperf_sink_is_raw(sink) &&
+			   cpu->world->device->written >= sink->window->hw.due);
+	world_resume(cpu->world);
 }
 
 void cpu_start(struct cpu_sim *cpu, struct program *program)
 {
-	struct csperf_source *source = &cpu->source;
 	struct csperf_request request = {
 		.event = (struct perf_event *)program,
 		.aux = &program->buffer->aux,
 		.dma = program->dma.dev ? &program->dma : NULL,
 		.path = cpu->path,
+		.owner = program->owner,
 		.id = cpu_id(cpu),
+		.kernel = program->config.features & CSPERF_KERNEL,
 	};
-	bool again = csperf_source_lingers(source) && program_of(source) == program;
 
 	cpu->runs = program;
 	program->on = cpu;
-	if (!again) {
-		csperf_source_flush(source, source->request.event);
-		publish(cpu, program);
-	}
-	csperf_source_start(source, again ? NULL : &request, &program->config, false);
+	csperf_source_start(&cpu->source, &request, &program->config);
+	world_resume(cpu->world);
 }
 
-void cpu_stop(struct cpu_sim *cpu, bool linger)
+void cpu_stop(struct cpu_sim *cpu)
 {
-	csperf_source_stop(&cpu->source, linger ? CSPERF_STOP_LINGER : CSPERF_STOP_PUBLISH);
+	csperf_source_stop(&cpu->source, false, CSPERF_GAP_NONE);
 	cpu->runs->on = NULL;
 	cpu->runs = NULL;
+	world_resume(cpu->world);
 }
 
 /* With interrupts off only the kernel runs, and otherwise a pending one comes first. */
@@ -194,13 +190,13 @@ struct world *this_world(void)
 	return ((struct fake_machine *)kunit_get_current_test()->priv)->world;
 }
 
-void world_deliver(struct csperf_sink_window *window, bool raw)
+void world_deliver(struct csperf_sink *sink, struct csperf_sink_window *window, int status)
 {
 	struct world *world = this_world();
 
-	if (world->splitting)
+	if (world->splitting && window->split)
 		world->splitting(world);
-	csperf_window_deliver(window, raw);
+	csperf_window_deliver(sink, window, status);
 }
 
 static void sink_stopped(void)
@@ -219,11 +215,19 @@ static void world_exit(void *data)
 void world_resize(struct kunit *test, struct world *world, struct program *program, size_t size)
 {
 	KUNIT_ASSERT_LE(test, size, LARGEST_BUFFER);
-	csperf_sink_unmap(&program->dma);
+	csperf_dma_unmap(&program->dma);
 	program->buffer = test_buffer(test, size, false);
 	program->buffer->aux.raw = world->device->node->desc.kind == CSPERF_TRBE &&
 				   program == world->programs;
-	csperf_sink_map(world->sink, &program->dma, &program->buffer->aux);
+	if (world->device->node->desc.kind == CSPERF_ETR)
+		csperf_dma_map(&program->dma, world->device->hw.dev, &program->buffer->aux,
+			       &world->sink->maps);
+}
+
+void world_unite(struct world *world)
+{
+	for (int i = 1; i < WORLD_CPUS; i++)
+		world->programs[i].owner = world->programs[0].owner;
 }
 
 struct world *world_make(struct kunit *test, enum csperf_kind kind, size_t buffer_size)
@@ -232,7 +236,7 @@ struct world *world_make(struct kunit *test, enum csperf_kind kind, size_t buffe
 	struct fake *funnel = fake_device(test, CSPERF_FUNNEL, "funnel");
 
 	((struct fake_machine *)test->priv)->world = world;
-	world->bytes = test_memory(test, LARGEST_BUFFER);
+	world->bytes = test_memory(test, 2 * LARGEST_BUFFER);
 	world->device = fake_device(test, kind, "sink");
 	world->device->stopped = sink_stopped;
 	world->sink = world->device->node->sink;
@@ -244,7 +248,8 @@ struct world *world_make(struct kunit *test, enum csperf_kind kind, size_t buffe
 
 		cpu->world = world;
 		cpu->tracer = fake_tracer(test, i);
-		csperf_source_init(&cpu->source, &client, kick);
+		cpu->source.client = &client;
+		INIT_LIST_HEAD(&cpu->source.link);
 		fake_wire(test, cpu->tracer, 0, funnel, i);
 	}
 	fake_add_all(test);
@@ -255,7 +260,9 @@ struct world *world_make(struct kunit *test, enum csperf_kind kind, size_t buffe
 	}
 	for (int i = 0; i < WORLD_PROGRAMS; i++) {
 		world->programs[i].config.features = CSPERF_USER;
-		world_resize(test, world, &world->programs[i], buffer_size);
+		world->programs[i].owner = 1 + i;
+		world_resize(test, world, &world->programs[i],
+			     i < WORLD_CPUS ? buffer_size : SZ_64K);
 	}
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, world_exit, world), 0);
 
@@ -268,16 +275,17 @@ void world_end(struct kunit *test, struct world *world)
 	world->splitting = NULL;
 	scoped_guard(irqsave) {
 		for (struct cpu_sim *cpu = world->cpus; cpu < world->cpus + WORLD_CPUS; cpu++) {
+			cpu_interrupt(cpu);
 			if (cpu->runs)
-				cpu_stop(cpu, false);
-			csperf_source_flush(&cpu->source, NULL);
+				cpu_stop(cpu);
 		}
 	}
 
 	for (struct program *p = world->programs; p < world->programs + WORLD_PROGRAMS; p++) {
 		require(world, p->next == p->steps || p->in_gap,
 			"the last steps are missing with no gap");
-		require(world, !csperf_aux_has_news(&p->buffer->aux), "trace is left unpublished");
+		require(world, !csperf_aux_has_trace(&p->buffer->aux) && !p->buffer->aux.nr_gaps,
+			"trace is left unpublished");
 	}
 	KUNIT_EXPECT_STREQ(test, world->problem ?: "", "");
 	KUNIT_EXPECT_FALSE(test, world->device->capturing);

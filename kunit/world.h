@@ -10,18 +10,18 @@
 #define _CSPERF_KUNIT_WORLD_H
 
 #include "fake.h"
-#include "sink/source.h"
 #include "stream.h"
 
 #define WORLD_CPUS	3
 #define WORLD_PROGRAMS	(WORLD_CPUS + 2)
 #define STEP_BYTES	5
 
-/* Those below WORLD_CPUS have a CPU's buffer, and may linger; the others are threads. */
+/* Those below WORLD_CPUS have a CPU's buffer; the others are threads. */
 struct program {
 	struct test_buffer *buffer;
 	struct csperf_dma dma;
 	struct csperf_config config;
+	u64 owner;
 	struct cpu_sim *on;
 	bool reader_sleeps;
 
@@ -39,9 +39,9 @@ struct cpu_sim {
 	struct csperf_path *path;
 	struct program *runs;
 	bool irqs_off;
-	bool kicked;
-	unsigned int kicks;
-	u64 delay;
+	bool pending;
+	unsigned int interrupts;
+	u64 armed;
 };
 
 struct world {
@@ -62,17 +62,20 @@ struct world *world_make(struct kunit *test, enum csperf_kind sink, size_t buffe
 struct world *this_world(void);
 /* Gives a program that has not run a buffer of another size. */
 void world_resize(struct kunit *test, struct world *world, struct program *program, size_t size);
+/* Makes the CPUs' own programs one recording, before they have run. */
+void world_unite(struct world *world);
 /* Ends every program, and checks that each reader has all steps or their gaps. */
 void world_end(struct kunit *test, struct world *world);
 
 /* These need interrupts off. */
 void cpu_start(struct cpu_sim *cpu, struct program *program);
-void cpu_stop(struct cpu_sim *cpu, bool linger);
+void cpu_stop(struct cpu_sim *cpu);
 void cpu_work(struct cpu_sim *cpu, unsigned int steps);
 void cpu_interrupt(struct cpu_sim *cpu);
 void cpu_tick(struct cpu_sim *cpu);
 
-/* subjects.c has drains call this for csperf_window_deliver(). */
-void world_deliver(struct csperf_sink_window *window, bool raw);
+/* subjects.c has drains call the first for csperf_window_deliver(), and defines the second. */
+void world_deliver(struct csperf_sink *sink, struct csperf_sink_window *window, int status);
+void world_halt(struct csperf_source *source);
 
 #endif /* _CSPERF_KUNIT_WORLD_H */

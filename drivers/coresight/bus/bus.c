@@ -8,7 +8,7 @@
 
 #include "bus.h"
 #include "fw/fw.h"
-#include "sink/cpu.h"
+#include "sink/sink.h"
 
 struct csperf_graph csperf_machine;
 
@@ -212,11 +212,12 @@ static int bus_cpu_online(unsigned int cpu)
 	guard(mutex)(&csperf_machine.lock);
 	if (!sleepers)
 		csperf_paths_resume(&csperf_machine);
+	observer->cpu_online(cpu);
 
 	return 0;
 }
 
-/* The CPU is inactive by now, so no trace is left to linger after this. */
+/* The CPU is inactive by now, so it leaves no trace in a sink after this. */
 static int bus_cpu_offline(unsigned int cpu)
 {
 	csperf_cpu_sync(cpu);

@@ -4,10 +4,11 @@
 
 #include "core/graph.h"
 
-/* Is told of each device, with the graph locked. A failure of @add refuses the device. */
+/* Is told of each device and CPU, with the graph locked. A failure of @add refuses the device. */
 struct csperf_observer {
 	int (*add)(struct csperf_node *node);
 	void (*remove)(struct csperf_node *node);
+	void (*cpu_online)(int cpu);
 };
 
 /* The graph of the machine that we run on. */

@@ -5,9 +5,9 @@
 #include <linux/moduleparam.h>
 
 #include "bus.h"
-#include "sink/source.h"
+#include "sink/sink.h"
 
-#define DRAIN_MIN_US	(CSPERF_PACE_MIN_NS / NSEC_PER_USEC)
+#define DRAIN_MIN_US	(CSPERF_LOOK_MIN_NS / NSEC_PER_USEC)
 #define DRAIN_MAX_US	(10 * USEC_PER_SEC)
 
 #define DEADLINE_MIN_US	10

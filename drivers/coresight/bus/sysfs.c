@@ -116,16 +116,16 @@ static const struct attribute_group sink_group = {
 #define STAT_ATTR(name, read)								\
 static ssize_t name##_show(struct device *dev, struct device_attribute *attr, char *buf)	\
 {											\
-	struct csperf_sink_stats *stats = &node_of(dev)->sink->stats;			\
+	struct csperf_sink *sink = node_of(dev)->sink;					\
 											\
 	return sysfs_emit(buf, "%llu\n", (u64)(read));					\
 }											\
 static DEVICE_ATTR_RO(name)
 
-STAT_ATTR(bytes, READ_ONCE(stats->bytes));
-STAT_ATTR(copied_bytes, READ_ONCE(stats->copied_bytes));
-STAT_ATTR(drains, READ_ONCE(stats->drains));
-STAT_ATTR(losses, atomic64_read(&stats->losses));
+STAT_ATTR(bytes, READ_ONCE(sink->stats.bytes));
+STAT_ATTR(copied_bytes, READ_ONCE(sink->stats.copied_bytes));
+STAT_ATTR(drains, READ_ONCE(sink->stats.drains));
+STAT_ATTR(losses, atomic64_read(&sink->stats.losses));
 
 static struct attribute *stats_attrs[] = {
 	&dev_attr_bytes.attr,

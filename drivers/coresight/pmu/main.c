@@ -5,7 +5,6 @@
 #include <linux/module.h>
 
 #include "pmu.h"
-#include "sink/cpu.h"
 
 static int __init csperf_init(void)
 {
@@ -14,7 +13,7 @@ static int __init csperf_init(void)
 	if (ret)
 		return ret;
 
-	ret = csperf_cpus_init(&csperf_pmu_client);
+	ret = csperf_cpus_init(&csperf_buffer_client);
 	if (ret)
 		goto exit_conflict;
 
@@ -22,7 +21,8 @@ static int __init csperf_init(void)
 	if (ret)
 		goto exit_cpus;
 
-	ret = csperf_pmu_init();
+	csperf_formats_init();
+	ret = perf_pmu_register(&csperf_pmu, "cs_etm", -1);
 	if (ret)
 		goto exit_bus;
 
@@ -41,12 +41,12 @@ module_init(csperf_init);
 /* Events, AUX buffers and drivers all pin this module, so none is left. */
 static void __exit csperf_exit(void)
 {
-	csperf_pmu_exit();
+	perf_pmu_unregister(&csperf_pmu);
 	csperf_bus_exit();
 	csperf_cpus_exit();
 	csperf_log_exit();
 	csperf_conflict_exit();
-	/* Whoever freed the last AUX buffer may not have returned from our code yet. */
+	/* Whoever freed the last AUX buffer, or ran our probe, may still be in our code. */
 	synchronize_rcu_tasks();
 }
 module_exit(csperf_exit);

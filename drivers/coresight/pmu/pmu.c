@@ -5,130 +5,127 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
 
-#include "buffer.h"
-#include "event.h"
 #include "filters.h"
-#include "linger.h"
 #include "options.h"
 #include "pmu.h"
-#include "sink/cpu.h"
 
 atomic64_t csperf_untraced_runs;
 
-static void client_publish(struct csperf_source *source, bool last)
-{
-	struct pid_namespace *ns = csperf_linger_hide(source);
+static LIST_HEAD(cpu_events);	/* under the graph's lock */
 
-	csperf_buffer_publish(&source->request, last);
-	csperf_linger_published(source, ns, last);
-}
-
-static void client_announce(struct csperf_source *source)
-{
-	csperf_buffer_announce(&source->request);
-}
-
-const struct csperf_source_client csperf_pmu_client = {
-	.publish = client_publish,
-	.announce = client_announce,
-	.arm = csperf_cpu_arm,
-};
-
-static struct csperf_session *event_open_session(struct perf_event *event, struct csperf_why *why)
+static int event_open_session(struct csperf_event *ours, struct perf_event *event,
+			      struct csperf_why *why)
 {
 	struct csperf_config config;
+	bool asked;
 	int ret;
 
-	if (event->parent)
-		return csperf_session_get(to_csperf_event(event->parent)->session);
+	ours->event = event;
+	if (event->parent) {
+		ours->session = csperf_session_get(to_csperf_event(event->parent)->session);
+		return 0;
+	}
 
 	ret = csperf_options_parse(&event->attr, &config, why);
 	if (ret)
-		return ERR_PTR(ret);
+		return ret;
+	asked = config.features & CSPERF_CONTEXTIDS;
 
 	/*
 	 * A context ID is a PID of the root namespace, if the kernel keeps it at all.
 	 * perf asks for them by itself, and decodes without, so this is no refusal.
 	 */
 	if (!IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR) || task_active_pid_ns(current) != &init_pid_ns)
-		config.features &= ~(CSPERF_CONTEXTID1 | CSPERF_CONTEXTID2);
+		config.features &= ~CSPERF_CONTEXTIDS;
+	ours->by_thread = event->cpu >= 0 && !(config.features & CSPERF_CONTEXTIDS) &&
+			  (event->hw.target ? event->attr.inherit : asked);
 
-	return csperf_session_open(&csperf_machine, event->cpu,
-				   csperf_option(&event->attr, CSPERF_FIELD_SINKID), &config, why);
+	ours->session = csperf_session_open(&csperf_machine, event->cpu,
+					    csperf_option(&event->attr, CSPERF_FIELD_SINKID),
+					    &config, why);
+	if (IS_ERR(ours->session))
+		return PTR_ERR(ours->session);
+
+	ret = ours->by_thread ? csperf_switch_get(why) : 0;
+	if (ret)
+		csperf_session_put(ours->session);
+	else if (event->cpu >= 0)
+		scoped_guard(mutex, &csperf_machine.lock)
+			list_add_tail(&ours->link, &cpu_events);
+
+	return ret;
 }
 
 static void event_destroy(struct perf_event *event)
 {
 	struct csperf_event *ours = to_csperf_event(event);
 
-	if (!event->parent) {
-		csperf_linger_unwatch(event);
-		csperf_cpus_forget(event, event->cpu);
-	}
+	if (!event->parent && event->cpu >= 0)
+		scoped_guard(mutex, &csperf_machine.lock)
+			list_del(&ours->link);
+	if (ours->by_thread)
+		csperf_switch_put();
 	csperf_session_put(ours->session);
-	kfree_rcu(ours, rcu);
-}
-
-static int event_create(struct perf_event *event, struct csperf_why *why)
-{
-	struct csperf_event *ours __free(kfree) = kzalloc_obj(*ours);
-
-	if (!ours)
-		return csperf_explain(why, -ENOMEM, CSPERF_NO_MEMORY);
-
-	ours->session = event_open_session(event, why);
-	if (IS_ERR(ours->session))
-		return PTR_ERR(ours->session);
-	ours->config = ours->session->config;
-
-	event->hw.state = PERF_HES_STOPPED;
-	event->pmu_private = no_free_ptr(ours);
-	event->destroy = event_destroy;
-	csperf_linger_event_init(event);
-
-	return 0;
+	kfree(ours);
 }
 
 static int pmu_event_init(struct perf_event *event)
 {
-	struct csperf_why why;
+	struct csperf_why why = { CSPERF_NO_MEMORY };
+	struct csperf_event *ours;
 	int ret;
 
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
 
-	ret = event_create(event, &why);
-	if (ret)
+	ours = kzalloc_obj(*ours);
+	ret = ours ? event_open_session(ours, event, &why) : -ENOMEM;
+	if (ret) {
+		kfree(ours);
 		csperf_log_refusal(&why);
+		return ret;
+	}
+	ours->config = ours->session->config;
 
-	return ret;
+	event->hw.state = PERF_HES_STOPPED;
+	event->pmu_private = ours;
+	event->destroy = event_destroy;
+
+	return 0;
 }
 
-/* An inherited event's request names its parent, as its trace may outlast it. */
+/* A recording of all other CPUs is meant to have this one too, but perf opens no event for it. */
+void csperf_pmu_cpu_online(int cpu)
+{
+	struct csperf_event *ours;
+
+	list_for_each_entry(ours, &cpu_events, link) {
+		struct cpumask *cpus = &ours->session->recording->cpus;
+
+		if (cpumask_test_and_set_cpu(cpu, cpus))
+			continue;
+		if (cpumask_subset(cpu_online_mask, cpus) &&
+		    !smp_call_on_cpu(ours->event->cpu, csperf_buffer_lacks_cpu, ours->event, false))
+			csperf_log("CPU %d is not traced: it was offline when the recording began",
+				   cpu);
+		else
+			cpumask_clear_cpu(cpu, cpus);
+	}
+}
+
 static void event_run(struct perf_event *event)
 {
-	struct csperf_source *source = csperf_this_source();
 	struct csperf_event *ours = to_csperf_event(event);
-	struct csperf_request fresh, *request = NULL;
+	struct csperf_request request;
 
-	if (!csperf_source_lingers(source) || !ours->lazy ||
-	    source->request.event != (event->parent ?: event) ||
-	    !csperf_buffer_serves(&source->request)) {
-		csperf_source_flush(source, source->request.event);
-		request = &fresh;
-		if (!csperf_buffer_prepare(event, request))
-			return;
-	}
+	if (!csperf_buffer_prepare(event, &request))
+		return;
 
 	/* The sync takes a lock that all inherited events share, so look first. */
 	if (READ_ONCE(event->addr_filters_gen) != event->hw.addr_filters_gen)
 		perf_event_addr_filters_sync(event);
 
-	/* A thread's ITRACE_START says the same each time, and this flag stops it. */
-	if (event->cpu < 0)
-		event->attach_state |= PERF_ATTACH_ITRACE;
-
-	csperf_source_start(source, request, &ours->config, csperf_aux_paused(event));
+	csperf_source_start(csperf_this_source(), &request, &ours->config);
 	WRITE_ONCE(ours->running, true);
 }
 
@@ -144,64 +141,38 @@ static void pmu_start(struct perf_event *event, int flags)
 		event_run(event);
 }
 
-static void event_stop(struct perf_event *event, bool removed)
+static void pmu_stop(struct perf_event *event, int flags)
 {
-	enum csperf_stop how = csperf_linger_stop(event, removed);
 	struct csperf_source *source = csperf_this_source();
 	struct csperf_event *ours = to_csperf_event(event);
+	bool exiting = event->hw.target && (current->flags & PF_EXITING);
+	/* perf drops a CPU's own events when it goes offline, and does not bring them back. */
+	bool offline = !cpu_active(smp_processor_id());
+	enum csperf_gap gap = offline && !event->hw.target ? CSPERF_GAP_REMOVED : CSPERF_GAP_NONE;
 
-	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	if (!(flags & PERF_EF_PAUSE))
+		event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	if (!READ_ONCE(ours->running))
 		return;
 
 	/* A group can be throttled from an NMI, and then a pause has to do. */
-	if (csperf_source_stop(source, how)) {
-		WRITE_ONCE(ours->running, false);
-		csperf_linger_stopped(source);
-	} else {
+	if ((flags & PERF_EF_PAUSE) || !csperf_source_stop(source, exiting || offline, gap)) {
 		csperf_source_pause(source, true);
+		return;
 	}
-}
+	WRITE_ONCE(ours->running, false);
 
-static void pmu_stop(struct perf_event *event, int flags)
-{
-	if (!(flags & PERF_EF_PAUSE))
-		event_stop(event, false);
-	else if (READ_ONCE(to_csperf_event(event)->running))
-		csperf_source_pause(csperf_this_source(), true);
+	/* The reader may now look for the last time, though other tasks trace on. */
+	if (exiting && (source->request.owner & CSPERF_OWNER_SHARED))
+		csperf_cpus_drain();
 }
 
 static int pmu_add(struct perf_event *event, int flags)
 {
-	csperf_linger_add();
 	if (flags & PERF_EF_START)
 		pmu_start(event, 0);
 
 	return 0;
-}
-
-static void pmu_del(struct perf_event *event, int flags)
-{
-	event_stop(event, true);
-}
-
-/* perf wants this if there is a pmu_enable. */
-static void pmu_disable(struct pmu *pmu)
-{
-}
-
-/* Or perf would disable and enable the PMU once more around each add. */
-static void pmu_start_txn(struct pmu *pmu, unsigned int flags)
-{
-}
-
-static int pmu_commit_txn(struct pmu *pmu)
-{
-	return 0;
-}
-
-static void pmu_cancel_txn(struct pmu *pmu)
-{
 }
 
 /* There is nothing to count. */
@@ -246,34 +217,15 @@ struct pmu csperf_pmu = {
 				  PERF_PMU_CAP_AUX_PAUSE | PERF_PMU_CAP_AUX_PREFER_LARGE,
 	.task_ctx_nr		= perf_sw_context,
 	.attr_groups		= csperf_pmu_groups,
-	.pmu_enable		= csperf_linger_pmu_enable,
-	.pmu_disable		= pmu_disable,
 	.event_init		= pmu_event_init,
 	.add			= pmu_add,
-	.del			= pmu_del,
+	.del			= pmu_stop,
 	.start			= pmu_start,
 	.stop			= pmu_stop,
 	.read			= pmu_read,
-	.start_txn		= pmu_start_txn,
-	.commit_txn		= pmu_commit_txn,
-	.cancel_txn		= pmu_cancel_txn,
 	.setup_aux		= csperf_buffer_setup,
 	.free_aux		= csperf_buffer_free,
 	.nr_addr_filters	= CSPERF_MAX_FILTERS,
 	.addr_filters_validate	= pmu_filters_validate,
 	.addr_filters_sync	= pmu_filters_sync,
 };
-
-int csperf_pmu_init(void)
-{
-	csperf_formats_init();
-	csperf_linger_init();
-	return perf_pmu_register(&csperf_pmu, "cs_etm", -1);
-}
-
-/* Kernels differ in what this does to live events, but each event pins the module. */
-void csperf_pmu_exit(void)
-{
-	perf_pmu_unregister(&csperf_pmu);
-	csperf_linger_exit();
-}

@@ -32,6 +32,7 @@ static struct csperf_recording *recording_get(void)
 	if (!recording)
 		return NULL;
 	recording->users = 1;
+	recording->serial = csperf_config_serial();
 	recording->opener = get_pid(task_tgid(current));
 	list_add(&recording->link, &recordings);
 
@@ -121,6 +122,8 @@ static int open_per_cpu(struct csperf_session *session, struct csperf_node *sink
 
 	if (!ret && cpu_take_id(session, session->cpus))
 		return explain_no_id(session->cpus, why);
+	if (!ret)
+		cpumask_set_cpu(session->cpu, &session->recording->cpus);
 
 	return ret;
 }
@@ -196,16 +199,7 @@ static int session_fill(struct csperf_session *session, u32 sink_id, struct cspe
 				  open_per_cpu(session, sink, why);
 }
 
-/**
- * csperf_session_open() - get hold of the hardware for a new event
- * @graph: the machine
- * @cpu: the event's CPU, or -1
- * @sink_id: the sink that the user named, or 0
- * @config: the event's options
- * @why: explains a failure
- *
- * Return: the session, or an error from Documentation/errors.rst.
- */
+/* @sink_id is 0 if the user named no sink. Documentation/errors.rst lists the errors. */
 struct csperf_session *csperf_session_open(struct csperf_graph *graph, int cpu, u32 sink_id,
 					   const struct csperf_config *config,
 					   struct csperf_why *why)

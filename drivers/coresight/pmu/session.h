@@ -7,57 +7,34 @@
 
 #include "core/path.h"
 
-/**
- * struct csperf_recording - what the events of one process have in common
- * @link: in the list of recordings; under the graph's lock
- * @users: how many sessions it has; under the graph's lock
- * @opener: the process. The kernel never sees a perf.data file; this stands for it.
- * @ids: the trace IDs that its per-thread events have taken
- * @ambiguous: the user has been told that one of them means two CPUs
- */
+/* What the events of one process have in common. The kernel never sees their perf.data. */
 struct csperf_recording {
-	struct list_head link;
-	unsigned int users;
+	struct list_head link;		/* this, @users and @cpus are under the graph's lock */
+	unsigned int users;		/* its sessions */
+	struct cpumask cpus;		/* those that it has had a per-CPU event for */
 	struct pid *opener;
-	struct csperf_id_table ids;
-	bool ambiguous;
+	u64 serial;			/* no other recording or AUX buffer has had this */
+	struct csperf_id_table ids;	/* the trace IDs that its per-thread events have taken */
+	bool ambiguous;			/* the user has been told that one of them means two CPUs */
 };
 
-/**
- * struct csperf_session_cpu - how a session traces one CPU
- * @path: its path, or NULL if it cannot be traced
- * @excuse: if so, why not
- * @sink_id: the ID of the path's sink
- * @id: its trace ID; 0 until it has one
- * @told: the user has been told that it is not traced
- *
- * Once the session is open, this is changed only on its own CPU.
- */
+/* How a session traces one CPU. Once the session is open, only that CPU changes it. */
 struct csperf_session_cpu {
-	struct csperf_path *path;
-	char *excuse;
+	struct csperf_path *path;	/* NULL if it cannot be traced */
+	char *excuse;			/* if so, why not */
+	bool told;			/* and whether the user knows */
 	u32 sink_id;
-	u8 id;
-	bool told;
+	u8 id;				/* its trace ID; 0 until it has one */
 };
 
-/**
- * struct csperf_session - the hardware that an event holds
- * @refs: the event, those inherited from it, and its AUX buffer
- * @graph: the machine
- * @recording: the events that it belongs with
- * @config: the event's options
- * @cpu: the event's CPU, or -1 for a per-thread event
- * @nr_cpus: one, or one for each possible CPU
- * @cpus: see csperf_session_cpu()
- */
+/* The hardware that an event holds. */
 struct csperf_session {
-	refcount_t refs;
+	refcount_t refs;		/* the event, those inherited from it, and its AUX buffer */
 	struct csperf_graph *graph;
 	struct csperf_recording *recording;
-	struct csperf_config config;
-	int cpu;
-	unsigned int nr_cpus;
+	struct csperf_config config;	/* the event's options */
+	int cpu;			/* the event's, or -1 */
+	unsigned int nr_cpus;		/* one, or with -1 one for each possible CPU */
 	struct csperf_session_cpu cpus[] __counted_by(nr_cpus);
 };
 

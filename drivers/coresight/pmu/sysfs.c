@@ -74,16 +74,13 @@ static ssize_t untraced_runs_show(struct device *dev, struct device_attribute *a
 }
 static DEVICE_ATTR_RO(untraced_runs);
 
-static ssize_t pid_in_contextidr_show(struct device *dev, struct device_attribute *attr, char *buf)
-{
-	return sysfs_emit(buf, "%d\n", IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR));
-}
-static DEVICE_ATTR_RO(pid_in_contextidr);
+static DEVICE_STRING_ATTR_RO(pid_in_contextidr, 0444,
+			     IS_ENABLED(CONFIG_PID_IN_CONTEXTIDR) ? "1" : "0");
 
 static const struct attribute_group state_group = {
 	.attrs = (struct attribute *[]) {
 		&dev_attr_untraced_runs.attr,
-		&dev_attr_pid_in_contextidr.attr,
+		&dev_attr_pid_in_contextidr.attr.attr,
 		NULL
 	},
 };
@@ -145,4 +142,5 @@ static void node_removed(struct csperf_node *node)
 const struct csperf_observer csperf_pmu_observer = {
 	.add = node_added,
 	.remove = node_removed,
+	.cpu_online = csperf_pmu_cpu_online,
 };

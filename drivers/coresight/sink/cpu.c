@@ -6,23 +6,37 @@
 #include <linux/cpu_pm.h>
 #include <linux/rcupdate.h>
 
-#include "cpu.h"
+#include "sink.h"
 
-/* An interrupt is on its way; and it is to publish all trace so far. */
-#define KICK_SENT	0
-#define KICK_HURRY	1
+/* An interrupt is on its way; and it is to drain the sink. */
+#define IPI_SENT	0
+#define IPI_DRAIN	1
 
-DEFINE_PER_CPU(struct csperf_cpu, csperf_cpus);
+struct csperf_cpu {
+	struct csperf_source source;
+	int cpu;
+	struct hrtimer timer;	/* it is left to lapse rather than cancelled */
+	u64 armed;		/* when that will fire; 0 once it has */
+	unsigned long ipi;	/* what other CPUs have asked for */
+	call_single_data_t csd;
+};
 
-/* A timer that is still running from an earlier request will do, unless it is far too slow. */
-void csperf_cpu_arm(struct csperf_source *source, u64 delay)
+static DEFINE_PER_CPU(struct csperf_cpu, cpus);
+
+struct csperf_source *csperf_this_source(void)
+{
+	return &this_cpu_ptr(&cpus)->source;
+}
+
+/* Has csperf_source_tick() called at this time, or before. */
+void csperf_cpu_arm(struct csperf_source *source, u64 when)
 {
 	struct csperf_cpu *cpu = container_of(source, struct csperf_cpu, source);
 
-	if (cpu->armed_ns && cpu->armed_ns < 2 * delay)
+	if (cpu->armed && cpu->armed <= when)
 		return;
-	cpu->armed_ns = delay;
-	hrtimer_start(&cpu->timer, ns_to_ktime(delay), HRTIMER_MODE_REL_PINNED_HARD);
+	cpu->armed = when;
+	hrtimer_start(&cpu->timer, ns_to_ktime(when), HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
 static enum hrtimer_restart cpu_tick(struct hrtimer *timer)
@@ -31,7 +45,7 @@ static enum hrtimer_restart cpu_tick(struct hrtimer *timer)
 
 	/* The timer of a CPU that has gone offline fires elsewhere. */
 	if (cpu->cpu == smp_processor_id()) {
-		cpu->armed_ns = 0;
+		cpu->armed = 0;
 		csperf_source_tick(&cpu->source, false);
 	}
 
@@ -55,46 +69,51 @@ void csperf_sink_due(struct csperf_hw *hw)
 
 CSPERF_EXPORT(csperf_sink_due);
 
-static void cpu_kicked(void *info)
+static void cpu_interrupted(void *info)
 {
 	struct csperf_cpu *cpu = info;
+	/* Fully ordered: a sender that found the bit set is seen by what follows. */
+	unsigned long asked = xchg(&cpu->ipi, 0);
 
-	/* Fully ordered: a kick that found the bit set is seen by what follows. */
-	test_and_clear_bit(KICK_SENT, &cpu->kicked);
-	if (test_bit(KICK_HURRY, &cpu->kicked)) {
-		csperf_source_flush(&cpu->source, NULL);
-		clear_bit_unlock(KICK_HURRY, &cpu->kicked);
-	} else {
-		csperf_source_yield(&cpu->source);
-		csperf_source_resume(&cpu->source);
-	}
+	csperf_source_interrupt(&cpu->source);
+	if (asked & BIT(IPI_DRAIN))
+		csperf_source_tick(&cpu->source, true);
 }
 
-static void cpu_kick(struct csperf_member *member)
+/* Makes another CPU call csperf_source_interrupt(). */
+void csperf_cpu_interrupt(struct csperf_source *source)
 {
-	struct csperf_cpu *cpu = container_of(member, struct csperf_cpu, source.member);
+	struct csperf_cpu *cpu = container_of(source, struct csperf_cpu, source);
 
-	if (!test_and_set_bit(KICK_SENT, &cpu->kicked) &&
+	if (!test_and_set_bit(IPI_SENT, &cpu->ipi) &&
 	    smp_call_function_single_async(cpu->cpu, &cpu->csd))
-		clear_bit(KICK_SENT, &cpu->kicked);
+		clear_bit(IPI_SENT, &cpu->ipi);
 }
 
-/* Makes another CPU publish what it has traced, soon. */
-void csperf_cpu_hurry(int cpu)
+/* Has the other sinks that this CPU's latest owner traces into drained, each by one of its CPUs. */
+void csperf_cpus_drain(void)
 {
-	set_bit(KICK_HURRY, &per_cpu(csperf_cpus, cpu).kicked);
-	cpu_kick(&per_cpu(csperf_cpus, cpu).source.member);
-}
+	const struct csperf_request *request = &csperf_this_source()->request;
+	const struct csperf_sink *own = request->path->sink->sink, *last = own;
+	int nr;
 
-/* Whether it has yet to do so. */
-bool csperf_cpu_is_hurried(int cpu)
-{
-	return test_bit_acquire(KICK_HURRY, &per_cpu(csperf_cpus, cpu).kicked);
+	for_each_online_cpu(nr) {
+		struct csperf_cpu *cpu = &per_cpu(cpus, nr);
+		const struct csperf_sink *sink = READ_ONCE(cpu->source.sink);
+
+		if (sink == own || sink == last || !READ_ONCE(cpu->source.config) ||
+		    READ_ONCE(cpu->source.request.owner) != request->owner)
+			continue;
+		last = sink;
+		set_bit(IPI_DRAIN, &cpu->ipi);
+		csperf_cpu_interrupt(&cpu->source);
+	}
 }
 
 static void cpu_flush(void *forget)
 {
-	csperf_source_flush(csperf_this_source(), forget);
+	if (!forget || forget == csperf_this_source()->request.aux)
+		csperf_source_flush(csperf_this_source(), forget);
 }
 
 /* Makes @cpu publish, and act on any change to its path. */
@@ -103,28 +122,26 @@ void csperf_cpu_sync(int cpu)
 	smp_call_function_single(cpu, cpu_flush, NULL, true);
 }
 
-static bool cpu_may_use(int cpu, void *what)
+static bool cpu_may_use(int cpu, void *aux)
 {
-	struct csperf_source *source = &per_cpu(csperf_cpus, cpu).source;
+	struct csperf_source *source = &per_cpu(cpus, cpu).source;
 
-	return READ_ONCE(source->request.event) == what || READ_ONCE(source->request.aux) == what ||
-	       READ_ONCE(source->busy);
+	return READ_ONCE(source->request.aux) == aux || READ_ONCE(source->busy);
 }
 
-/* Returns once no CPU refers to this event or buffer. @cpu is the only one that can, or -1. */
-void csperf_cpus_forget(const void *event_or_aux, int cpu)
+/* Returns once no source refers to @aux. @cpu is the last that began to, or -1. */
+void csperf_cpus_forget(struct csperf_aux *aux, int cpu)
 {
 	if (cpu >= 0)
-		smp_call_function_single(cpu, cpu_flush, (void *)event_or_aux, true);
-	else
-		on_each_cpu_cond(cpu_may_use, cpu_flush, (void *)event_or_aux, true);
+		smp_call_function_single(cpu, cpu_flush, aux, true);
+	on_each_cpu_cond(cpu_may_use, cpu_flush, aux, true);
 }
 
 static void cpu_woken(void *info)
 {
 	struct csperf_cpu *cpu = info;
 
-	cpu->armed_ns = 0;
+	cpu->armed = 0;
 	cpu->source.sleeps++;
 	csperf_source_flush(&cpu->source, NULL);
 }
@@ -132,31 +149,24 @@ static void cpu_woken(void *info)
 /* For a CPU that is coming online, whose timer may have moved away. */
 void csperf_cpu_online(int cpu)
 {
-	hrtimer_cancel(&per_cpu(csperf_cpus, cpu).timer);
-	smp_call_function_single(cpu, cpu_woken, &per_cpu(csperf_cpus, cpu), true);
+	hrtimer_cancel(&per_cpu(cpus, cpu).timer);
+	smp_call_function_single(cpu, cpu_woken, &per_cpu(cpus, cpu), true);
 }
 
 static int cpu_pm_first(struct notifier_block *block, unsigned long action, void *data)
 {
-	struct csperf_cpu *cpu = this_cpu_ptr(&csperf_cpus);
-
-	if (action == CPU_PM_ENTER) {
-		cpu->asleep = cpu->source.member.running;
-		csperf_source_sleep(&cpu->source);
-	} else if (action == CPU_PM_ENTER_FAILED && cpu->asleep) {
-		/* Only those before the notifier that refused hear of it. */
-		csperf_source_resume(&cpu->source);
-	}
+	if (action == CPU_PM_ENTER)
+		csperf_source_sleep(csperf_this_source());
+	else if (action == CPU_PM_ENTER_FAILED)	/* it may not get as far as the last */
+		csperf_source_interrupt(csperf_this_source());
 
 	return NOTIFY_OK;
 }
 
 static int cpu_pm_last(struct notifier_block *block, unsigned long action, void *data)
 {
-	struct csperf_cpu *cpu = this_cpu_ptr(&csperf_cpus);
-
-	if (action == CPU_PM_EXIT && cpu->asleep)
-		csperf_source_resume(&cpu->source);
+	if (action == CPU_PM_EXIT)
+		csperf_source_interrupt(csperf_this_source());
 
 	return NOTIFY_OK;
 }
@@ -170,12 +180,13 @@ int csperf_cpus_init(const struct csperf_source_client *client)
 	int nr, ret;
 
 	for_each_possible_cpu(nr) {
-		struct csperf_cpu *cpu = &per_cpu(csperf_cpus, nr);
+		struct csperf_cpu *cpu = &per_cpu(cpus, nr);
 
 		cpu->cpu = nr;
-		csperf_source_init(&cpu->source, client, cpu_kick);
-		INIT_CSD(&cpu->csd, cpu_kicked, cpu);
-		hrtimer_setup(&cpu->timer, cpu_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_PINNED_HARD);
+		cpu->source.client = client;
+		INIT_LIST_HEAD(&cpu->source.link);
+		INIT_CSD(&cpu->csd, cpu_interrupted, cpu);
+		hrtimer_setup(&cpu->timer, cpu_tick, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
 	}
 
 	ret = cpu_pm_register_notifier(&pm_last);
@@ -197,7 +208,7 @@ void csperf_cpus_exit(void)
 	cpu_pm_unregister_notifier(&pm_last);
 	kick_all_cpus_sync();
 	for_each_possible_cpu(nr)
-		hrtimer_cancel(&per_cpu(csperf_cpus, nr).timer);
+		hrtimer_cancel(&per_cpu(cpus, nr).timer);
 	/* Unregistering does not wait for a CPU that is inside a notifier. */
 	synchronize_rcu();
 }

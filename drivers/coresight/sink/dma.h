@@ -2,57 +2,36 @@
 #ifndef _CSPERF_DMA_H
 #define _CSPERF_DMA_H
 
-#include <linux/csperf.h>
 #include <linux/list.h>
 
-struct csperf_aux;
+#include "aux.h"
 
-/**
- * struct csperf_dma - a buffer as one sink sees it
- * @dev: the sink's hardware; NULL when nothing is mapped
- * @link: for the sink's list of mappings
- * @base: the CPU's view of the buffer
- * @size: in bytes, whole pages
- * @addr: the bus address of each page, and of those of an AUX buffer's overhang
- * @run_end: for each page, the index of the first one past its contiguous run
- * @pages: each page, if the memory is the sink's own
- * @align: where a contiguous window may start
- * @shortest_run: in bytes
- * @may_scatter: the sink can take a window page by page
- * @scattered: the runs are so short that it always has to
- * @recent_fill: the most that the sink has lately written into one window
- * @need_sync: the sink does not see the CPU's caches
- * @handed: the position up to which the free space belongs to the sink
- */
+/* An AUX buffer as one ETR sees it. */
 struct csperf_dma {
-	struct device *dev;
-	struct list_head link;
-	void *base;
+	struct device *dev;	/* the ETR's hardware; NULL when nothing is mapped */
+	struct list_head link;	/* in the sink's list of mappings */
 	size_t size;
-	dma_addr_t *addr;
-	unsigned int *run_end;
-	struct page **pages;
-	size_t align;
-	size_t shortest_run;
-	bool may_scatter;
-	bool scattered;
-	size_t recent_fill;
-	bool need_sync;
-	u64 handed;
+	dma_addr_t *addr;	/* of each page, twice over, so that a window can wrap */
+	unsigned int *run_end;	/* for each page, the first one past its contiguous run */
+	bool need_sync;		/* the ETR does not see the CPU's caches */
+	u64 synced;		/* the position up to which free space is synced for the ETR */
 };
 
-/* These may sleep. */
-int csperf_dma_alloc(struct csperf_dma *dma, struct device *dev, const struct csperf_desc *desc,
-		     size_t size);
-void csperf_dma_map(struct csperf_dma *dma, struct device *dev, const struct csperf_desc *desc,
-		    const struct csperf_aux *aux);
-void csperf_dma_release(struct csperf_dma *dma, bool leak);
+/* The bytes from @offset to the end of its contiguous run. */
+static inline size_t csperf_dma_run(const struct csperf_dma *dma, size_t offset)
+{
+	return ((size_t)dma->run_end[offset >> PAGE_SHIFT] << PAGE_SHIFT) - offset;
+}
 
-void csperf_dma_sync(const struct csperf_dma *dma, size_t offset, size_t size, bool for_cpu);
-void csperf_dma_window(const struct csperf_dma *dma, size_t offset, size_t size, bool scattered,
-		       struct csperf_window *window);
-int csperf_dma_aux_window(struct csperf_dma *dma, const struct csperf_aux *aux, u64 *pos,
-			  struct csperf_window *window);
-void csperf_dma_aux_filled(struct csperf_dma *dma, size_t offset, size_t size);
+static inline dma_addr_t csperf_dma_addr(const struct csperf_dma *dma, size_t offset)
+{
+	return dma->addr[offset >> PAGE_SHIFT] + offset % PAGE_SIZE;
+}
+
+/* The first two may sleep, and need the graph's lock. */
+void csperf_dma_map(struct csperf_dma *dma, struct device *dev, const struct csperf_aux *aux,
+		    struct list_head *list);
+void csperf_dma_unmap(struct csperf_dma *dma);
+void csperf_dma_sync(const struct csperf_dma *dma, u64 pos, size_t size, bool for_cpu);
 
 #endif /* _CSPERF_DMA_H */

@@ -2,354 +2,281 @@
 /*
  * Sharing and draining a sink.
  *
- * A sink can be read only while it is stopped, and then throws its input away.
- * So the CPU that drains takes the sink's lock, asks the others to turn their
- * tracers off, and stops the sink. They come for the lock to join again, and
- * the first starts the other window. Only then is the full one split.
+ * A sink can be read only while it is stopped, and then throws its input away. So
+ * the CPU that drains takes the sink's lock, has the others pause their tracers,
+ * and starts the next window. They come for the lock to resume.
  *
- * A drain waits for the others until one short deadline. A CPU that misses it
- * has interrupts off, so it is in the kernel: it loses nothing unless it traces
- * the kernel. Its tracer may send at any time, so it is given a share of each
- * window until it answers, and no drain waits for it again.
+ * Only a traced CPU can publish into its buffer. So an owner's trace always goes to
+ * the buffer of a source that is joined. A source leaves with no drain, unless the
+ * window lies in its buffer or it is its owner's last.
  *
- * Nobody waits for either lock with the tracer on, or with anything but bounded
- * work ahead of the holder.
+ * A CPU that does not pause in time has interrupts off, so it is in the kernel. It
+ * loses nothing unless it traces the kernel, and no drain waits for it again until
+ * it has answered. Nobody waits for a lock with the tracer on, or with anything but
+ * bounded work ahead of the holder.
  */
-#include <linux/jiffies.h>
 #include <linux/timekeeping.h>
 
-#include "aux/window.h"
 #include "sink.h"
 
-#define CREATE_TRACE_POINTS
-#include "trace.h"
-
-/* Ending another's direct window takes a drain, so avoid the need for this long. */
-#define SHARED_JIFFIES	(HZ / 4)
-
-/* Runs too short for the timer to see must count towards the fill rate too. */
-#define DRAINS_PER_LOOK	16
-
-/* A first drain may be beaten to the sink by another's direct window; a second cannot. */
-#define JOIN_DRAINS	2
+/* A switch that made other CPUs pause is expected again for this long. */
+#define REPEAT_NS	(8 * NSEC_PER_MSEC)
 
 unsigned int csperf_deadline_us = 100;
 
-static void sink_share(struct csperf_sink *sink)
+/* The owner of the trace that the open window has under this ID, or NULL. */
+static struct csperf_owner *window_owner(struct csperf_sink *sink, u8 id)
 {
-	sink->shared_until = get_jiffies_64() + SHARED_JIFFIES;
+	unsigned int i = sink->on ? sink->window->owner_of[id] : 0;
+
+	return i ? &sink->window->owners[i] : NULL;
 }
 
-static bool may_be_direct(const struct csperf_sink *sink, const struct csperf_member *member)
+static void window_add(struct csperf_sink_window *window, const struct csperf_request *request)
 {
-	if (member->aux->raw)
-		return true;
+	unsigned int i, joined = 1, found = 0;
 
-	/* Pairs with sink_drain(): the buffer has no other writer. */
-	return member->dma && list_empty(&sink->members) && !smp_load_acquire(&sink->splitting) &&
-	       !csperf_aux_has_trace(member->aux) && !csperf_aux_is_fenced(member->aux) &&
-	       time_after_eq64(get_jiffies_64(), sink->shared_until);
+	for (i = 1; i <= window->nr_owners; i++) {
+		joined += window->owners[i].joined;
+		if (window->owners[i].key == request->owner)
+			found = i;
+	}
+	if (!found) {
+		found = ++window->nr_owners;
+		window->owners[found] = (struct csperf_owner) { .key = request->owner };
+	}
+	window->owners[found].joined++;
+	window->owner_of[request->id] = found;
+	window->sources = max(window->sources, joined);
+	window->split |= window->nr_owners > 1;
 }
 
-/* A small AUX buffer sets the pace only as long as it has the sink to itself. */
-static void sink_pace(struct csperf_sink *sink, const struct csperf_aux *alone, unsigned int nr)
+/* Starts the device for the sources that are joined, if it can be. */
+static void sink_start(struct csperf_sink *sink, bool may_be_direct)
 {
-	struct csperf_sink_window *window = sink->next;
-	size_t capacity = window->hw.size;
-
-	if (alone && !alone->overwrite && !window->direct)
-		capacity = min(capacity, alone->size);
-	csperf_pace_window(&sink->pace, capacity, nr, !window->direct);
-
-	WRITE_ONCE(window->spill, window->spill && alone);
-	window->hw.due = sink->pace.threshold;
-	if (window->spill)
-		window->hw.due = min(csperf_aux_overhang(alone->size) / 8 * 7, window->hw.size / 2);
-}
-
-/* Starts the device for the late members, and for @first unless that is NULL. */
-static int sink_start(struct csperf_sink *sink, struct csperf_member *first)
-{
-	struct csperf_sink_window *window = sink->next;
+	struct csperf_sink_window *window = sink->window;
 	struct csperf_node *node = sink->node;
-	struct csperf_member *member;
+	struct csperf_source *source;
 
 	lockdep_assert_held(&sink->lock);
 
-	if (!first || !may_be_direct(sink, first))
-		csperf_window_staged(window);
-	else if (csperf_window_alone(window, first->aux, first->dma, node->desc.align))
-		return -ENOSPC;
-	sink_pace(sink, first ? first->aux : NULL, 1);
+	memset(window->owner_of, 0, sizeof(window->owner_of));
+	window->nr_owners = 0;
+	window->sources = 0;
+	window->opened = ktime_get_mono_fast_ns();
+	window->split = sink->unflushed || window->opened < sink->split_until;
+	list_for_each_entry(source, &sink->joined, link)
+		window_add(window, &source->request);
+	csperf_window_place(sink, may_be_direct);
+	csperf_window_pace(sink);
 
-	if (csperf_node_is_resting(node) || node->desc.sink->start(node->hw, &window->hw))
-		return -EIO;
-	sink->on = true;
-	WRITE_ONCE(sink->stuck, false);
-	list_for_each_entry(member, &sink->members, link)
-		csperf_window_add(window, member->aux, member->id);
-
-	return 0;
-}
-
-/* Gets the other tracers turned off, and leaves only the late in the list. */
-static void sink_pause(struct csperf_sink *sink)
-{
-	struct csperf_member *member, *next;
-	u64 deadline = 0;
-
-	list_for_each_entry(member, &sink->members, link) {
-		if (!READ_ONCE(member->running))
-			continue;
-		member->kick(member);
-		sink_share(sink);
-	}
-
-	list_for_each_entry_safe(member, next, &sink->members, link) {
-		/* Pairs with source_halt(): all its trace has left the tracer. */
-		while (smp_load_acquire(&member->running) && !member->late) {
-			u64 now = ktime_get_mono_fast_ns();
-
-			deadline = deadline ?: now + READ_ONCE(csperf_deadline_us) * NSEC_PER_USEC;
-			member->late = now > deadline && READ_ONCE(member->running);
-			cpu_relax();
-		}
-		if (!member->late || !READ_ONCE(member->running))
-			list_del_init(&member->link);
-		if (member->late && member->kernel)
-			csperf_window_share(sink->next, member->id)->gap = CSPERF_GAP_BUSY;
-	}
-}
-
-/* Every running CPU has a timer, and one look serves them all. */
-static bool look_is_due(const struct csperf_sink *sink, u64 now)
-{
-	return now >= sink->pace.when + csperf_pace_interval(&sink->pace) / 2;
-}
-
-static void count_drain(struct csperf_sink *sink, struct csperf_sink_window *window)
-{
-	u64 now;
-
-	trace_csperf_drain(sink->node, csperf_window_filled(window), window->direct,
-			   window->hw.pages);
-	sink->stats.bytes += csperf_window_filled(window);
-	if (++sink->stats.drains % DRAINS_PER_LOOK)
-		return;
-
-	now = ktime_get_mono_fast_ns();
-	if (look_is_due(sink, now))
-		csperf_pace_observe(&sink->pace, now, sink->stats.bytes);
-}
-
-/* Stops the device and swaps the windows. Returns whether the full one has trace. */
-static bool sink_stop(struct csperf_sink *sink)
-{
-	struct csperf_sink_window *window = sink->next;
-	struct csperf_node *node = sink->node;
-	int ret = node->desc.sink->stop(node->hw, &window->hw);
-
-	sink->on = false;
-	/* A sink of one CPU is never started during a delivery, so one window does. */
-	if (node->desc.kind != CSPERF_TRBE)
-		sink->next = &sink->windows[window == sink->windows];
-
-	if (unlikely(ret)) {
-		WRITE_ONCE(sink->stuck, ret == -EBUSY);
-		for (unsigned int i = 0; i < window->nr_shares; i++)
-			window->shares[i].gap = CSPERF_GAP_FAULT;
-		/* What the flush left on the way must not reach the next user's buffer. */
-		sink_share(sink);
-		if (ret != -ETIMEDOUT)
-			return false;
-	}
-	count_drain(sink, window);
-
-	return true;
-}
-
-/* Called with both locks held, and drops the inner. */
-static void sink_drain(struct csperf_sink *sink)
-	__releases(&sink->lock)
-{
-	struct csperf_sink_window *window = sink->next;
-	struct csperf_member *member;
-	bool has_trace, stuck;
-
-	lockdep_assert_held(&sink->drain_lock);
-
-	WRITE_ONCE(sink->due, false);
-	sink_pause(sink);
-	has_trace = sink_stop(sink);
-	stuck = sink->stuck;
-	if (unlikely(!list_empty(&sink->members)) && !sink_start(sink, NULL))
-		list_for_each_entry(member, &sink->members, link)
-			csperf_window_share(window, member->id)->goes_on = true;
-	sink->splitting = true;
-	raw_spin_unlock(&sink->lock);
-
-	if (likely(has_trace))
-		csperf_window_deliver(window, sink->node->desc.kind == CSPERF_TRBE);
-	else
-		csperf_window_discard(window, stuck ? &sink->stuck : NULL);
-	/* Pairs with may_be_direct(). */
-	smp_store_release(&sink->splitting, false);
-}
-
-static bool sink_holds(const struct csperf_sink *sink, const struct csperf_member *member)
-{
-	return sink->on && !list_empty(&member->link);
-}
-
-static void member_run(struct csperf_member *member)
-{
-	member->late = false;
-	WRITE_ONCE(member->running, true);
-}
-
-static int sink_admit(struct csperf_sink *sink, struct csperf_member *member)
-{
-	struct csperf_sink_window *window = sink->next;
-	int ret;
-
-	if (!sink_holds(sink, member)) {
-		if (sink->on && window->direct)
-			return -EAGAIN;
-		ret = sink->on ? 0 : sink_start(sink, member);
-		if (ret)
-			return ret;
-		csperf_window_add(window, member->aux, member->id);
-		list_move_tail(&member->link, &sink->members);
-		if (window->nr_shares > 1)
-			sink_pace(sink, NULL, window->nr_shares);
-	}
-	member_run(member);
-
-	return 0;
-}
-
-/**
- * csperf_sink_join() - give a source a share of the window, so that its tracer may start
- * @sink: the sink
- * @member: the source, which may have a share already
- *
- * Return: 0; -ENOSPC if its buffer is too full; -EIO if the device has failed.
- */
-int csperf_sink_join(struct csperf_sink *sink, struct csperf_member *member)
-{
-	struct csperf_aux *aux = member->aux;
-
-	/* Until it has lost trace, a full buffer may yet get room before the drain. */
-	if (unlikely(csperf_aux_in_gap(aux)) &&
-	    csperf_aux_room(aux, READ_ONCE(aux->fill)) < csperf_aux_min_room(aux)) {
-		if (!csperf_aux_is_fenced(aux))
-			return -ENOSPC;
-		/* The room comes back when the sink that is stuck starts again. */
-		if (aux->stuck != &sink->stuck)
-			return -EIO;
-	}
-
-	for (unsigned int drains = 1;; drains++) {
-		int ret;
-
-		raw_spin_lock(&sink->lock);
-		ret = sink_admit(sink, member);
-		raw_spin_unlock(&sink->lock);
-		if (ret != -EAGAIN || drains > JOIN_DRAINS)
-			return ret;
-
-		raw_spin_lock(&sink->drain_lock);
-		raw_spin_lock(&sink->lock);
-		if (drains == JOIN_DRAINS)
-			sink_share(sink);
-		if (sink->on && sink->next->direct)
-			sink_drain(sink);
-		else
-			raw_spin_unlock(&sink->lock);
-		raw_spin_unlock(&sink->drain_lock);
-	}
-}
-
-/* The quick way back for a source that still has its share. Returns whether it has. */
-bool csperf_sink_rejoin(struct csperf_sink *sink, struct csperf_member *member)
-{
-	bool holds;
-
-	raw_spin_lock(&sink->lock);
-	holds = sink_holds(sink, member);
-	if (holds)
-		member_run(member);
-	raw_spin_unlock(&sink->lock);
-
-	return holds;
-}
-
-/* Called with the outer lock held, and drops it. */
-static void member_drain(struct csperf_sink *sink, struct csperf_member *member)
-	__releases(&sink->drain_lock)
-{
-	raw_spin_lock(&sink->lock);
-	if (sink_holds(sink, member)) {
-		sink_drain(sink);
-	} else {
-		list_del_init(&member->link);
-		raw_spin_unlock(&sink->lock);
-	}
-	raw_spin_unlock(&sink->drain_lock);
+	sink->on = !csperf_node_is_resting(node) && !node->desc.sink->start(node->hw, &window->hw);
+	if (sink->on)
+		WRITE_ONCE(sink->stuck, false);
 }
 
 /*
- * Sees to it that a window that is due gets drained. If the last one is still
- * being split, this CPU makes no more trace meanwhile.
+ * A switch holds the run queue's lock, on which another CPU may be spinning. If that traces
+ * only user space, it need not answer, so wait no longer than the interrupt takes to reach it.
  */
-void csperf_sink_drain(struct csperf_sink *sink, struct csperf_member *member)
+static void sink_pause(struct csperf_sink *sink)
+{
+	u64 deadline = READ_ONCE(csperf_deadline_us) * NSEC_PER_USEC, start = 0;
+	struct csperf_source *source;
+
+	list_for_each_entry(source, &sink->joined, link)
+		if (READ_ONCE(source->running))
+			csperf_cpu_interrupt(source);
+
+	list_for_each_entry(source, &sink->joined, link) {
+		u64 patience = source->request.kernel || in_hardirq() ? deadline : deadline / 5;
+
+		/* Pairs with source_halt(): all its trace has left the tracer. */
+		while (smp_load_acquire(&source->running) && !source->late) {
+			u64 now = ktime_get_mono_fast_ns();
+
+			start = start ?: now;
+			source->late = now - start > patience && READ_ONCE(source->running);
+			cpu_relax();
+		}
+		if (source->late && source->request.kernel)
+			window_owner(sink, source->request.id)->gap = CSPERF_GAP_BUSY;
+	}
+}
+
+/* Called with both locks held, and drops the inner. @leaver, if any, is in no later window. */
+static void sink_drain(struct csperf_sink *sink, struct csperf_source *leaver)
+	__releases(&sink->lock)
+{
+	struct csperf_sink_window *window = sink->window;
+	int status;
+
+	lockdep_assert_held(&sink->drain_lock);
+
+	WRITE_ONCE(sink->due, true);
+	sink_pause(sink);
+	status = sink->node->desc.sink->stop(sink->node->hw, &window->hw);
+	sink->on = false;
+	WRITE_ONCE(sink->stuck, status == -EBUSY);
+	if (window->nr_owners > 1)
+		sink->split_until = window->looked + REPEAT_NS;
+	if (likely(status != -EBUSY && status != -ETIMEDOUT) || csperf_sink_is_raw(sink))
+		sink->unflushed = 0;
+	else if (window->nr_owners)
+		sink->unflushed = window->nr_owners == 1 && sink->unflushed != U64_MAX ?
+				  window->owners[1].key : U64_MAX;
+
+	/* The others trace on during a split, into the other window. */
+	if (!window->direct)
+		csperf_window_pick_hosts(sink, false);
+	if (window->split)
+		sink->window = &sink->windows[window == sink->windows];
+	else
+		csperf_window_deliver(sink, window, status);
+	if (leaver)
+		list_del_init(&leaver->link);
+	if (!list_empty(&sink->joined))
+		sink_start(sink, window == sink->window);
+	WRITE_ONCE(sink->due, false);
+	raw_spin_unlock(&sink->lock);
+
+	if (window != sink->window)
+		csperf_window_deliver(sink, window, status);
+}
+
+/* Other CPUs are about to pause for a switch. If that happens often, let no window be direct. */
+static void sink_note_switch(struct csperf_sink *sink)
+{
+	u64 now = ktime_get_mono_fast_ns();
+
+	if (now - sink->window->opened < REPEAT_NS / 4)
+		sink->staged_until = now + REPEAT_NS;
+}
+
+static bool source_may_run(struct csperf_sink *sink, struct csperf_source *source)
+{
+	source->late = false;
+	WRITE_ONCE(source->running, sink->on);
+
+	return sink->on;
+}
+
+/* Lets a source's tracer start. Returns 0, or -EIO if the device has failed. */
+int csperf_sink_join(struct csperf_sink *sink, struct csperf_source *source)
+{
+	const struct csperf_request *request = &source->request;
+	struct csperf_owner *owner;
+
+	guard(raw_spinlock)(&sink->drain_lock);
+	raw_spin_lock(&sink->lock);
+
+	/* Trace that a flush left on the way may have this source's ID, so flush again. */
+	if (unlikely(sink->unflushed) && sink->unflushed != request->owner && !sink->on)
+		sink_start(sink, false);
+	owner = window_owner(sink, request->id);
+	if (sink->on && ((owner && owner->key != request->owner) ||
+			 (sink->unflushed && sink->unflushed != request->owner) ||
+			 (!sink->window->split && sink->window->owners[1].key != request->owner))) {
+		sink->split_until = ktime_get_mono_fast_ns() + REPEAT_NS;
+		sink_drain(sink, NULL);
+		raw_spin_lock(&sink->lock);
+		if (sink->unflushed && sink->unflushed != request->owner)
+			csperf_fault(sink->node->hw, "cannot flush an earlier recording out");
+	}
+
+	if (likely(!sink->unflushed) || sink->unflushed == request->owner) {
+		list_add_tail(&source->link, &sink->joined);
+		if (sink->on) {
+			window_add(sink->window, request);
+			if (!sink->window->direct)
+				csperf_window_pick_hosts(sink, false);
+			csperf_window_pace(sink);
+		} else {
+			sink_start(sink, true);
+		}
+		if (!source_may_run(sink, source))
+			list_del_init(&source->link);
+	}
+	raw_spin_unlock(&sink->lock);
+
+	return source->running ? 0 : -EIO;
+}
+
+/* Waits for the drain that made a joined source pause. Returns whether it may go on. */
+bool csperf_sink_resume(struct csperf_sink *sink, struct csperf_source *source)
+{
+	guard(raw_spinlock)(&sink->lock);
+
+	return source_may_run(sink, source);
+}
+
+/*
+ * Takes a source off the sink, unless it has left before. With @flush, any trace of it
+ * is drained, and followed by @gap. Returns whether the sink still holds some.
+ */
+bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_source *source, bool flush,
+		       enum csperf_gap gap)
+{
+	bool joined = !list_empty(&source->link);
+	struct csperf_owner *owner;
+
+	guard(raw_spinlock)(&sink->drain_lock);
+	raw_spin_lock(&sink->lock);
+
+	owner = window_owner(sink, source->request.id);
+	if (owner && owner->key != source->request.owner)
+		owner = NULL;
+	if (owner && joined && !flush && owner->joined > 1 && sink->window->direct &&
+	    owner->host == &source->request) {
+		sink_note_switch(sink);
+		flush = true;
+	}
+	if (owner && (flush || (joined && owner->joined == 1))) {
+		owner->gap = owner->gap ?: gap;
+		sink_drain(sink, source);
+		return false;
+	}
+
+	if (owner)
+		owner->joined -= joined;
+	list_del_init(&source->link);
+	raw_spin_unlock(&sink->lock);
+
+	return owner;
+}
+
+/* Returns once a window that is due has been stopped, by this CPU or another. */
+void csperf_sink_drain(struct csperf_sink *sink)
 {
 	while (!raw_spin_trylock(&sink->drain_lock)) {
-		if (list_empty(&member->link))
+		if (!READ_ONCE(sink->due))
 			return;
 		cpu_relax();
 	}
-	member_drain(sink, member);
-}
 
-/* Returns once all the source's trace is committed, and the sink is done with its buffer. */
-void csperf_sink_leave(struct csperf_sink *sink, struct csperf_member *member)
-{
-	raw_spin_lock(&sink->drain_lock);
-	member_drain(sink, member);
-}
-
-static bool window_is_due(struct csperf_sink *sink)
-{
-	struct csperf_window *hw = &sink->next->hw;
-	struct csperf_node *node = sink->node;
-	u64 now = ktime_get_mono_fast_ns();
-	size_t level;
-
-	if (!sink->on || !look_is_due(sink, now))
-		return false;
-
-	/* A scattered window has no gauge: drain it, and go by the earlier ones. */
-	level = hw->pages ? 0 : min(node->desc.sink->level(node->hw), hw->size);
-	csperf_pace_observe(&sink->pace, now, sink->stats.bytes + level);
-
-	if (sink->next->spill) {
-		struct csperf_aux *aux = sink->next->shares[0].framer.aux;
-
-		if (level + csperf_aux_min_room(aux) <= csperf_aux_room(aux, READ_ONCE(aux->fill)))
-			return true;
-	}
-
-	return hw->pages || level >= hw->due;
-}
-
-/* Looks at the fill level, unless another CPU is at the sink. Returns whether to drain. */
-bool csperf_sink_is_due(struct csperf_sink *sink)
-{
-	if (!READ_ONCE(sink->due) && raw_spin_trylock(&sink->lock)) {
-		WRITE_ONCE(sink->due, window_is_due(sink));
+	raw_spin_lock(&sink->lock);
+	if (sink->due)
+		sink_drain(sink, NULL);
+	else
 		raw_spin_unlock(&sink->lock);
+	raw_spin_unlock(&sink->drain_lock);
+}
+
+/* Looks at the level if it is time to, or with @due takes its word. Returns whether to drain. */
+bool csperf_sink_look(struct csperf_sink *sink, bool due)
+{
+	while (!raw_spin_trylock(&sink->lock)) {
+		if (READ_ONCE(sink->due))
+			return true;
+		cpu_relax();
 	}
 
-	return READ_ONCE(sink->due);
+	/* Each joined CPU has a timer, and one look serves them all. */
+	due = sink->on && (due || sink->due ||
+			   (sink->next_look && ktime_get_mono_fast_ns() >= sink->next_look &&
+			    csperf_window_is_due(sink)));
+	WRITE_ONCE(sink->due, due);
+	raw_spin_unlock(&sink->lock);
+
+	return due;
 }

@@ -6,156 +6,167 @@
  * trace ID if its bit 0 is set, and otherwise the top seven bits of data. Bit k
  * of byte 15 goes with byte 2k: it is the missing bit of data or, for an ID,
  * says that the next byte still belongs to the old one. ID 0 is padding.
- *
- * Every frame that we make starts with its ID, so that a snapshot can be
- * decoded wherever it is cut, and padding can go between any two.
  */
 #include <linux/bitops.h>
 #include <linux/string.h>
 #include <linux/unaligned.h>
 
-#include "aux.h"
 #include "frames.h"
 
-#define FLAG_BYTE	15
-#define PAYLOAD		14	/* of a frame that starts with an ID */
-#define ID_BYTE(id)	((id) << 1 | 1)
+#define FLAGS		15	/* that byte, and the data in a frame with no ID */
+#define AFTER_ID	14	/* the data in a frame that starts with one */
 
 /* Bit 0 of the four even bytes in half a frame. */
-#define EVEN_LOW_BITS	0x0001000100010001ULL
+#define EVEN		0x0001000100010001ULL
 
-/* Moves bit k of a nibble to bit 16k. */
-static u64 spread(u8 nibble)
+/* Moves bit 0 of each even byte k to bit 56 + k / 2. The bits below those are rubbish. */
+static __always_inline u64 gather(u64 low, u64 high)
 {
-	return (nibble * 0x0000200040008001ULL) & EVEN_LOW_BITS;
+	return ((low & EVEN) | (high & EVEN) << 4) * 0x0100020004000800ULL;
 }
 
-/* Moves bit 16k to bit k of a nibble. */
-static u8 gather(u64 half)
+/* Makes a frame of 15 bytes. @id_bit turns the first into a trace ID. */
+static __always_inline void frame_put(u8 *frame, u64 low, u64 high, u64 id_bit)
 {
-	return ((half & EVEN_LOW_BITS) * 0x0001000200040008ULL) >> 48 & 0xf;
+	u64 data = GENMASK_ULL(55, 0);
+
+	put_unaligned_le64((low & ~EVEN) | id_bit, frame);
+	put_unaligned_le64((high & ~EVEN & data) | (gather(low, high) & ~data), frame + 8);
 }
 
-void csperf_framer_init(struct csperf_framer *framer, struct csperf_aux *aux, u8 id)
+static __always_inline void frame_put_id(u8 *frame, const u8 *bytes, u8 id)
 {
-	framer->aux = aux;
-	framer->id = id;
-	framer->full = false;
-	framer->count = 0;
+	frame_put(frame, get_unaligned_le64(bytes) << 8 | id << 1,
+		  get_unaligned_le64(bytes + 6) >> 8, 1);
 }
 
-/* Makes a frame of the ID and the first 14 pending bytes. */
-static u8 *framer_emit(struct csperf_framer *framer)
+static __always_inline void frame_put_data(u8 *frames, const u8 *bytes, unsigned int n)
 {
-	u64 low = get_unaligned_le64(framer->pending) << 8;
-	u64 high = get_unaligned_le64(framer->pending + 7) & GENMASK_ULL(55, 0);
-	u64 flags = gather(low) | gather(high) << 4;
-	u8 *frame = framer->full ? NULL : csperf_aux_push(framer->aux);
+	frame_put(frames + n * CSPERF_FRAME_SIZE, get_unaligned_le64(bytes + n * FLAGS - 1),
+		  get_unaligned_le64(bytes + n * FLAGS + 7), 0);
+}
 
-	if (!frame) {
-		framer->full = true;
-		return NULL;
+/*
+ * Puts raw trace into frames, and returns their size. Each group of eight names the
+ * ID, so that a snapshot can be decoded wherever it is cut.
+ */
+size_t csperf_frame(u8 *frames, const u8 *bytes, size_t size, u8 id)
+{
+	u8 *frame = frames, rest[AFTER_ID] = {};
+
+	/* A group's last load takes one byte of the next. */
+	for (; size > CSPERF_GROUP_BYTES; size -= CSPERF_GROUP_BYTES) {
+		frame_put_id(frame, bytes, id);
+#pragma GCC unroll 7
+		for (unsigned int n = 1; n < CSPERF_GROUP_SIZE / CSPERF_FRAME_SIZE; n++)
+			frame_put_data(frame, bytes, n);
+		bytes += CSPERF_GROUP_BYTES;
+		frame += CSPERF_GROUP_SIZE;
 	}
-	put_unaligned_le64((low & ~EVEN_LOW_BITS) | ID_BYTE(framer->id), frame);
-	put_unaligned_le64((high & ~EVEN_LOW_BITS) | flags << 56, frame + 8);
+	for (; size >= AFTER_ID; size -= AFTER_ID, bytes += AFTER_ID, frame += CSPERF_FRAME_SIZE)
+		frame_put_id(frame, bytes, id);
+	if (!size)
+		return frame - frames;
+
+	/* Padding follows the rest. Its ID needs an even place, perhaps ahead of the last byte. */
+	frame_put_id(frame, memcpy(rest, bytes, size), id);
+	frame[size + size % 2] = CSPERF_ID_BYTE(0);
+	if (size % 2 == 0) {
+		frame[size + 1] = rest[size - 1];
+		frame[FLAGS] |= BIT(size / 2);
+	}
+
+	return frame + CSPERF_FRAME_SIZE - frames;
+}
+
+/* Four frame syncs reset a decoder. Raw trace has only padding to end a packet that was cut. */
+void csperf_frame_barrier(u8 *frame, bool raw)
+{
+	for (unsigned int i = 0; i < CSPERF_FRAME_SIZE; i++)
+		frame[i] = raw ? CSPERF_RAW_PAD : i % 4 == 3 ? 0x7f : 0xff;
+}
+
+/* What comes before an ID in byte 2k: in each half of the frame, and with the flag set. */
+#define BELOW(n)	((n) <= 0 ? 0 : (n) >= 8 ? ~0ULL : (1ULL << 8 * ((n) & 7)) - 1)
+#define CUT(k, flag, from) \
+	(BELOW(2 * (k) - (from)) | ((flag) ? BELOW(2 * (k) + 2 - (from)) & \
+					     ~BELOW(2 * (k) + 1 - (from)) : 0))
+#define HALVES(k, flag)	{ CUT(k, flag, 0), CUT(k, flag, 8) | ((1ULL << (k)) - 1) << 56 }
+#define CUTS(k)		{ HALVES(k, 0), HALVES(k, (k) < 7) }
+
+static const u64 cuts[8][2][2] = {
+	CUTS(0), CUTS(1), CUTS(2), CUTS(3), CUTS(4), CUTS(5), CUTS(6), CUTS(7)
+};
+
+/* Adds bits to the owner's copy of the input frame @from. */
+static __always_inline void output_add(struct csperf_output *output, const u8 *from, u64 low,
+				       u64 high)
+{
+	size_t at = output->at;
+
+	if (output->from != from) {
+		output->from = from;
+		output->at += CSPERF_FRAME_SIZE;
+	} else if ((at -= CSPERF_FRAME_SIZE) < output->size) {
+		low |= get_unaligned_le64(output->base + at);
+		high |= get_unaligned_le64(output->base + at + 8);
+	}
+	if (at < output->size) {
+		put_unaligned_le64(low, output->base + at);
+		put_unaligned_le64(high, output->base + at + 8);
+	}
+}
+
+/* Moves the frames that have no ID, and returns the first that has one, or @end. */
+static __always_inline const u8 *output_run(struct csperf_output *output, const u8 *frame,
+					    const u8 *end)
+{
+	size_t at = output->at, size = output->size;
+	u8 *base = output->base;
+
+	for (; frame < end; frame += CSPERF_FRAME_SIZE, at += CSPERF_FRAME_SIZE) {
+		u64 low = get_unaligned_le64(frame), high = get_unaligned_le64(frame + 8);
+
+		if ((low | high) & EVEN)
+			break;
+		if (at < size) {
+			put_unaligned_le64(low, base + at);
+			put_unaligned_le64(high, base + at + 8);
+		}
+	}
+	output->at = at;
 
 	return frame;
 }
 
-static void copy_frame(u8 *to, const u8 *from)
+/*
+ * Gives each of @outputs the frames with those trace IDs that have its index in @owner_of.
+ * A frame that several share goes to each, with the others' bytes turned into padding.
+ */
+void csperf_split(const u8 *frames, size_t size, const u8 *owner_of, struct csperf_output *outputs)
 {
-	u64 low = get_unaligned_le64(from);
-	u64 high = get_unaligned_le64(from + 8);
+	const u8 *frame = frames, *end = frames + size;
+	struct csperf_output *output = outputs;
 
-	put_unaligned_le64(low, to);
-	put_unaligned_le64(high, to + 8);
-}
+	for (; (frame = output_run(output, frame, end)) < end; frame += CSPERF_FRAME_SIZE) {
+		u64 low = get_unaligned_le64(frame), high = get_unaligned_le64(frame + 8);
+		u64 ids = gather(low, high) >> 56;
+		/* All get the bits that make IDs of 0, and those IDs' flags. */
+		u64 all_low = low & EVEN, all_high = high & (EVEN | ids << 56);
 
-/* Adds up to 15 bytes, though it reads 16. */
-static __always_inline void framer_add(struct csperf_framer *framer, const u8 *bytes,
-				       unsigned int count)
-{
-	if (!framer)
-		return;
+		for (; ids; ids &= ids - 1) {
+			unsigned int k = __ffs(ids);
+			struct csperf_output *next = &outputs[owner_of[frame[2 * k] >> 1]];
+			const u64 *cut = cuts[k][frame[FLAGS] >> k & 1];
 
-	copy_frame(framer->pending + framer->count, bytes);
-	for (count += framer->count; count >= PAYLOAD; count -= PAYLOAD) {
-		framer_emit(framer);
-		copy_frame(framer->pending, framer->pending + PAYLOAD);
-	}
-	framer->count = count;
-}
-
-/* Frames the trace of a sink that makes none. */
-void csperf_framer_put(struct csperf_framer *framer, const u8 *bytes, size_t size)
-{
-	u8 tail[2 * CSPERF_FRAME_SIZE] = {};
-
-	for (; size >= CSPERF_FRAME_SIZE; size -= PAYLOAD, bytes += PAYLOAD)
-		framer_add(framer, bytes, PAYLOAD);
-	framer_add(framer, memcpy(tail, bytes, size), size);
-}
-
-/* Makes a padded frame of whatever is pending. */
-void csperf_framer_finish(struct csperf_framer *framer)
-{
-	unsigned int count = framer->count;
-	u8 *frame;
-
-	if (!count)
-		return;
-	framer->count = 0;
-	memset(framer->pending + count, 0, PAYLOAD - count);
-	frame = framer_emit(framer);
-	if (!frame)
-		return;
-
-	if (count % 2) {
-		frame[count + 1] = ID_BYTE(0);
-	} else {
-		/* An ID needs an even place, so it goes ahead of the last byte. */
-		frame[count] = ID_BYTE(0);
-		frame[count + 1] = framer->pending[count - 1];
-		frame[FLAG_BYTE] |= BIT(count / 2);
-	}
-}
-
-/* Hands the bytes in @size bytes of whole frames to their sources' framers. */
-void csperf_split(struct csperf_splitter *splitter, const void *frames, size_t size)
-{
-	struct csperf_framer *framer = splitter->to[splitter->id];
-	u8 bytes[2 * CSPERF_FRAME_SIZE] = {};
-
-	for (const u8 *frame = frames; size; frame += CSPERF_FRAME_SIZE) {
-		u64 low = get_unaligned_le64(frame);
-		u64 high = get_unaligned_le64(frame + 8);
-		u8 flags = high >> 56;
-		unsigned int from = 0;
-
-		size -= CSPERF_FRAME_SIZE;
-		put_unaligned_le64(low | spread(flags & 0xf), bytes);
-		put_unaligned_le64(high | spread(flags >> 4), bytes + 8);
-
-		/* The data between two IDs goes in one piece. */
-		for (u8 ids = gather(low) | gather(high) << 4; ids; ids &= ids - 1) {
-			unsigned int at = 2 * __ffs(ids);
-			bool delayed = (flags >> at / 2 & 1) && at + 1 < FLAG_BYTE;
-
-			splitter->id = bytes[at] >> 1;
-			bytes[at] = bytes[at + 1];
-			framer_add(framer, bytes + from, at + delayed - from);
-			from = at + delayed + 1;
-			framer = splitter->to[splitter->id];
+			if (next == output)
+				continue;
+			output_add(output, frame, all_low | (low & cut[0]),
+				   all_high | (high & cut[1]));
+			low &= ~cut[0];
+			high &= ~cut[1];
+			output = next;
 		}
-		framer_add(framer, bytes + from, FLAG_BYTE - from);
+		output_add(output, frame, all_low | low, all_high | high);
 	}
-}
-
-/* A frame of padding that gives the following ones @id. */
-void csperf_frame_announce(void *frame, u8 id)
-{
-	u8 *bytes = memset(frame, 0, CSPERF_FRAME_SIZE);
-
-	bytes[0] = ID_BYTE(0);
-	bytes[FLAG_BYTE - 1] = ID_BYTE(id);
 }

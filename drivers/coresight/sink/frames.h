@@ -5,39 +5,25 @@
 #include <linux/csperf.h>
 
 #define CSPERF_FRAME_IDS	128
+#define CSPERF_ID_BYTE(id)	((id) << 1 | 1)
 
-struct csperf_aux;
+/* The Ignore packet, which pads trace that has no frames. */
+#define CSPERF_RAW_PAD		0x70
 
-/**
- * struct csperf_framer - packs one source's bytes into frames of its own
- * @aux: where the frames go
- * @id: the source's trace ID
- * @full: a frame did not fit, and everything from there on is dropped
- * @count: bytes in @pending
- * @pending: bytes that do not fill a frame yet
- */
-struct csperf_framer {
-	struct csperf_aux *aux;
-	u8 id;
-	bool full;
-	u8 count;
-	u8 pending[2 * CSPERF_FRAME_SIZE];
+/* csperf_frame() turns so many bytes into so many. Its last few may take a frame more. */
+#define CSPERF_GROUP_BYTES	119
+#define CSPERF_GROUP_SIZE	128
+
+/* Where a split puts one owner's frames. */
+struct csperf_output {
+	u8 *base;
+	size_t size;
+	size_t at;		/* the next frame's offset; those outside @size are only counted */
+	const u8 *from;		/* the input frame that the latest came from */
 };
 
-/**
- * struct csperf_splitter - takes a sink's frames apart by trace ID
- * @id: the ID that the next frame begins with; 0 if unknown
- * @to: who gets each ID's bytes; those of nobody are dropped
- */
-struct csperf_splitter {
-	u8 id;
-	struct csperf_framer *to[CSPERF_FRAME_IDS];
-};
-
-void csperf_framer_init(struct csperf_framer *framer, struct csperf_aux *aux, u8 id);
-void csperf_framer_put(struct csperf_framer *framer, const u8 *bytes, size_t size);
-void csperf_framer_finish(struct csperf_framer *framer);
-void csperf_split(struct csperf_splitter *splitter, const void *frames, size_t size);
-void csperf_frame_announce(void *frame, u8 id);
+size_t csperf_frame(u8 *frames, const u8 *bytes, size_t size, u8 id);
+void csperf_frame_barrier(u8 *frame, bool raw);
+void csperf_split(const u8 *frames, size_t size, const u8 *owner_of, struct csperf_output *outputs);
 
 #endif /* _CSPERF_FRAMES_H */

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A sink's memory: the owner object itself, its windows, and the mappings of
- * AUX buffers. All is set up before tracing begins.
+ * A sink's state and its staging memory. All is set up before tracing begins.
  */
+#include <linux/dma-mapping.h>
 #include <linux/mm.h>
 #include <linux/vmalloc.h>
 
 #include "sink.h"
 
-/* Gives a named node its owner object, which the node frees. Returns 0 or -ENOMEM. */
+/* Gives a named node its sink, which the node frees. Returns 0 or -ENOMEM. */
 int csperf_sink_create(struct csperf_node *node)
 {
 	struct csperf_sink *sink = kvzalloc(sizeof(*sink), GFP_KERNEL);
@@ -20,27 +20,37 @@ int csperf_sink_create(struct csperf_node *node)
 	sink->staging_size = node->desc.size;
 	raw_spin_lock_init(&sink->drain_lock);
 	raw_spin_lock_init(&sink->lock);
-	INIT_LIST_HEAD(&sink->members);
+	INIT_LIST_HEAD(&sink->joined);
 	INIT_LIST_HEAD(&sink->maps);
-	for (unsigned int i = 0; i < ARRAY_SIZE(sink->windows); i++) {
-		sink->windows[i].name = csperf_node_name(node);
-		sink->windows[i].stats = &sink->stats;
-	}
 	node->sink = sink;
 
 	return 0;
 }
 
-static int staging_alloc(struct csperf_node *node, struct csperf_dma *staging, size_t size)
+static bool staging_alloc(struct csperf_sink *sink, struct csperf_sink_window *window, size_t size)
 {
-	if (node->desc.kind == CSPERF_ETR)
-		return csperf_dma_alloc(staging, node->hw->dev, &node->desc, size);
+	struct csperf_window *staging = &window->staging;
+	struct device *dev = sink->node->hw->dev;
+	gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
 
-	/* The first page is the scratch page. */
-	staging->base = __vmalloc(PAGE_SIZE + size, GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
 	staging->size = size;
+	if (sink->node->desc.kind != CSPERF_ETR) {
+		staging->scratch = __vmalloc(PAGE_SIZE + size, gfp | __GFP_ZERO);
+		staging->data = staging->scratch + PAGE_SIZE;
+		return staging->scratch;
+	}
 
-	return staging->base ? 0 : -ENOMEM;
+	window->page = dma_alloc_pages(dev, size, &staging->addr, DMA_FROM_DEVICE,
+				       gfp | __GFP_RETRY_MAYFAIL);
+	/* Where memory is in pieces, make do with less than the default. */
+	if (!window->page)
+		return size <= sink->node->desc.size && size >= SZ_256K &&
+		       staging_alloc(sink, window, PAGE_ALIGN(size / 2));
+	staging->data = page_address(window->page);
+	sink->need_sync = dma_need_sync(dev, staging->addr);
+	dma_sync_single_for_device(dev, staging->addr, size, DMA_FROM_DEVICE);
+
+	return true;
 }
 
 void csperf_sink_close(struct csperf_sink *sink)
@@ -48,10 +58,12 @@ void csperf_sink_close(struct csperf_sink *sink)
 	for (unsigned int i = 0; i < ARRAY_SIZE(sink->windows); i++) {
 		struct csperf_sink_window *window = &sink->windows[i];
 
-		if (!window->staging.dev)
-			vfree(window->staging.base);
-		csperf_dma_release(&window->staging,
-				   sink->stuck && window != sink->next && !window->direct);
+		vfree(window->staging.scratch);
+		if (window->page && !sink->stuck)
+			dma_free_pages(sink->node->hw->dev, window->staging.size, window->page,
+				       window->staging.addr, DMA_FROM_DEVICE);
+		window->staging = (struct csperf_window) {};
+		window->page = NULL;
 	}
 }
 
@@ -59,55 +71,24 @@ void csperf_sink_close(struct csperf_sink *sink)
 int csperf_sink_open(struct csperf_sink *sink, struct csperf_why *why)
 {
 	size_t size = READ_ONCE(sink->staging_size);
-	struct csperf_node *node = sink->node;
 
-	/* It has just been opened, so it has come to rest. */
+	/* The device has just been opened, so it has come to rest. */
 	WRITE_ONCE(sink->stuck, false);
-	if (staging_alloc(node, &sink->windows[0].staging, size) ||
-	    (node->desc.kind != CSPERF_TRBE &&
-	     staging_alloc(node, &sink->windows[1].staging, size))) {
-		csperf_sink_close(sink);
-		return csperf_explain(why, -ENOMEM,
-				      "no memory for the %zu KiB buffer of %s; free some, or lower its buffer_size",
-				      size / SZ_1K, csperf_node_name(node));
-	}
+	sink->window = sink->windows;
+	sink->recent_fill = SZ_1M;
+	if (staging_alloc(sink, &sink->windows[0], size) &&
+	    (csperf_sink_is_raw(sink) || staging_alloc(sink, &sink->windows[1], size)))
+		return 0;
 
-	sink->next = sink->windows;
-	sink->shared_until = get_jiffies_64();
-	csperf_pace_init(&sink->pace, ktime_get_mono_fast_ns(), sink->stats.bytes);
-
-	return 0;
-}
-
-/*
- * Lets a sink write straight into an AUX buffer; @dma->dev stays NULL if it
- * cannot. A snapshot is always copied, as it must have no space between windows.
- * The graph must be locked.
- */
-void csperf_sink_map(struct csperf_sink *sink, struct csperf_dma *dma, struct csperf_aux *aux)
-{
-	struct csperf_node *node = sink->node;
-
-	if (node->desc.kind == CSPERF_ETR && !aux->overwrite)
-		csperf_dma_map(dma, node->hw->dev, &node->desc, aux);
-	if (dma->dev)
-		list_add(&dma->link, &sink->maps);
-}
-
-/* The graph must be locked, and no CPU may be using the buffer on this sink. */
-void csperf_sink_unmap(struct csperf_dma *dma)
-{
-	if (!dma->dev)
-		return;
-	list_del(&dma->link);
-	csperf_dma_release(dma, false);
+	csperf_sink_close(sink);
+	return csperf_explain(why, -ENOMEM,
+			      "no memory for the %zu KiB buffer of %s; free some, or lower its buffer_size",
+			      size / SZ_1K, csperf_node_name(sink->node));
 }
 
 /* A mapping must not outlive its device's driver, though the buffer may. */
 void csperf_sink_unmap_all(struct csperf_sink *sink)
 {
-	struct csperf_dma *dma, *next;
-
-	list_for_each_entry_safe(dma, next, &sink->maps, link)
-		csperf_sink_unmap(dma);
+	while (!list_empty(&sink->maps))
+		csperf_dma_unmap(list_first_entry(&sink->maps, struct csperf_dma, link));
 }

@@ -61,7 +61,7 @@ mistake "trace is not invalidated" caches sink/dma.c \
 	's/dma_sync_single_for_cpu/dma_sync_single_for_device/' \
 	'not ok .* an ETR that is not coherent'
 mistake "a window is not cleaned" caches sink/dma.c \
-	's/while (size && dma->need_sync)/while (size \&\& dma->need_sync \&\& for_cpu)/' \
+	's/size && dma->need_sync;/size \&\& dma->need_sync \&\& for_cpu;/' \
 	'rule cache: tmc_etr0: '
 mistake "links are set up only once" cluster_power core/path.c \
 	's/ops->lost && ops->lost(node->hw)/false/' \

@@ -64,8 +64,7 @@ check_readers()
 	tap_is "$1: the selftests count as many" "$("$census" <"$2")" "$(cut -d ' ' -f 1,2 expected)"
 	ASAN_OPTIONS=detect_leaks=0 ./resplit <"$2" >split.bin
 	tap_check "$1: each source has them after the splitter" cmp expected <(sources split.bin)
-	tap_is "$1: and frames of its own" \
-		"$(od -An -v -w16 -tx1 split.bin | cut -c 2,3 | sort -u | wc -l)" 7
+	tap_diag "$1: $(wc -c <"$2") bytes become $(wc -c <split.bin)"
 }
 
 set_up frames

@@ -1,42 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Passes formatter frames through the kernel's splitter, from standard input
- * to standard output, where each source has frames of its own.
+ * Passes formatter frames through the kernel's splitter, with an owner for each
+ * source. Writes their frames to standard output, one owner after the other.
  */
 #include <stdio.h>
 
 #include "sink/frames.h"
 
 #define ID_LIMIT	0x70
-#define BATCH		7
-
-static u8 latest[CSPERF_FRAME_SIZE];
-static bool have_latest;
-
-/* A frame is complete once the next is asked for. */
-void *csperf_aux_push(struct csperf_aux *aux)
-{
-	if (have_latest)
-		fwrite(latest, sizeof(latest), 1, stdout);
-	have_latest = true;
-	return latest;
-}
+#define MOST		(1 << 20)
 
 int main(void)
 {
-	struct csperf_framer framers[ID_LIMIT] = {};
-	struct csperf_splitter splitter = {};
-	u8 frames[BATCH][CSPERF_FRAME_SIZE];
-	size_t count;
+	static u8 frames[MOST], split[ID_LIMIT][MOST], output_of[CSPERF_FRAME_IDS];
+	static struct csperf_output outputs[ID_LIMIT];
+	size_t size = fread(frames, CSPERF_FRAME_SIZE, MOST / CSPERF_FRAME_SIZE, stdin);
 
 	for (u8 id = 1; id < ID_LIMIT; id++) {
-		csperf_framer_init(&framers[id], NULL, id);
-		splitter.to[id] = &framers[id];
+		outputs[id] = (struct csperf_output) { .base = split[id], .size = MOST };
+		output_of[id] = id;
 	}
-	while ((count = fread(frames, CSPERF_FRAME_SIZE, BATCH, stdin)))
-		csperf_split(&splitter, frames, count * CSPERF_FRAME_SIZE);
-	for (u8 id = 1; id < ID_LIMIT; id++)
-		csperf_framer_finish(&framers[id]);
-	csperf_aux_push(NULL);
-	return ferror(stdin) || fflush(stdout);
+	csperf_split(frames, size * CSPERF_FRAME_SIZE, output_of, outputs);
+	for (u8 id = 1; id < ID_LIMIT; id++) {
+		static const u8 seal[CSPERF_FRAME_SIZE] = { CSPERF_ID_BYTE(0) };
+
+		fwrite(split[id], 1, outputs[id].at, stdout);
+		fwrite(seal, sizeof(seal), !!outputs[id].at, stdout);
+	}
+	return !feof(stdin) || fflush(stdout);
 }

@@ -31,9 +31,4 @@ static inline void put_unaligned_le64(u64 value, void *to)
 	memcpy(to, &value, sizeof(value));
 }
 
-/* In place of sink/aux.h. */
-#define _CSPERF_SINK_AUX_H
-struct csperf_aux;
-void *csperf_aux_push(struct csperf_aux *aux);
-
 #endif /* _CSPERF_HOST_SHIM_H */

@@ -37,9 +37,25 @@ case_container()
 	without_pids unshare --pid --fork --mount-proc
 }
 
+# perf keeps the event running from one thread to the next, and the trace names neither.
+case_threads()
+{
+	local mode
+
+	for mode in --inherit -Se; do
+		tap_check "threads, $mode: perf records" taskset -c "$first" unshare --pid --fork --mount-proc \
+			"$PERF" record -o "threads$mode" --no-buildid --no-bpf-event -e cs_etm//u $mode -- \
+			"$workload" mark + repeat=100 loop=10 yield + repeat=100 loop_b=20 yield
+		decoded "threads, $mode: one has all of its turns" '=~' '^[1-9]:1000$' \
+			cstrace_turns_by_thread "threads$mode" spin
+		decoded "threads, $mode: and so has the other" '=~' '^[1-9]:2000$' \
+			cstrace_turns_by_thread "threads$mode" spin_b
+	done
+}
+
 case_absent()
 {
 	without_pids env
 }
 
-run_cases container "$@"
+run_cases 'container threads' "$@"

@@ -5,6 +5,7 @@
 # only when named.
 #
 # test:
+# test: fits,outruns --board {duo,v9:4}+fast
 # soak: full_calls,full_loop,full_three
 # soak: --kernel {lts,latest,rt,16k} --perf latest
 # soak: loop,three,stopped_reader @{server,v9}
@@ -121,10 +122,36 @@ case_full_three()
 	three_cpus 30000000
 }
 
+# For sources as fast as a server's. Each run begins after a sleep, and takes most of a buffer.
+case_fits()
+{
+	local mode
+
+	choose_count 7000000
+	for mode in --inherit --per-thread; do
+		reader=${cpus[-1]} record "fits$mode" -e cs_etm//u $mode -- "$workload" "on=$first" sleep=20 \
+			"loop=$n"
+		decoded "fits, $mode: all turns decode" = $((3 * n + 2)) profiled "fits$mode" instructions spin
+		whole "fits, $mode" "fits$mode"
+	done
+	reader=${cpus[-1]} record both -e cs_etm//u -- "$workload" "on=$first" sleep=20 wake=1 "loop=$n" + \
+		"on=$other" wait "loop_b=$n"
+	decoded "fits, two CPUs: all turns decode" = "$((3 * n + 2)) $((3 * n + 2))" \
+		profiled both instructions spin spin_b
+	whole "fits, two CPUs" both
+}
+
+# perf shares the CPU, at a lower priority.
+case_outruns()
+{
+	record outruns -e cs_etm//u -m,1M -- chrt -f 1 "$workload" loop=10000000
+	decoded "outruns: a longer run marks its gap" '=~' 'buffer full.*status 1$' verdict outruns
+}
+
 case_off()
 {
 	set_parameter drain off
-	long_run "loop=2000000 sleep=100 loop_c=1000" -m,128K
+	long_run "loop=4000000 sleep=100 loop_c=1000" -m,128K
 	tap_is "drain=off: no timer drains" "$(timed_drains)" 0
 	tap_cmp "drain=off: the overrun is counted" "$losses" -ge 1
 	decoded "drain=off: and flagged" '=~' 'sink overrun.*status 1$' verdict off

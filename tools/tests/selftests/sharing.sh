@@ -55,6 +55,24 @@ case_ping_pong()
 	attach "repeat=500 loop=40 wake=1 wait" "repeat=500 wait loop_b=40 wake=0"
 }
 
+# One recording's CPUs write one stream into one buffer at a time.
+case_one_stream()
+{
+	local copied
+
+	have "$sibling" "two CPUs on one sink" || return
+	choose_count 300000
+	copied=$(counter "$sink" copied_bytes)
+	reader=${cpus[-1]} record one_stream -e cs_etm//u -C "$first,$sibling" -- "$workload" "on=$first" \
+		"loop=$n" + "on=$sibling" "loop_b=$n"
+	# The other CPU traces on for a moment after perf has disabled the first.
+	tap_cmp "one_stream: next to nothing is copied" $(($(counter "$sink" copied_bytes) - copied)) -lt 4096
+	decoded "one_stream: perf sorts it" = "$first:$n" turns_by one_stream cpu spin
+	decoded "one_stream: by CPU" = "$sibling:$n" turns_by one_stream cpu spin_b
+	decoded "one_stream: so does cstrace" = "$((3 * n + 2)) $((3 * n + 2))" \
+		profiled one_stream instructions spin spin_b
+}
+
 # two_recordings 'STEP...' 'STEP...' OPTION...: start "one" and "two" on two
 # CPUs of one sink, and hold both at their gates. The options are for "one".
 two_recordings()
@@ -108,4 +126,4 @@ case_one_fills()
 	whole "one buffer fills: the other" two
 }
 
-run_cases 'threads ping_pong recordings one_fills' "$@"
+run_cases 'one_stream threads ping_pong recordings one_fills' "$@"

@@ -4,7 +4,8 @@
 # the buffer has wrapped.
 #
 # test: --board juno-r1
-# test: wrapped @server
+# test: two_cpus,large,attached
+# test: wrapped,large,attached @server
 # soak: --kernel {lts,latest,rt,16k} --perf latest
 # soak: @{server,v9,sysreg,ampere}
 
@@ -13,8 +14,8 @@
 
 size=$((128 * 1024))
 
-# The packets in three quarters of the buffer: a frame of 16 bytes carries 15.
-most=$((size * 3 * 15 / (4 * 16)))
+# The packets in nine tenths of the buffer: eight frames carry 119 bytes.
+most=$((size * 9 * 119 / (10 * 128)))
 # A turn of the loop is two atoms, and a byte holds four or five of these.
 wraps=$((10 * size * 5 / 2))
 
@@ -24,7 +25,7 @@ at_exit()
 	choose_count 2000
 	record "$case" -e cs_etm//u --per-thread -Se -m,128K -- "$workload" \
 		"loop_b=$n" "$@" "loop_c=$n"
-	decoded "$case: three quarters of 128 KiB are trace" -ge "$most" trace_bytes "$case"
+	decoded "$case: nine tenths of 128 KiB are trace" -ge "$most" trace_bytes "$case"
 	decoded "$case: perf decodes as much" -ge $((2 * most)) turns "$case" spin
 	decoded "$case: the oldest branches are gone, the last are there" = "0 $n" \
 		turns "$case" spin_b spin_c
@@ -73,7 +74,7 @@ by_signal()
 	(($1 == 1)) || snap b
 	finish_recording "$case" "$recorder"
 	decoded "$case: nearly full" -ge $(($1 * most)) trace_bytes "$case"
-	decoded "$case: the head only grows" = rising head_order "$case"
+	decoded "$case: perf decodes as much" -ge $(($1 * 2 * most)) turns "$case" spin
 }
 
 case_signal()
@@ -83,7 +84,6 @@ case_signal()
 	decoded "signal: it ends with the newest trace" = "$n 0" turns signal spin_b spin_c
 }
 
-# How much perf copies for the second depends on where the first one ended.
 case_asleep_twice()
 {
 	choose_count 2000
@@ -93,4 +93,71 @@ case_asleep_twice()
 		turns asleep_twice spin_b spin_c
 }
 
-run_cases 'wrapped switching short signal asleep_twice' "$@"
+# Such a buffer is not copied into, but for its end.
+case_large()
+{
+	local copied bytes
+
+	choose_count 2000
+	copied=$(counter "$sink" copied_bytes) bytes=$(counter "$sink" bytes)
+	record large -e cs_etm//u -C "$first" -Se -m,2M -- "$workload" "loop=$((7000000 + RANDOM * 99))" \
+		"loop_c=$n"
+	[[ $sink == tmc_et[bf]* ]] ||
+		tap_cmp "large: the sink writes most of it in place" \
+			$((4 * ($(counter "$sink" copied_bytes) - copied))) -lt \
+			$(($(counter "$sink" bytes) - bytes))
+	decoded "large: nine tenths of 2 MiB are trace" -ge $((16 * most)) trace_bytes large
+	decoded "large: it ends with the newest trace" = $((3 * n + 2)) profiled large instructions spin_c
+}
+
+case_two_cpus()
+{
+	have "$sibling" "two CPUs on one sink" || return
+	choose_count 2000
+	record two_cpus -e cs_etm//u -Se -m,128K -- "$workload" "loop=$wraps" wake=1 wait "loop_c=$n" + \
+		"on=$sibling" "loop=$wraps" wait "loop_b=$n" wake=0
+	decoded "two_cpus: nine tenths of a buffer are trace" -ge "$most" trace_bytes two_cpus
+	decoded "two_cpus: each CPU's newest trace is there" = "$n $n" turns two_cpus spin_b spin_c
+}
+
+# perf attaches to a process whose second thread works, and sleeps for each snapshot.
+case_attached()
+{
+	local pid
+
+	choose_count 2000
+	make_gates a
+	"$workload" wait + "on=$first" repeat=5 tid=a.at read=a.go "loop=$((wraps / 7))" "loop_b=$n" &
+	pid=$!
+	await a
+	start_controlled attached -e cs_etm//u -S -m,128K -p $pid
+	tell attached ping
+	for _ in 1 2 3 4; do
+		release a
+		await a
+		tell attached snapshot
+		tell attached ping
+	done
+	tell attached stop
+	finish_recording attached "$recorder"
+	{ kill $pid && wait $pid; } 2>/dev/null
+	decoded "attached: each snapshot is nearly full" -ge $((4 * most)) trace_bytes attached
+	decoded "attached: each ends with the newest trace" = $((4 * n)) turns attached spin_b
+	decoded "attached: also for cstrace" = $((4 * (3 * n + 2))) profiled attached instructions spin_b
+}
+
+# The second snapshot repeats the first, as the buffer has not wrapped since.
+case_overlap()
+{
+	choose_count 2000
+	make_gates a b
+	start_controlled overlap -e cs_etm//u --per-thread -S -m,128K -- "$workload" "loop_b=$n" \
+		tid=a.at read=a.go "loop_c=$n" tid=b.at read=b.go
+	snap a
+	snap b
+	finish_recording overlap "$recorder"
+	decoded "overlap: cstrace counts each turn once" = "$((3 * n + 2)) $((3 * n + 2))" \
+		profiled overlap instructions spin_b spin_c
+}
+
+run_cases 'overlap wrapped switching short signal asleep_twice' "$@"

@@ -1,47 +1,73 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# A context switch leaves a per-CPU recording's trace in the sink. None of it is
-# lost or late for that.
+# A context switch loses no trace and makes none late. Among busy CPUs of one
+# recording it needs no drain.
 #
 # test:
-# test: last_look --kernel latest --perf latest
-# test: lazy @server
+# test: last_look,crowd --kernel latest --perf latest
+# test: alone,attached @server
 # soak: --kernel {lts,latest,rt,16k} --perf latest
-# soak: @{server,v9,sysreg}
+# soak: alone,attached,hops,rivals,snapshot,last_look @{server,v9}
+# soak: @sysreg
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
 
 rounds=500
 
-# ping_pong OPTION...: the first thread is traced, and sleeps in each round.
-ping_pong()
+# The first thread is traced, and sleeps in each round.
+case_alone()
 {
-	drains=$(counter "$sink" drains)
 	# Under SCHED_FIFO neither thread preempts the other.
 	chrt -f -p 1 $$
-	record "$case" --no-inherit "$@" -- "$workload" \
+	record alone --no-inherit -e cs_etm//u -- "$workload" \
 		repeat=$rounds loop=40 wake=1 wait + repeat=$rounds wait loop_b=40 wake=0
 	chrt -o -p 0 $$
+	decoded "alone: the traced thread's turns, and no other's" = "$((40 * rounds)) 0" \
+		turns alone spin spin_b
+	whole alone alone
+	decoded "alone: perf writes ITRACE_START" -ge $rounds records_of alone ITRACE_START
+}
+
+# attach STEP...: two threads on the first CPU wake each other, and perf attaches to them.
+attach()
+{
+	local pid
+
+	make_gates a b
+	"$workload" "on=$first" tid=a.at read=a.go repeat=$rounds loop=40 wake=1 wait + \
+		"on=$first" tid=b.at repeat=$rounds wait loop_b=50 wake=0 "$@" &
+	pid=$!
+	await a
+	await b
+	reader=${cpus[-1]} start_controlled "$case" -e cs_etm//u -p $pid
+	tell "$case" ping
+	drains=$(counter "$sink" drains)
+	release a
+	while [[ -d /proc/$pid/task/$tid ]]; do
+		sleep 0.01
+	done
 	drains=$(($(counter "$sink" drains) - drains))
-	decoded "$case: the traced thread's turns, and no other's" = "$((40 * rounds)) 0" \
+	(($# == 0)) || kill $pid
+	wait $pid
+	finish_recording "$case" "$recorder"
+	decoded "$case: perf has both threads' turns" = "$((40 * rounds)) $((50 * rounds))" \
 		turns "$case" spin spin_b
 	whole "$case" "$case"
 }
 
-case_lazy()
+case_attached()
 {
-	ping_pong -e cs_etm//u
-	tap_cmp "lazy: not every switch drains the sink" "$drains" -lt $rounds
+	attach
 }
 
-case_no_context_ids()
+case_crowd()
 {
-	ping_pong -e cs_etm/contextid=0/u
-	tap_cmp "no_context_ids: every switch drains the sink" "$drains" -ge $rounds
+	have "$sibling" "two CPUs on one sink" || return
+	attach + "on=$sibling" dawdle
+	tap_cmp "crowd: few of $((2 * rounds)) switches drain the sink" "$drains" -lt $((rounds / 2))
 }
 
-# Each start finds the sink held by the CPU that the thread has just left.
 case_hops()
 {
 	local copied
@@ -99,4 +125,4 @@ case_snapshot()
 	decoded "snapshot: it has all before it, and nothing after" = "$n 0" turns snapshot spin spin_b
 }
 
-run_cases 'lazy no_context_ids hops rivals snapshot last_look' "$@"
+run_cases 'alone attached crowd hops rivals snapshot last_look' "$@"

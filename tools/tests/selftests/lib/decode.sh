@@ -117,6 +117,12 @@ packets()
 	dump "$1" | grep -acE "Idx:.*($2)"
 }
 
+# records_of FILE TYPE: how many records it has of that type.
+records_of()
+{
+	dump "$1" | grep -ac "PERF_RECORD_$2\b"
+}
+
 # packet_values FILE REGEX: the different matches among the packets.
 packet_values()
 {
@@ -202,11 +208,6 @@ order()
 timestamp_order()
 {
 	dump "$1" | grep -aoP 'I_TIMESTAMP.*Updated val = \K0x[0-9a-f]+' | order
-}
-
-head_order()
-{
-	dump "$1" | grep -aoP 'PERF_RECORD_AUX offset: \K\S+' | order
 }
 
 # entries FILE FUNCTION: how often perf sees its first instruction run.

@@ -20,7 +20,7 @@ static enum mode random_mode(void)
 	if (one_in(40))
 		return PICK(MODE_KERNEL, MODE_INHERIT, MODE_FAMILY);
 	return PICK(MODE_THREAD, MODE_THREAD, MODE_SNAPSHOT, MODE_SCATTERED, MODE_CONTEXT,
-		    MODE_TASK, MODE_LAZY, MODE_LAZY);
+		    MODE_TASK, MODE_SHARING, MODE_SHARING);
 }
 
 static void record_once(void)

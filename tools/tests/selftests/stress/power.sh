@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # CPU hotplug, idle and system sleep.
 #
-# test: late,replug,hotplug,idle,suspend @late
-# test: replug @armv9
+# test: late,replug,newcomer,hotplug,idle,suspend @late
+# test: replug,newcomer @armv9
 # soak: late,replug,hotplug,idle,suspend @late @full
 # soak: late,replug,hotplug,idle,suspend @late_server
 
@@ -33,9 +33,30 @@ case_replug()
 	local cpu=${cpus[-1]} mode
 	local online=$cpu_dir/cpu$cpu/online
 
-	for mode in thread snapshot task lazy; do
+	for mode in thread snapshot task sharing; do
 		records "mode $mode goes on when its CPU is back" 'exact exact( \+context)?' \
 			$mode "$cpu" "run=echo 0 >$online && echo 1 >$online" "$cpu"
+	done
+}
+
+# perf opens no event for a CPU that is offline, though it was asked for all.
+case_newcomer()
+{
+	local cpu=${cpus[-1]} mode
+	local online=$cpu_dir/cpu$cpu/online
+
+	for mode in --inherit --all-cpus; do
+		make_gates "gate$mode"
+		echo 0 >"$online"
+		start_recording "new$mode" -e cs_etm//u $mode -- "$workload" loop=1000 \
+			"tid=gate$mode.at" "read=gate$mode.go" "on=$cpu" loop_b=1000
+		await "gate$mode"
+		mark_log
+		echo 1 >"$online"
+		release "gate$mode"
+		finish_recording "new$mode" "$recorder"
+		decoded "$mode: a CPU that comes online is a gap" '=~' 'no path.*status 1$' verdict "new$mode"
+		logged "$mode: a line names it" "CPU $cpu is not traced"
 	done
 }
 
@@ -97,7 +118,7 @@ case_suspend()
 	have "$(ls /sys/class/rtc/rtc0/wakealarm 2>/dev/null)" "an alarm clock" || return 0
 	export -f suspend_once
 	tap_check "the system suspends with no recording" suspend_once
-	for mode in $(figure thread 'thread snapshot task lazy'); do
+	for mode in $(figure thread 'thread snapshot task sharing'); do
 		records "mode $mode goes on after a system suspend" \
 			'exact exact( gap:removed)?( \+context)?' \
 			"$mode" "$cpu" run=suspend_once "$cpu"
@@ -107,4 +128,4 @@ case_suspend()
 	all_well suspend
 }
 
-run_cases 'replug hotplug idle suspend' "$@"
+run_cases 'replug newcomer hotplug idle suspend' "$@"

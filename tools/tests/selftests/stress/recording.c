@@ -29,7 +29,7 @@ static const char * const gap_names[NR_GAPS] = {
 };
 
 static const char * const mode_names[NR_MODES] = {
-	"thread", "snapshot", "scattered", "kernel", "context", "task", "inherit", "lazy",
+	"thread", "snapshot", "scattered", "kernel", "context", "task", "inherit", "sharing",
 	"family", "cpu"
 };
 
@@ -40,7 +40,7 @@ static bool inherits(enum mode mode)
 
 static bool has_context_ids(enum mode mode)
 {
-	return mode == MODE_CONTEXT || mode == MODE_LAZY || mode == MODE_FAMILY;
+	return mode == MODE_CONTEXT || mode == MODE_SHARING || mode == MODE_FAMILY;
 }
 
 enum mode mode_named(const char *name)
@@ -151,25 +151,67 @@ static void take_gap(struct recording *recording, unsigned int cause)
 	story_add_gap(&recording->found.story);
 }
 
-/* Decodes what has not been overwritten between @seen and @end. Returns where that ends. */
-static size_t take_snapshot(struct recording *recording, size_t seen, size_t end)
-{
-	size_t size = recording->event.aux_size, head = aux_head(&recording->event);
-	uint8_t *twice;
+/* What the records say of a snapshot; see <linux/csperf.h>. */
+struct snapshot {
+	struct cs_record older, newer, pending;
+	uint64_t gaps[64];
+	unsigned int nr_gaps;
+};
 
-	if (head > seen + size) {
-		take_gap(recording, GAP_WRAPPED);
-		seen = head - size;
+static uint64_t count_of(const struct cs_record *record)
+{
+	return (record->aux_flags >> CSPERF_AUX_COUNT_SHIFT) * CS_FRAME_SIZE;
+}
+
+static void note_snapshot(struct recording *recording, struct snapshot *snapshot,
+			  const struct cs_record *record)
+{
+	if (!(record->aux_flags & CSPERF_AUX_COUNTED))
+		errx(1, "a snapshot's record has the flags %#lx", record->aux_flags);
+	if (!record->aux_size && snapshot->nr_gaps < sizeof(snapshot->gaps) / sizeof(uint64_t)) {
+		snapshot->gaps[snapshot->nr_gaps++] = count_of(record);
+	} else if (record->aux_size && !(record->aux_flags & CSPERF_AUX_LAST)) {
+		if ((record->aux_offset - record->aux_size) % recording->event.aux_size) {
+			snapshot->pending = *record;
+			return;
+		}
+		snapshot->older = snapshot->pending;
+		snapshot->newer = *record;
+		snapshot->pending = (struct cs_record) {};
 	}
-	if (end <= seen)
-		return seen;
-	twice = malloc(2 * size);
-	if (!twice)
+}
+
+/* Decodes the buffer as its last stop describes it, from gap to gap. */
+static void take_snapshot(struct recording *recording, const struct snapshot *snapshot)
+{
+	size_t older = snapshot->older.aux_size, newer = snapshot->newer.aux_size;
+	uint64_t end = count_of(&snapshot->newer), start = end - newer - older, at = start;
+	const struct cs_event *event = &recording->event;
+	uint8_t *trace = malloc(event->aux_size);
+
+	if (!trace)
 		err(1, "a copy of the snapshot");
-	memcpy(mempcpy(twice, recording->event.aux, size), recording->event.aux, size);
-	decode(twice + seen % size, end - seen, &recording->found);
-	free(twice);
-	return end;
+	if (aux_head(event) % event->aux_size || older + newer > event->aux_size)
+		errx(1, "a snapshot of %#zx bytes has its head at %#lx", older + newer,
+		     aux_head(event));
+	memcpy(mempcpy(trace, event->aux + newer, older), event->aux, newer);
+
+	if (start)
+		take_gap(recording, GAP_WRAPPED);
+	else
+		recording->stray |= !is_blank(recording, newer, event->aux_size - CS_FRAME_SIZE);
+	for (unsigned int i = 0; i <= snapshot->nr_gaps; i++) {
+		uint64_t to = i < snapshot->nr_gaps ? snapshot->gaps[i] : end;
+
+		to = to < end ? to : end;
+		if (to > at) {
+			decode(trace + at - start, to - at, &recording->found);
+			at = to;
+		}
+		if (i < snapshot->nr_gaps)
+			story_add_gap(&recording->found.story);
+	}
+	free(trace);
 }
 
 static bool is_stranger(const struct recording *recording, pid_t tid)
@@ -180,33 +222,40 @@ static bool is_stranger(const struct recording *recording, pid_t tid)
 
 static void take_records(struct recording *recording, bool announced[CS_NR_IDS])
 {
-	bool snapshot = recording->mode == MODE_SNAPSHOT;
+	bool is_snapshot = recording->mode == MODE_SNAPSHOT;
+	struct snapshot snapshot = {};
 	struct cs_record record;
 	size_t seen = 0;
 
 	while (cs_event_next(&recording->event, &record)) {
 		bool gap = record.aux_flags & (PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_TRUNCATED);
+		int cause = (int)(record.aux_flags & CSPERF_AUX_GAP_MASK) >> CSPERF_AUX_GAP_SHIFT;
 
 		if (record.type == PERF_RECORD_AUX_OUTPUT_HW_ID)
 			announced[record.trace_id % CS_NR_IDS] = true;
 		if (record.aux_flags & PERF_AUX_FLAG_PMU_FORMAT_TYPE_MASK &
 		    ~PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW)
 			errx(1, "the flags %#lx name no format of trace", record.aux_flags);
-		recording->stranger |= is_stranger(recording, record.tid);
+		/* A kernel thread tells of a CPU that has come online. */
+		if (cause != CSPERF_GAP_NO_PATH)
+			recording->stranger |= is_stranger(recording, record.tid);
 		recording->found.raw |= record.aux_flags & PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW;
 		if (record.type == PERF_RECORD_LOST)
 			take_gap(recording, GAP_RECORDS_LOST);
-		if (snapshot && gap)
-			seen = take_snapshot(recording, seen, record.aux_offset + record.aux_size);
-		else if (!snapshot && record.aux_size)
-			seen = take_trace(recording, seen, record.aux_offset, record.aux_size);
 		if (gap)
-			take_gap(recording,
-				 (record.aux_flags & CSPERF_AUX_GAP_MASK) >> CSPERF_AUX_GAP_SHIFT);
+			recording->gaps |= 1 << cause;
+
+		if (is_snapshot && record.type == PERF_RECORD_AUX)
+			note_snapshot(recording, &snapshot, &record);
+		else if (record.aux_size)
+			seen = take_trace(recording, seen, record.aux_offset, record.aux_size);
+		else if (gap)
+			take_gap(recording, cause);
 	}
-	if (snapshot)
-		seen = take_snapshot(recording, seen, aux_head(&recording->event));
-	recording->stray |= !is_blank(recording, seen, recording->event.aux_size);
+	if (is_snapshot)
+		take_snapshot(recording, &snapshot);
+	else
+		recording->stray |= !is_blank(recording, seen, recording->event.aux_size);
 }
 
 void recording_finish(struct recording *recording)

@@ -15,7 +15,7 @@ enum mode {
 	MODE_CONTEXT,	/* the same, with context IDs */
 	MODE_TASK,	/* this thread, on one CPU */
 	MODE_INHERIT,	/* the same, and the loops run in children */
-	MODE_LAZY,	/* MODE_TASK with context IDs, so that switches leave trace in the sink */
+	MODE_SHARING,	/* MODE_TASK with context IDs, so that its CPUs could share trace */
 	MODE_FAMILY,	/* MODE_INHERIT with context IDs, as perf records by default */
 	MODE_CPU,	/* all of one CPU's user space */
 	NR_MODES

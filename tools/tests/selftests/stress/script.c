@@ -48,7 +48,10 @@ static void act(const char *step, const char *value)
 
 void command_record(char **args)
 {
-	struct recording recording = { .aux_pages = 128, .cpu = (int)number(args[1]) };
+	/* Large enough for a sink to write straight into it. */
+	struct recording recording = {
+		.aux_pages = (1 << 20) / getpagesize(), .cpu = (int)number(args[1])
+	};
 	unsigned int loops = 0;
 	int ret;
 

@@ -58,9 +58,11 @@ case_caches()
 
 	have "${CACHED-}" "an ETR that is not coherent" || return 0
 	copied=$(counter "${default_sink[CACHED]}" copied_bytes)
-	twice "an ETR that is not coherent" "$CACHED" thread scattered
+	twice "an ETR that is not coherent" "$CACHED" thread scattered snapshot
 	tap_is "it writes to the AUX pages" "$(counter "${default_sink[CACHED]}" copied_bytes)" "$copied"
-	twice "the same through its own memory" "$CACHED" snapshot
+	choose_count 2000
+	reader=$CACHED record small -e cs_etm//u --per-thread -m,128K -- "$workload" "loop=$n" sleep=5 "loop=$n"
+	decoded "an ETR that is not coherent, through its own memory" = $((2 * n)) turns small spin
 }
 
 # Linux counts an attempt as rejected if the call returns, as it does in QEMU.

@@ -83,7 +83,7 @@ traced_neighbours()
 	local wrapper=$nobody mode
 
 	set_until_done $paranoid 2
-	for mode in thread snapshot scattered task inherit lazy family; do
+	for mode in thread snapshot scattered task inherit sharing family; do
 		records "mode $mode: a user's whole buffer holds that user's trace alone" \
 			'exact exact exact( \+context)?' \
 			$mode "$first" sleep=30 "$first" sleep=30 "$first"
@@ -100,12 +100,12 @@ case_privacy()
 		snapshot "$first"
 }
 
-# Trace that lingers in a sink is published while some other task runs.
+# No trace is published while some other task runs.
 case_stranger()
 {
 	"$workload" "on=$first" dawdle &
 	records "no record names a task that is not traced" 'exact exact exact \+context' \
-		lazy "$first" sleep=30 "$first" sleep=30 "$first"
+		sharing "$first" sleep=30 "$first" sleep=30 "$first"
 	{ kill $! && wait $!; } 2>/dev/null
 }
 
