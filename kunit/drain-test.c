@@ -223,7 +223,8 @@ static struct world *fill_up(struct kunit *test, enum csperf_kind kind)
 		tick(world, 0);
 	} while (world->device->written < FAKE_SINK_SIZE / 3 && world->programs[0].steps < SIZE);
 	KUNIT_ASSERT_EQ(test, world->programs[0].gaps, 0);
-	KUNIT_ASSERT_LT(test, csperf_aux_room(&world->programs[0].buffer->aux), FAKE_SINK_SIZE * 2 / 5);
+	KUNIT_ASSERT_LT(test, csperf_aux_room(&world->programs[0].buffer->aux),
+			FAKE_SINK_SIZE * 2 / 5);
 
 	return world;
 }

@@ -211,13 +211,10 @@ bool csperf_buffer_prepare(struct perf_event *event, struct csperf_request *requ
 
 	/* Either csperf_buffer_free() waits for this CPU, or we see that it has begun. */
 	smp_store_mb(buffer->cpu, cpu);
-	if (READ_ONCE(buffer->dying))
+	if (!csperf_aux_has_one_writer(event) && !xchg(&buffer->told, true))
+		csperf_log("an inherited event with no CPU is not traced; open one for each CPU");
+	if (READ_ONCE(buffer->dying) || !csperf_aux_has_one_writer(event))
 		return false;
-	if (!csperf_aux_has_one_writer(event)) {
-		if (!xchg(&buffer->told, true))
-			csperf_log("an inherited event with no CPU is not traced; open one for each CPU");
-		return false;
-	}
 
 	on = csperf_session_cpu(buffer->session, cpu);
 	request->gap = csperf_session_ready(buffer->session, cpu);

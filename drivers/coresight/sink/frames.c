@@ -19,19 +19,25 @@
 /* Bit 0 of the four even bytes in half a frame. */
 #define EVEN		0x0001000100010001ULL
 
-/* Moves bit 0 of each even byte k to bit 56 + k / 2. The bits below those are rubbish. */
-static __always_inline u64 gather(u64 low, u64 high)
+/* Moves each half's EVEN bits to the top byte, in order. The bits below that are rubbish. */
+static __always_inline u64 gather(u64 low_bits, u64 high_bits)
 {
-	return ((low & EVEN) | (high & EVEN) << 4) * 0x0100020004000800ULL;
+	u64 factor = 0x0100020004000800ULL;
+
+	/* Or the compiler makes three instructions of the multiplication. */
+	OPTIMIZER_HIDE_VAR(factor);
+
+	return (low_bits | high_bits << 4) * factor;
 }
 
 /* Makes a frame of 15 bytes. @id_bit turns the first into a trace ID. */
 static __always_inline void frame_put(u8 *frame, u64 low, u64 high, u64 id_bit)
 {
-	u64 data = GENMASK_ULL(55, 0);
+	u64 data = GENMASK_ULL(55, 0), bits = high & EVEN;
 
+	OPTIMIZER_HIDE_VAR(bits);
 	put_unaligned_le64((low & ~EVEN) | id_bit, frame);
-	put_unaligned_le64((high & ~EVEN & data) | (gather(low, high) & ~data), frame + 8);
+	put_unaligned_le64(((high ^ bits) & data) | (gather(low & EVEN, bits) & ~data), frame + 8);
 }
 
 static __always_inline void frame_put_id(u8 *frame, const u8 *bytes, u8 id)
@@ -86,35 +92,20 @@ void csperf_frame_barrier(u8 *frame, bool raw)
 		frame[i] = raw ? CSPERF_RAW_PAD : i % 4 == 3 ? 0x7f : 0xff;
 }
 
-/* What comes before an ID in byte 2k: in each half of the frame, and with the flag set. */
-#define BELOW(n)	((n) <= 0 ? 0 : (n) >= 8 ? ~0ULL : (1ULL << 8 * ((n) & 7)) - 1)
-#define CUT(k, flag, from) \
-	(BELOW(2 * (k) - (from)) | ((flag) ? BELOW(2 * (k) + 2 - (from)) & \
-					     ~BELOW(2 * (k) + 1 - (from)) : 0))
-#define HALVES(k, flag)	{ CUT(k, flag, 0), CUT(k, flag, 8) | ((1ULL << (k)) - 1) << 56 }
-#define CUTS(k)		{ HALVES(k, 0), HALVES(k, (k) < 7) }
-
-static const u64 cuts[8][2][2] = {
-	CUTS(0), CUTS(1), CUTS(2), CUTS(3), CUTS(4), CUTS(5), CUTS(6), CUTS(7)
-};
-
 /* Adds bits to the owner's copy of the input frame @from. */
 static __always_inline void output_add(struct csperf_output *output, const u8 *from, u64 low,
 				       u64 high)
 {
-	size_t at = output->at;
+	bool again = output->from == from;
+	size_t at = output->at - (again ? CSPERF_FRAME_SIZE : 0);
+	u8 *to = output->base + at;
 
-	if (output->from != from) {
-		output->from = from;
-		output->at += CSPERF_FRAME_SIZE;
-	} else if ((at -= CSPERF_FRAME_SIZE) < output->size) {
-		low |= get_unaligned_le64(output->base + at);
-		high |= get_unaligned_le64(output->base + at + 8);
-	}
-	if (at < output->size) {
-		put_unaligned_le64(low, output->base + at);
-		put_unaligned_le64(high, output->base + at + 8);
-	}
+	output->from = from;
+	output->at = at + CSPERF_FRAME_SIZE;
+	if (at >= output->size)
+		return;
+	put_unaligned_le64(low | (again ? get_unaligned_le64(to) : 0), to);
+	put_unaligned_le64(high | (again ? get_unaligned_le64(to + 8) : 0), to + 8);
 }
 
 /* Moves the frames that have no ID, and returns the first that has one, or @end. */
@@ -150,21 +141,25 @@ void csperf_split(const u8 *frames, size_t size, const u8 *owner_of, struct cspe
 
 	for (; (frame = output_run(output, frame, end)) < end; frame += CSPERF_FRAME_SIZE) {
 		u64 low = get_unaligned_le64(frame), high = get_unaligned_le64(frame + 8);
-		u64 ids = gather(low, high) >> 56;
+		u64 ids = gather(low & EVEN, high & EVEN) >> 56;
 		/* All get the bits that make IDs of 0, and those IDs' flags. */
 		u64 all_low = low & EVEN, all_high = high & (EVEN | ids << 56);
 
 		for (; ids; ids &= ids - 1) {
 			unsigned int k = __ffs(ids);
 			struct csperf_output *next = &outputs[owner_of[frame[2 * k] >> 1]];
-			const u64 *cut = cuts[k][frame[FLAGS] >> k & 1];
+			u64 before, cut_low, cut_high;
 
 			if (next == output)
 				continue;
-			output_add(output, frame, all_low | (low & cut[0]),
-				   all_high | (high & cut[1]));
-			low &= ~cut[0];
-			high &= ~cut[1];
+			/* The old owner has what is before the ID, and perhaps a byte more. */
+			before = (k < 7 && (frame[FLAGS] & BIT(k)) ? 0xff01ULL : 1) << k % 4 * 16;
+			cut_low = k < 4 ? before - 1 : ~0ULL;
+			cut_high = (k < 4 ? 0 : before - 1) | (BIT(k) - 1) << 56;
+			output_add(output, frame, all_low | (low & cut_low),
+				   all_high | (high & cut_high));
+			low &= ~cut_low;
+			high &= ~cut_high;
 			output = next;
 		}
 		output_add(output, frame, all_low | low, all_high | high);

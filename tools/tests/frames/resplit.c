@@ -8,7 +8,7 @@
 #include "sink/frames.h"
 
 #define ID_LIMIT	0x70
-#define MOST		(1 << 20)
+#define MOST		0x100000
 
 int main(void)
 {
