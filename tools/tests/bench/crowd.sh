@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Four and eight busy CPUs on one sink. perf reads on a ninth.
 #
-# bench:
+# bench: KERNEL={lts,latest}
 set -euo pipefail
 
 # shellcheck source=tools/tests/bench/lib.sh
@@ -22,5 +22,6 @@ for n in 4 8; do
 	row "  with --per-thread" %.1f "${figure[own.thread_switch_among_$n.accesses]}"
 	instructions_row "Kernel instructions per switch, $n busy CPUs" switch_among_$n
 	row "  with --per-thread" %.0f "$(extra own thread_switch_among_$n thread_dummy)"
+	switch_targets switch_among_$n
 done
 tap_done

@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# irqs-off.sh [PATTERN]
+# irqs-off.sh [BOARD_PATTERN [CASE...]]
 # The longest stretch that the drivers run with interrupts off, by the size of the
 # AUX buffer. Spinning on another CPU or a device is shown apart, after a "+".
+# DRIVERS=own leaves out the in-tree drivers.
 #
 # bench:
 set -euo pipefail
@@ -10,20 +11,19 @@ set -euo pipefail
 # shellcheck source=tools/tests/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-sizes=(256K 4M 32M)
+sizes=(64K 4M 32M)
+most=100000
 
 # masked DRIVERS BOARD CASE...: one boot. Sets figure[DRIVERS.CASE.SIZE.{work,spin}].
 masked()
 {
-	local log=$scratch/log name work spin status=0
+	local name work spin
 
-	in_guest "--kernel ${KERNEL:-lts} --stats $scratch/stats --drivers $1 --board $2" \
-		bench/masked.sh "${sizes[*]}" "${@:3}" >"$log" || status=$?
-	tap_is "$1, $2: the guest ends well" $status 0
-	tap_relay "$1, $2" grep -v '^masked ' "$log"
+	collect "$1, $2" "--stats $scratch/stats --drivers $1 --board $2" \
+		bench/masked.sh "${sizes[*]}" "${@:3}"
 	while read -r name work spin; do
 		figure[$1.$name.work]=$work figure[$1.$name.spin]=$spin
-	done < <(paste <(sed -n 's/^masked //p' "$log") \
+	done < <(paste <(sed -n 's/^masked //p' "$scratch/log") \
 		<(awk '$1 == "mark" && marks++ % 2 { print $6, $7 }' "$scratch/stats"))
 }
 
@@ -36,34 +36,35 @@ cell()
 	fi
 }
 
-# rows TITLE BOARD CASE...: $compared, if set, is the one case that mainline runs.
+# rows TITLE BOARD 'CASE...' 'CASE...': mainline runs only the first list.
 rows()
 {
-	local name size small usual
+	local name size cases
 
 	[[ $2 =~ $pattern ]] || return 0
 	figure=()
-	masked own "${@:2}"
-	masked mainline "$2" "${compared:-${@:3}}"
-	printf '# %-50s %14s %14s\n' "$1, on a model with kernel ${KERNEL:-lts}" ours mainline
-	for name in "${@:3}"; do
+	read -ra cases <<<"$3"
+	[[ ${DRIVERS-} == own ]] || masked mainline "$2" "${cases[@]}"
+	read -ra cases <<<"${chosen:-$3 $4}"
+	masked own "$2" "${cases[@]}"
+	printf '# %-56s %14s %14s\n' "$1, on a model with kernel ${KERNEL:-lts}" ours mainline
+	for name in "${cases[@]}"; do
 		for size in "${sizes[@]}"; do
-			printf '# %-50s %14s %14s\n' "Instructions with interrupts off: $name, $size" \
+			printf '# %-56s %14s %14s\n' "Instructions with interrupts off: $name, $size" \
 				"$(cell "own.$name.$size")" "$(cell "mainline.$name.$size")"
 		done
 	done
-	# Where trace is copied, the figure follows how much of a burst one look finds.
-	for name in "${@:3}"; do
-		small=${figure[own.$name.256K.work]} usual=${figure[own.$name.4M.work]}
-		target "$2, $name: the measure sees our code" "$small > 0"
-		target "$2, $name: the largest buffer takes under twice the longer of the others" \
-			"${figure[own.$name.32M.work]} < 2 * ($small > $usual ? $small : $usual)"
+	for name in "${cases[@]}"; do
+		for size in "${sizes[@]}"; do
+			target "$2, $name, $size: we work for at most $most" \
+				"${figure[own.$name.$size.work]} > 0 && ${figure[own.$name.$size.work]} <= $most"
+		done
 	done
 }
 
-pattern=${1-}
-rows "An ETR" duo alone snapshot shared
-rows "An ETR that is not coherent" duo+noncoherent alone
+pattern=${1-} chosen=${*:2}
+rows "An ETR" duo 'thread thread_snapshot shared' 'shared_snapshot owners owners_snapshot'
+rows "An ETR that is not coherent" duo+noncoherent thread 'thread_snapshot shared owners'
 # With the in-tree drivers, a snapshot of a TRBE does not end on the board.
-compared=alone rows "A TRBE" v9:2 alone snapshot
+rows "A TRBE" v9:2 'cpu thread' 'cpu_snapshot thread_snapshot'
 tap_done

@@ -120,6 +120,34 @@ instructions_row()
 	row "$1" %.0f "$(extra own "${@:2}")" "$(extra mainline "${@:2}")"
 }
 
+# switch_targets CASE [DUMMY_CASE]: for a recording with a buffer for each CPU.
+switch_targets()
+{
+	target "$1: at most a sixth of mainline's register accesses" \
+		"${figure[own.$1.accesses]} > 0 && 6 * ${figure[own.$1.accesses]} <= ${figure[mainline.$1.accesses]}"
+	target "$1: at most two thirds of its kernel instructions" \
+		"3 * $(extra own "$@") <= 2 * $(extra mainline "$@")"
+}
+
+# The rows and targets of a switch that an ETR and a TRBE have in common.
+switch_cases=(dummy switch attached_dummy attached thread_dummy thread_switch)
+switch_rows()
+{
+	accesses_row "Register accesses per switch" switch
+	accesses_row "  with -p, for two switches" attached
+	accesses_row "  with --per-thread" thread_switch
+	instructions_row "Kernel instructions per switch, above a dummy event" switch
+	instructions_row "  with -p, for two switches" attached attached_dummy
+	instructions_row "  with --per-thread" thread_switch thread_dummy
+
+	switch_targets switch
+	switch_targets attached attached_dummy
+	target "with --per-thread: fewer register accesses than mainline" \
+		"${figure[own.thread_switch.accesses]} < ${figure[mainline.thread_switch.accesses]}"
+	target "with --per-thread: fewer kernel instructions than mainline" \
+		"$(extra own thread_switch thread_dummy) < $(extra mainline thread_switch thread_dummy)"
+}
+
 copied_row()
 {
 	row "Bytes copied by the CPU, of ${figure[own.copied.of]}" %.0f "${figure[own.copied.bytes]}"

@@ -54,6 +54,34 @@ case_thread_switch()
 	switch_cost "${per_thread[@]}" -e cs_etm//u
 }
 
+# attached EVENT: the same two threads, which perf finds running, and traces both.
+attached()
+{
+	local pair
+
+	make_gates a
+	chrt -f 1 "$workload" "on=${cpus[-1]}" tid=a.at read=a.go repeat=$rounds wake=1 wait stamp + \
+		"on=${cpus[-1]}" repeat=$rounds wait wake=0 &
+	pair=$!
+	await a
+	start_controlled "$case" --no-switch-events -e "$1" -p $pair
+	tell "$case" ping
+	release a
+	wait $pair
+	finish_recording "$case" "$recorder"
+	echo "stamps $case $rounds"
+}
+
+case_attached_dummy()
+{
+	attached dummy:u
+}
+
+case_attached()
+{
+	attached cs_etm//u
+}
+
 # switch_among CPUS OPTION...: the same, while the recording keeps that many CPUs
 # of the sink busy, this one among them. perf is told which threads to trace.
 switch_among()

@@ -31,6 +31,7 @@ trbe_thread      v9:4          20      1           1     --per-thread'
 # With the in-tree drivers, a snapshot of a TRBE does not end on the board.
 not_for_mainline=trbe_snapshot
 
+# shellcheck disable=SC2317 # provide calls it
 fetch_lua()
 {
 	rm -rf ./*
@@ -105,11 +106,13 @@ megabytes()
 }
 
 for name; do
-	grep -q "^$name " <<<"$table" || die "there is no row '$name', only:$(cut -d' ' -f1 <<<"$table" | tr '\n' ' ')"
+	grep -q "^$name " <<<"$table" ||
+		die "there is no row '$name', only: $(cut -d' ' -f1 <<<"$table" | xargs)"
 done
 table=$(grep -E "^($(IFS='|' && echo "${*:-\\w+}")) " <<<"$table")
 set_up_lua
-for board in $(awk '!seen[$2]++ { print $2 }' <<<"$table"); do
+mapfile -t boards < <(awk '!seen[$2]++ { print $2 }' <<<"$table")
+for board in "${boards[@]}"; do
 	for drivers in ${DRIVERS:-own mainline}; do
 		time_board "$drivers" "$board"
 	done

@@ -35,12 +35,12 @@ timed()
 	for i in "${!recorders[@]}"; do
 		finish_recording "$1.$i" "${recorders[i]}"
 	done
-	tap_is "$1: each job ends" "$(wc -l <times)" ${#gates[@]}
-	echo "figure $1 $(sort -n times | tail -n 1)"
+	tap_is "$1: each job ends" "$(wc -l <spent)" ${#gates[@]}
+	echo "figure $1 $(sort -n spent | tail -n 1)"
 	for i in "${!recorders[@]}"; do
 		mv "$1.$i" "$DECODE_LATER/$1.$i.data"
 	done
-	rm times
+	rm spent
 }
 
 case_runs()
