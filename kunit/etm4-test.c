@@ -41,13 +41,13 @@ static const struct encoding {
 	    .strobe_window = 5000, .strobe_period = 8 },
 	  { .configr = 0x801, .victlr = 0x6b0003, .tsctlr = 0x81,
 	    .counters = { { 4999, 0x10001, 0x20001 }, { 7, 0x8102, 0x20002 } } } },
-	{ "filters",
+	{ "filters, with start and stop in order of address",
 	  { .features = CSPERF_USER, .nr_filters = 4,
-	    .filters = { { CSPERF_FILTER_START, 0x10, 0x10 }, { CSPERF_FILTER_RANGE, 0x20, 0x2f },
-			 { CSPERF_FILTER_STOP, 0x30, 0x30 },
+	    .filters = { { CSPERF_FILTER_START, 0x30, 0x30 }, { CSPERF_FILTER_RANGE, 0x20, 0x2f },
+			 { CSPERF_FILTER_STOP, 0x10, 0x10 },
 			 { CSPERF_FILTER_RANGE, 0xffff800000000000, U64_MAX } } },
-	  { .configr = 0x1, .victlr = 0x6b0001, .viiectlr = 0x3, .vissctlr = 0x400080,
-	    .acvr = { 0x20, 0x2f, 0xffff800000000000, U64_MAX, 0, 0, 0x30, 0x10 } } },
+	  { .configr = 0x1, .victlr = 0x6b0001, .viiectlr = 0x3, .vissctlr = 0x100020,
+	    .acvr = { 0x20, 0x2f, 0xffff800000000000, U64_MAX, 0x10, 0x30 } } },
 };
 
 KUNIT_ARRAY_PARAM_DESC(encoding, encodings, name);

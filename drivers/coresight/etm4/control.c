@@ -49,9 +49,8 @@ const char *etm4_identify(struct etm4 *etm)
 	caps->kernel_el = is_kernel_in_hyp_mode() ? 2 : 1;
 	caps->has_trfcr = dfr0 & DFR0_TRACEFILT;
 	caps->filters_guests = caps->has_trfcr && csperf_can_filter_guests();
-	caps->may_trace_guests = IS_ENABLED(CONFIG_KVM) &&
-				 (read_sysreg(id_aa64pfr0_el1) & ID_AA64PFR0_EL1_EL2_MASK) &&
-				 !(caps->has_trfcr && is_protected_kvm_enabled());
+	caps->may_trace_guests = IS_ENABLED(CONFIG_KVM) && !etm4_follows_kvm() &&
+				 (read_sysreg(id_aa64pfr0_el1) & ID_AA64PFR0_EL1_EL2_MASK);
 
 	if (FIELD_GET(TRCIDR1_ARCH_MAJOR, caps->idr[1]) != 4 && !etm4_is_ete(etm))
 		return "it is not an ETMv4 or an ETE";
@@ -190,14 +189,17 @@ static void etm4_close(struct csperf_hw *hw)
 }
 
 /*
- * The claim tags go with the rest. Nothing is restored before the next enable,
- * as a CPU may well go idle again first.
+ * A tracer comes out of reset with its OS lock set, and the bus may then answer a
+ * read of the claim tags with an error. If firmware has opened the lock, the tags
+ * tell. Nothing is restored before the next enable, as a CPU may well go idle
+ * again first.
  */
 static bool etm4_lost(struct csperf_hw *hw)
 {
 	struct etm4 *etm = to_etm4(hw);
 
-	etm->claimed = etm->claimed && !csperf_claim_lost(hw);
+	etm->claimed = etm->claimed && !(csperf_read(hw, TRCOSLSR) & TRCOSLSR_LOCKED) &&
+		       !csperf_claim_lost(hw);
 
 	return false;
 }
@@ -343,15 +345,37 @@ static int stop(struct etm4 *etm, struct csperf_config *config)
 static int etm4_disable(struct csperf_hw *hw)
 {
 	struct etm4 *etm = to_etm4(hw);
-	int ret = etm->config && etm->claimed ? stop(etm, etm->config) : 0;
+	int ret = etm->failed ? -EIO : 0;
 
+	if (etm->config && etm->claimed && !etm->paused)
+		ret = stop(etm, etm->config);
 	etm->config = NULL;
+	etm->paused = false;
+	etm->failed = false;
 
 	/* Tasks run on for a little after the CPU's last hotplug callback. */
 	if (unlikely(!cpu_active(etm->cpu)))
 		release(etm);
 
 	return ret;
+}
+
+/* Turns a running tracer off and keeps its configuration. The core is not told. */
+void etm4_pause(struct etm4 *etm)
+{
+	if (!etm->claimed || etm->paused)
+		return;
+	etm->paused = true;
+	etm->failed |= !!stop(etm, etm->config);
+}
+
+/* Undoes that, unless the core has disabled the tracer meanwhile. */
+void etm4_resume(struct etm4 *etm)
+{
+	if (!etm->paused || etm->failed)
+		return;
+	etm->paused = false;
+	etm->failed = etm4_enable(&etm->hw, etm->config, etm->id);
 }
 
 const struct csperf_source_ops etm4_source_ops = {

@@ -13,8 +13,7 @@
 
 #include "etm4.h"
 
-/* Set and cleared atomically, with the CPU hotplug lock held for reading. */
-static DEFINE_PER_CPU(struct etm4 *, cpu_tracer);
+DEFINE_PER_CPU(struct etm4 *, etm4_of_cpu);
 static enum cpuhp_state hotplug_state;
 
 struct etm4_call {
@@ -54,7 +53,7 @@ static int etm4_register(struct etm4 *etm)
 /* A tracer that fails must not keep its CPU from coming up. */
 static int etm4_cpu_online(unsigned int cpu)
 {
-	struct etm4 *etm = per_cpu(cpu_tracer, cpu);
+	struct etm4 *etm = per_cpu(etm4_of_cpu, cpu);
 
 	if (etm && !etm->hw.node && !pm_runtime_resume_and_get(etm->hw.dev)) {
 		etm4_register(etm);
@@ -67,7 +66,7 @@ static int etm4_cpu_online(unsigned int cpu)
 /* The next enable claims the tracer again. An idle state may have taken the claim already. */
 static int etm4_cpu_offline(unsigned int cpu)
 {
-	struct etm4 *etm = per_cpu(cpu_tracer, cpu);
+	struct etm4 *etm = per_cpu(etm4_of_cpu, cpu);
 
 	guard(irqsave)();
 	if (etm) {
@@ -94,6 +93,18 @@ static int find_cpu(struct device *dev)
 			     "its cpu property is missing or names no usable CPU");
 }
 
+static void forget_here(void *unused)
+{
+	this_cpu_write(etm4_of_cpu, NULL);
+}
+
+/* guests.c uses the pointer with interrupts off, so an online CPU clears its own. */
+static void etm4_forget(struct etm4 *etm)
+{
+	if (smp_call_function_single(etm->cpu, forget_here, NULL, true))
+		WRITE_ONCE(per_cpu(etm4_of_cpu, etm->cpu), NULL);
+}
+
 /* Where firmware gives a frame, the system registers may not work. */
 static int etm4_probe(struct device *dev, const struct resource *regs, const void *compatible)
 {
@@ -115,7 +126,7 @@ static int etm4_probe(struct device *dev, const struct resource *regs, const voi
 		return ret;
 
 	guard(cpus_read_lock)();
-	if (cmpxchg(per_cpu_ptr(&cpu_tracer, etm->cpu), NULL, etm)) {
+	if (cmpxchg(per_cpu_ptr(&etm4_of_cpu, etm->cpu), NULL, etm)) {
 		dev_err(dev, "%pfw: refused: CPU %d already has a tracer\n", dev_fwnode(dev),
 			etm->cpu);
 		return -ENODEV;
@@ -123,7 +134,7 @@ static int etm4_probe(struct device *dev, const struct resource *regs, const voi
 
 	ret = cpu_online(etm->cpu) ? etm4_register(etm) : 0;
 	if (ret)
-		WRITE_ONCE(per_cpu(cpu_tracer, etm->cpu), NULL);
+		etm4_forget(etm);
 
 	return ret;
 }
@@ -132,7 +143,7 @@ static void etm4_remove(struct csperf_hw *hw)
 {
 	guard(cpus_read_lock)();
 	csperf_unregister(hw);
-	WRITE_ONCE(per_cpu(cpu_tracer, to_etm4(hw)->cpu), NULL);
+	etm4_forget(to_etm4(hw));
 }
 
 /* The bus lets through PrimeCells that have no DEVARCH to compare, so the name counts too. */
@@ -185,9 +196,12 @@ static int __init etm4_init(void)
 		return ret;
 	hotplug_state = ret;
 
+	etm4_guests_init();
 	ret = csperf_driver_register(&etm4_driver);
-	if (ret)
+	if (ret) {
+		etm4_guests_exit();
 		cpuhp_remove_state_nocalls(hotplug_state);
+	}
 
 	return ret;
 }
@@ -196,6 +210,7 @@ module_init(etm4_init);
 static void __exit etm4_exit(void)
 {
 	csperf_driver_unregister(&etm4_driver);
+	etm4_guests_exit();
 	cpuhp_remove_state_nocalls(hotplug_state);
 }
 module_exit(etm4_exit);

@@ -2,6 +2,8 @@
 #ifndef _CSPERF_ETM4_H
 #define _CSPERF_ETM4_H
 
+#include <linux/percpu.h>
+
 #include "image.h"
 
 /**
@@ -18,6 +20,8 @@
  * @serial: the configuration that they were made from, or 0
  * @id: its trace ID
  * @config: what it is tracing, or NULL if it is off
+ * @paused: it is off all the same, while a guest runs
+ * @failed: it did not stop or start around a guest, which the next disable reports
  *
  * From @claimed on, the fields belong to the CPU, with interrupts off.
  */
@@ -36,7 +40,12 @@ struct etm4 {
 	u64 serial;
 	u8 id;
 	struct csperf_config *config;
+	bool paused;
+	bool failed;
 };
+
+/* Set and cleared atomically, with the CPU hotplug lock held for reading. */
+DECLARE_PER_CPU(struct etm4 *, etm4_of_cpu);
 
 static inline struct etm4 *to_etm4(struct csperf_hw *hw)
 {
@@ -53,5 +62,17 @@ extern const struct csperf_ops etm4_ops;
 extern const struct csperf_source_ops etm4_source_ops;
 
 const char *etm4_identify(struct etm4 *etm);
+void etm4_pause(struct etm4 *etm);
+void etm4_resume(struct etm4 *etm);
+
+#if defined(CONFIG_KVM) && defined(CONFIG_TRACEPOINTS)
+void etm4_guests_init(void);
+void etm4_guests_exit(void);
+bool etm4_follows_kvm(void);
+#else
+static inline void etm4_guests_init(void) { }
+static inline void etm4_guests_exit(void) { }
+static inline bool etm4_follows_kvm(void) { return false; }
+#endif
 
 #endif /* _CSPERF_ETM4_H */

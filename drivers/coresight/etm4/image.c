@@ -5,6 +5,7 @@
  */
 #include <linux/bitfield.h>
 #include <linux/minmax.h>
+#include <linux/sort.h>
 
 #include "image.h"
 
@@ -157,24 +158,41 @@ static void encode_counters(const struct etm4_caps *caps, const struct csperf_co
 		image->tsctlr = window_ends;
 }
 
-/* A range needs an aligned pair of comparators, so ranges go up and the rest go down. */
+static int compare_addresses(const void *a, const void *b)
+{
+	const struct csperf_filter *left = a, *right = b;
+
+	return (left->first > right->first) - (left->first < right->first);
+}
+
+/*
+ * A range needs an aligned pair of comparators, so ranges take the first. Those
+ * that start and stop the trace must be in ascending order of address, or the
+ * tracer may act on them in the wrong order.
+ */
 static void encode_filters(const struct etm4_caps *caps, const struct csperf_config *config,
 			   struct etm4_image *image)
 {
-	unsigned int low = 0, high = etm4_nr_comparators(caps);
+	unsigned int used = 0, nr_points = 0, limit = etm4_nr_comparators(caps);
+	struct csperf_filter points[CSPERF_MAX_FILTERS];
 
 	for (unsigned int i = 0; i < config->nr_filters; i++) {
 		const struct csperf_filter *filter = &config->filters[i];
 
-		if (filter->kind == CSPERF_FILTER_RANGE && high - low >= 2) {
-			image->viiectlr |= BIT(low / 2);
-			image->acvr[low++] = filter->first;
-			image->acvr[low++] = filter->last;
-		} else if (filter->kind != CSPERF_FILTER_RANGE && high > low) {
-			image->acvr[--high] = filter->first;
-			image->vissctlr |= filter->kind == CSPERF_FILTER_START ?
-					   TRCVISSCTLR_START(high) : TRCVISSCTLR_STOP(high);
+		if (filter->kind != CSPERF_FILTER_RANGE) {
+			points[nr_points++] = *filter;
+		} else if (used < limit) {
+			image->viiectlr |= BIT(used / 2);
+			image->acvr[used++] = filter->first;
+			image->acvr[used++] = filter->last;
 		}
+	}
+
+	sort(points, nr_points, sizeof(*points), compare_addresses, NULL);
+	for (unsigned int i = 0; i < nr_points && used < limit; i++, used++) {
+		image->acvr[used] = points[i].first;
+		image->vissctlr |= points[i].kind == CSPERF_FILTER_START ?
+				   TRCVISSCTLR_START(used) : TRCVISSCTLR_STOP(used);
 	}
 }
 

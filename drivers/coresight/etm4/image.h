@@ -12,7 +12,7 @@
  * @kernel_el: the exception level that the kernel runs at, 1 or 2
  * @has_trfcr: the CPU has a filter of its own in front of the tracer
  * @filters_guests: and KVM's guests run under another such filter, which we can set
- * @may_trace_guests: KVM may run guests here, and nothing keeps them out unasked
+ * @may_trace_guests: KVM may run guests here, and does not tell us when
  */
 struct etm4_caps {
 	u32 idr[6];

@@ -89,6 +89,7 @@
 
 #define TRCOSLAR		0x300
 #define TRCOSLSR		0x304
+#define TRCOSLSR_LOCKED		BIT(1)
 #define TRCOSLSR_OWN_LOCK	BIT(3)
 #define TRCPDCR			0x310
 #define TRCPDCR_PU		BIT(3)

@@ -6,6 +6,7 @@
  * hardware was told, so an option is either honoured or refused.
  */
 #include <linux/atomic.h>
+#include <asm/virt.h>
 
 #include "options.h"
 
@@ -205,6 +206,20 @@ int csperf_options_check(const struct csperf_config *config, const struct csperf
 		return csperf_explain(why, -EINVAL,
 				      "the tracer of CPU %d cannot tell guests from the host, which exclude_guest needs; add GH",
 				      tracer->cpu);
+
+	return 0;
+}
+
+/* Returns 0 if @sink can store what @config asks for, else -EOPNOTSUPP. */
+int csperf_options_check_sink(const struct csperf_config *config, const struct csperf_desc *sink,
+			      struct csperf_why *why)
+{
+	/* A TRBE writes through EL1's page tables, so KVM stops it for each guest. */
+	if ((config->features & CSPERF_EXCLUDE_HOST) && sink->kind == CSPERF_TRBE &&
+	    !is_kernel_in_hyp_mode())
+		return csperf_explain(why, -EOPNOTSUPP,
+				      "the TRBE of CPU %d cannot trace guests, as the kernel is not at EL2; leave out G, or name another sink",
+				      sink->cpu);
 
 	return 0;
 }

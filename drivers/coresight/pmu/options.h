@@ -54,5 +54,7 @@ int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_confi
 			 struct csperf_why *why);
 int csperf_options_check(const struct csperf_config *config, const struct csperf_desc *tracer,
 			 struct csperf_why *why);
+int csperf_options_check_sink(const struct csperf_config *config, const struct csperf_desc *sink,
+			      struct csperf_why *why);
 
 #endif /* _CSPERF_OPTIONS_H */

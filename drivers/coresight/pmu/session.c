@@ -112,7 +112,7 @@ static int cpu_open(struct csperf_session *session, int cpu, struct csperf_node 
 	on->path = path;
 	on->sink_id = csperf_node_sink_id(path->sink);
 
-	return 0;
+	return csperf_options_check_sink(&session->config, &path->sink->desc, why);
 }
 
 static int open_per_cpu(struct csperf_session *session, struct csperf_node *sink,

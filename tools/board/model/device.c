@@ -176,6 +176,10 @@ void device_write(struct device *dev, unsigned int offset, uint32_t value)
 
 void device_read(struct device *dev, unsigned int offset, uint32_t seen)
 {
+	/* A tracer's claim tags are trace registers, which its OS lock may guard. */
+	if (offset == CS_CLAIMCLR && dev->config.kind == DEV_ETM && dev->frame &&
+	    to_etm(dev)->locked_by_reset)
+		device_object(dev, RULE_LOCK, "claim tags read under the OS lock of a reset");
 	if (offset < CS_MANAGEMENT && dev->ops->read)
 		dev->ops->read(dev, offset, seen);
 }

@@ -189,9 +189,27 @@ static void forget_power_down(void)
 	wr(etm0, TRCPRGCTLR, 1);
 }
 
+static void read_tags_after_reset(void)
+{
+	rd(etm0, CS_CLAIMCLR);
+}
+
+static void stop_below_start(void)
+{
+	prepare();
+	for (unsigned int n = 0; n < 2; n++) {
+		wr(etm0, TRCACVR(n), 0x2000 - n * 0x1000);
+		wr(etm0, TRCACVR(n) + 4, 0);
+		wr(etm0, TRCACATR(n), 0);
+	}
+	wr(etm0, TRCVISSCTLR, BIT(0) | BIT(16 + 1));
+	wr(etm0, TRCPRGCTLR, 1);
+}
+
 const struct test rule_tests[] = {
 	{ "a run that keeps the rules draws no objection", keep_all_rules },
 	{ "a write while locked", write_while_locked, "rule lock: funnel0" },
+	{ "claim tags read before the OS lock is opened", read_tags_after_reset, "rule lock: etm0" },
 	{ "enabling without the claim", enable_unclaimed, "rule claim: etm0" },
 	{ "using a debugger's device", ignore_debugger, "rule claim: tmc_etr0" },
 	{ "clearing a debugger's claim", evict_debugger, "rule claim: replicator0" },
@@ -224,6 +242,7 @@ const struct test rule_tests[] = {
 	{ "a reserved sync period", use_short_sync_period, "rule config: etm0: sync" },
 	{ "an absent option", use_absent_option, "rule config: etm0: TRC", { .basic = true } },
 	{ "an absent comparator", use_absent_range, "rule config: etm0: a comparator" },
+	{ "start and stop out of order", stop_below_start, "rule config: etm0: start and stop" },
 	{ "a comparator never written", use_unwritten_range, "rule config: etm0: enabled" },
 	{ "programming lost in a power-down", forget_power_down, "rule config: etm0: enabled" },
 	{ "what it does not model", use_event_packets, "rule unmodelled: etm0" },

@@ -48,4 +48,13 @@ case_start_stop()
 		turns start_stop spin_b spin spin_c
 }
 
-run_cases 'range library start_stop' "$@"
+# The tracer wants its comparators in order of address, whatever the filters' order.
+case_stop_start()
+{
+	choose_count 2000
+	filtered "$workload" "stop syscalls @ $workload, start outer @ $workload" \
+		"loop_b=$n" calls=1 "loop=$n" syscalls=1 "loop_c=$n"
+	decoded "stop and start: only what ran between" = "0 $n 0" turns stop_start spin_b spin spin_c
+}
+
+run_cases 'range library start_stop stop_start' "$@"

@@ -4,9 +4,10 @@
 # out. The case "wide" shows that the check would notice, and needs its fault.
 #
 # test: kernel,user,wide,guests @armv9
+# test: unfiltered @large_pages
 # soak: @{server,v9,sysreg}
 # soak: --board v9:2+idle+vhe --kernel {lts,latest}
-# soak: unfiltered --board clusters:1x2+vhe
+# soak: unfiltered --board clusters:1x2+vhe --kernel latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
@@ -53,16 +54,18 @@ case_kernel()
 	decoded "and never enters user space" = 0 packets kernel EL0
 }
 
-# Before Linux 6.14, only a kernel at EL2 can set its guests' filter.
+# Before Linux 6.14, only a kernel at EL2 can set its guests' filter. Later, one at
+# EL1 still cannot trace them into a TRBE.
 case_guests()
 {
 	record host -e cs_etm//uH --per-thread -- "$workload" loop=1000
 	decoded "exclude_guest: the host's code is traced" = 1000 turns host spin
-	if [[ $(uname -r) == 6.1[23].* && $(<"$pmu/format/contextid") == config:14 ]]; then
+	if [[ $(<"$pmu/format/contextid") == config:14 &&
+	      ($(uname -r) == 6.1[23].* || $sink == trbe*) ]]; then
 		mark_log
 		tap_is "exclude_host is refused" \
 			"$("$PERF" record -o guests -e cs_etm//uG true &>/dev/null || echo refused)" refused
-		tap_like "with the cause" "$(new_log)" 'cannot tell guests from the host'
+		tap_like "with the cause" "$(new_log)" 'cannot (tell guests from the host|trace guests)'
 		return
 	fi
 	record guests -e cs_etm//uG --per-thread -- "$workload" loop=1000
@@ -73,12 +76,18 @@ case_guests()
 # For a CPU that can run guests, and has no TRFCR to keep them out.
 case_unfiltered()
 {
+	local in_guest='Addr=0x0*7777....;'
+
 	mark_log
-	tap_is "exclude_guest is refused" \
-		"$("$PERF" record -o host -e cs_etm//uH true &>/dev/null || echo refused)" refused
-	tap_like "with the cause" "$(new_log)" 'cannot tell guests from the host, which exclude_guest'
 	record plain -e cs_etm//u -- "$workload" loop=1000
-	decoded "perf records if the user did not ask for it" = 1000 turns plain spin
+	decoded "perf's own exclude_guest: the host is traced" = 1000 turns plain spin
+	tap_is "and nothing is logged" "$(new_log)" ''
+
+	record both -e cs_etm//uGH --per-thread -- run-guest
+	decoded "without exclude_guest the guest's code is traced" -gt 0 packets both "$in_guest"
+	record host -e cs_etm//uH --per-thread -- run-guest
+	decoded "with it none is" = 0 packets host "$in_guest"
+	decoded "and the host's is, after each of its runs" = 10 profiled host calls after_guest
 }
 
 run_cases 'kernel user guests' "$@"

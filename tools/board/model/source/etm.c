@@ -93,6 +93,7 @@ static void etm_reset(struct device *dev)
 	reg_set(dev, TRCCONFIGR, CONFIGR_RES1);
 	memset(etm->written, 0, sizeof(etm->written));
 	etm->os_locked = !etm_is_ete(dev) || !pe->os_unlocked;
+	etm->locked_by_reset = true;
 	etm->state_lost = true;
 	etm->generating = false;
 	etm->stuck = false;
@@ -253,6 +254,7 @@ static void update_enable(struct etm *etm)
 void etm_set_os_lock(struct etm *etm, bool locked)
 {
 	etm->os_locked = locked;
+	etm->locked_by_reset = false;
 	update_enable(etm);
 	etm_refresh(&etm->dev);
 }

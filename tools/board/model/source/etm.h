@@ -64,6 +64,7 @@ struct etm {
 	struct device dev;
 	uint8_t id;
 	bool os_locked, state_lost;
+	bool locked_by_reset;	/* nobody has written the OS lock since */
 	unsigned int polls;	/* of TRCSTATR, until it has stopped */
 	bool stuck;		/* the never-idle fault has struck */
 	bool generating;	/* enabled, and allowed to trace */

@@ -41,12 +41,17 @@ static void read_comparators(struct etm *etm, struct trace_config *config)
 	struct viewinst *view = &config->view;
 	struct device *dev = &etm->dev;
 	unsigned int pairs = view->include | view->exclude | config->broadcast_pairs;
+	uint64_t last_point = 0;
 
 	for (unsigned int n = 0; n < COMPARATORS; n++) {
-		bool in_pair = pairs & BIT(n / 2);
+		bool in_pair = pairs & BIT(n / 2), is_point = (view->start | view->stop) & BIT(n);
 
-		if (in_pair || ((view->start | view->stop) & BIT(n)))
+		if (in_pair || is_point)
 			read_comparator(etm, view, n);
+		if (is_point && view->comparators[n].address < last_point)
+			device_object(dev, RULE_CONFIG, "start and stop addresses do not ascend");
+		if (is_point)
+			last_point = view->comparators[n].address;
 		if (in_pair && reg_get(dev, TRCACATR(n)) != reg_get(dev, TRCACATR(n ^ 1)))
 			device_object(dev, RULE_CONFIG, "the ends of a range differ in type");
 	}
