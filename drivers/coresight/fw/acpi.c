@@ -100,35 +100,65 @@ static const char *parse_link(const union acpi_object *graph, u32 index, struct 
 	return max(link->port, link->remote_port) < MAX_PORTS ? NULL : "has a port out of range";
 }
 
-static bool is_mutual(struct acpi_device *adev, const struct link *link)
+/*
+ * Finds the same link in the table of the device at its other end. Port numbers
+ * are often wrong in one of the two tables, so they only choose among several.
+ */
+static bool find_other_end(struct acpi_device *adev, const struct link *link, struct link *end)
 {
 	union acpi_object *dsd __free(acpi_object) = evaluate_dsd(link->remote);
 	const union acpi_object *graph = find_graph(dsd);
 	struct link back;
+	int best = -1;
 
-	for (u32 i = FIRST_LINK; graph && i < graph->package.count; i++)
-		if (!parse_link(graph, i, &back) && back.remote == adev && back.out != link->out &&
-		    back.port == link->remote_port && back.remote_port == link->port)
-			return true;
+	for (u32 i = FIRST_LINK; graph && i < graph->package.count; i++) {
+		int score;
 
-	return false;
+		if (parse_link(graph, i, &back) || back.remote != adev || back.out == link->out)
+			continue;
+		score = (back.port == link->remote_port) + (back.remote_port == link->port);
+		if (score > best) {
+			best = score;
+			*end = back;
+		}
+	}
+
+	return best >= 0;
 }
 
-static const void *port_handle(const struct acpi_device *adev, u64 port, bool out)
+/* Stands for one end of the link that leaves @sender by @port. */
+static const void *end_handle(const struct acpi_device *sender, u64 port, bool out)
 {
-	return (const char *)adev + 2 * port + out;
+	return (const char *)sender + 2 * port + out;
 }
 
+/*
+ * Where the two tables disagree, the sender's counts: it is the only one that the
+ * in-tree drivers read, so it is the one that firmware was tested with.
+ */
 static int add_link(struct csperf_node *node, struct acpi_device *adev, const struct link *link)
 {
+	const struct acpi_device *sender = link->out ? adev : link->remote;
+	struct device *dev = node->hw->dev;
+	struct link end = { .port = link->remote_port, .remote_port = link->port };
+	u64 nr, sender_port;
+	bool mutual;
+
 	if (link->out && node->desc.kind == CSPERF_ETR &&
 	    (!acpi_dev_hid_match(link->remote, CSPERF_CATU_HID) || !link->remote->status.present))
 		return 0;
 
-	return csperf_fw_add_port(node, link->out, link->port,
-				  port_handle(adev, link->port, link->out),
-				  port_handle(link->remote, link->remote_port, !link->out),
-				  is_mutual(adev, link));
+	mutual = find_other_end(adev, link, &end);
+	sender_port = link->out ? link->port : end.port;
+	nr = link->out ? link->port : end.remote_port;
+	if (csperf_fw_port_limit(&node->desc, link->out) == 1)
+		nr = 0;
+	if (!link->out && (end.port != link->remote_port || end.remote_port != link->port))
+		dev_notice(dev, "%pfw: the tables disagree on the ports of its link from %s; using input %llu\n",
+			   dev_fwnode(dev), acpi_device_bid(link->remote), nr);
+
+	return csperf_fw_add_port(node, link->out, nr, end_handle(sender, sender_port, link->out),
+				  end_handle(sender, sender_port, !link->out), mutual);
 }
 
 int csperf_acpi_read_side(struct csperf_node *node, bool out)

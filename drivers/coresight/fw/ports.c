@@ -14,7 +14,7 @@
 #define REPLICATOR_OUTPUTS	2
 
 /* How many ports the hardware has on one side. Static links have no fixed number. */
-static unsigned int port_limit(const struct csperf_desc *desc, bool out)
+unsigned int csperf_fw_port_limit(const struct csperf_desc *desc, bool out)
 {
 	if (desc->kind == CSPERF_FUNNEL && !out)
 		return desc->link ? FUNNEL_INPUTS : UINT_MAX;
@@ -33,7 +33,7 @@ int csperf_fw_add_port(struct csperf_node *node, bool out, u32 nr, const void *s
 
 	if (!mutual) {
 		problem = "is a one-sided link: its remote endpoint does not point back";
-	} else if (nr >= port_limit(&node->desc, out)) {
+	} else if (nr >= csperf_fw_port_limit(&node->desc, out)) {
 		problem = "is out of range";
 	} else {
 		ret = csperf_ports_add(out ? &node->out : &node->in, nr, self, remote);

@@ -23,6 +23,10 @@ static int tmc_describe(struct tmc *tmc, struct csperf_desc *desc)
 		desc->kind = CSPERF_ETF;
 		return tmc_sram_describe(tmc, desc);
 	case TMC_CONFIG_ETR:
+		/* Otherwise it would be its CPUs' default sink, in place of one that works. */
+		if (FIELD_GET(CS_AUTH_INVASIVE, csperf_read(&tmc->hw, CS_AUTHSTATUS)) !=
+		    CS_AUTH_ENABLED)
+			return csperf_refuse(dev, "only the secure world may use this ETR");
 		desc->kind = CSPERF_ETR;
 		return tmc_etr_describe(tmc, devid, desc);
 	default:

@@ -41,7 +41,7 @@ links=(
 	'8, 0, ^K000.C001.ETM1, 0'
 )
 
-begin_tree 4
+begin_tree 6
 device tracer-0 etm4x '' 0:t0:f0 "cpu = <&cpu0>; $(named ETM0)"
 device tracer-1 etm4x '' 0:t1:f8 "cpu = <&cpu1>; $(named ETM1)"
 device funnel dynamic-funnel '0:f0:t0 8:f8:t1' 0:f:r0 \
@@ -55,6 +55,18 @@ device tracer-3 etm4x '' 0:t3:a0 'cpu = <&cpu3>;'
 device cycle-a static-funnel '0:a0:t3 1:a1:b1' 0:a:b "$(named CYCA)"
 device cycle-b static-replicator 0:b:a '0:b0:r3 1:b1:a1' "$(named CYCB)"
 device cycle-etr tmc 0:r3:b0 ''
+
+# The funnel's table is wrong about its input, and the ETF's about the replicator's.
+device tracer-4 etm4x '' 0:t4:w2 "cpu = <&cpu4>; $(named ETM4)"
+device slip-funnel dynamic-funnel 2:w2:t4 0:w:e4 \
+	"$(named FUN4 "$(graph 0 '5, 0, ^K000.C004.ETM4, 0' '0, 0, ETF4, 1')")"
+device slip-etf tmc 0:e4:w 0:e4out:p4 "$(named ETF4 "$(graph 0 '0, 0, FUN4, 0' '0, 1, REP4, 1')")"
+device slip-replicator dynamic-replicator 0:p4:e4out 1:p4out:r4 "$(named REP4)"
+device slip-etr tmc 0:r4:p4out ''
+
+device tracer-5 etm4x '' 0:t5:e5 'cpu = <&cpu5>;'
+device open-etf tmc 0:e5:t5 0:e5out:r5
+device secure-etr tmc 0:r5:e5out '' "$(named SECR)"
 
 device orphan etm4x '' '' "$(named ORPH)"
 device bare dynamic-funnel '' '' "$(named BARE)"

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # What the drivers make of the ACPI tables that come from tools/tests/lib/tables.dts.sh.
 #
-# test: @stress --board lib/tables.dts.sh+acpi
-# soak: @stress --board lib/tables.dts.sh+acpi --kernel {debug,latest}
+# test: @stress --board lib/tables.dts.sh+acpi --fault fused:tmc_etr4
+# soak: @stress --board lib/tables.dts.sh+acpi --fault fused:tmc_etr4 --kernel {debug,latest}
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"
@@ -45,4 +45,20 @@ case_refusals()
 	records "the sound path still traces" exact cpu 0
 }
 
-run_cases refusals "$@"
+case_wrong_ports()
+{
+	tap_like "tables that disagree on a port are named" "$(dmesg -t)" \
+		"_SB\.FUN4: ${line}disagree on the ports of its link from ETM4; using input 2"
+	tap_like "the ETR behind such links is the default sink" "${default_sink[4]}" '^tmc_etr'
+	records "and the trace is exact" exact cpu 4
+}
+
+case_secure_etr()
+{
+	tap_like "an ETR of the secure world's is refused" "$(dmesg -t)" \
+		"_SB\.SECR: ${line}only the secure world"
+	tap_like "so the ETF before it is the default sink" "${default_sink[5]}" '^tmc_etf'
+	records "and the trace is exact" exact cpu 5
+}
+
+run_cases 'wrong_ports secure_etr refusals' "$@"
