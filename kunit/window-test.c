@@ -9,9 +9,14 @@
 #define SIZE		(PAGES * PAGE_SIZE)
 #define MOST		64
 
-static const struct csperf_aux_device trbe = { .align = 64, .least = 2 * PAGE_SIZE, .pad = 0x70 };
-static const struct csperf_aux_device fixed = { .align = MOST, .least = MOST };
-static const struct csperf_aux_device ragged = { .align = 1, .least = MOST, .ragged = true };
+static const struct csperf_aux_device trbe = {
+	.align = 64, .granule = PAGE_SIZE, .least = 2 * PAGE_SIZE, .pad = 0x70
+};
+
+static const struct csperf_aux_device fixed = { .align = MOST, .granule = SZ_4K, .least = MOST };
+static const struct csperf_aux_device ragged = {
+	.align = 1, .granule = SZ_4K, .least = MOST, .ragged = true
+};
 
 KUNIT_DEFINE_ACTION_WRAPPER(unmap, csperf_aux_unmap, void *);
 

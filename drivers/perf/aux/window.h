@@ -18,13 +18,15 @@
 
 /**
  * struct csperf_aux_device - what a device needs of a window
- * @align: the alignment of its pointer, a power of two. Its limit is a page's.
- * @least: the smallest window that it can use; if @ragged, at most half a page
+ * @align: the alignment of its pointer, a power of two
+ * @granule: that of its limit, at most a page
+ * @least: the smallest window that it can use; if @ragged, at most half a granule
  * @pad: the byte that its decoder passes over
  * @ragged: its data has no sync marks, and a record may span a multiple of @align
  */
 struct csperf_aux_device {
 	size_t align;
+	size_t granule;
 	size_t least;
 	u8 pad;
 	bool ragged;
@@ -83,7 +85,7 @@ static inline void csperf_aux_pad(const struct csperf_aux_ring *ring,
 static inline u64 csperf_aux_wipe_ahead(struct csperf_aux_ring *ring,
 					const struct csperf_aux_device *device, u64 *start)
 {
-	size_t stride = clamp_t(size_t, ring->size / 16, PAGE_SIZE, SZ_64K);
+	size_t stride = clamp_t(size_t, ring->size / 16, device->granule, SZ_64K);
 	u64 limit = ALIGN(*start + device->least, stride);
 
 	*start = max(*start, limit - stride);
@@ -109,7 +111,7 @@ static inline bool csperf_aux_open(struct csperf_aux_ring *ring,
 				   const struct csperf_aux_device *device, u64 head, size_t room,
 				   struct csperf_aux_window *window)
 {
-	u64 limit = PAGE_ALIGN_DOWN(head + min(room, csperf_aux_overhang(ring->size)));
+	u64 limit = ALIGN_DOWN(head + min(room, csperf_aux_overhang(ring->size)), device->granule);
 	u64 start = ALIGN(head, device->align);
 
 	if (ring->overwrite && device->ragged)

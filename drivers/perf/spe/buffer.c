@@ -84,7 +84,8 @@ static size_t buffer_room(const struct spe_buffer *buffer, const struct perf_out
 		return buffer->ring.size;
 
 	/* The hardware stops up to a record short of its limit. */
-	due = PAGE_ALIGN(max(handle->wakeup, handle->head + device->align) + device->least);
+	due = ALIGN(max(handle->wakeup, handle->head + device->align) + device->least,
+		    device->granule);
 	/* Never fill the last byte, which perf would answer by disabling the event. */
 	return min_t(u64, handle->size - 1, due - handle->head);
 }

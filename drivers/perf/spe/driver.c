@@ -48,6 +48,8 @@ static void survey_cpu(void *data)
 	survey->refusal = "its records or their alignment exceed 2 KiB";
 	spe->pmsidr = read_sysreg_s(SYS_PMSIDR_EL1);
 	spe->device.align = BIT(FIELD_GET(PMBIDR_EL1_ALIGN, pmbidr));
+	/* A limit goes by the CPU's smallest page. A buffer of two large ones needs that. */
+	spe->device.granule = system_supports_4kb_granule() ? SZ_4K : PAGE_SIZE;
 	spe->device.least = BIT(FIELD_GET(PMSIDR_EL1_MAXSIZE, spe->pmsidr));
 	if (max(spe->device.align, spe->device.least) > SZ_2K)
 		return;

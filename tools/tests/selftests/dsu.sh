@@ -3,7 +3,7 @@
 # pmu-lookup's sample counts what perf stat does, through the kernel's own DSU
 # driver. The events are those of the virtual board.
 #
-# test: --board v9:4+spe+dsu
+# test: @large_pages_v9
 # test: overflow --board v9:2+spe-packed+dsu+vhe+idle --kernel latest --perf latest
 # soak: --board v9:4+spe+dsu{,+acpi} --kernel {debug,latest}
 # soak: clusters --board duo+dsu{,+acpi}

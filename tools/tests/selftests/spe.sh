@@ -4,9 +4,10 @@
 # comes and goes cleanly. The counts are those of the virtual board, where every
 # instruction is one operation.
 #
-# test: --board v9:4+spe+dsu
+# test: @large_pages_v9
+# test: two_pages @large_pages_v9
 # test: samples,memory,snapshot,generic,discard --board v9:2+spe-packed+dsu+vhe+idle --kernel latest --perf latest
-# soak: --board v9:4+spe+dsu{,+acpi} --kernel {debug,latest}
+# soak: --board v9:4+spe+dsu{,+acpi} --kernel {lts,debug,latest}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
@@ -14,6 +15,7 @@
 # With -c 1024 a sample comes every 1,025 instructions, and a turn of each loop has four.
 turns=1025000
 samples=4000
+page_kib=$(($(getconf PAGESIZE) / 1024))
 loops=(profiled "loads=$turns" "stores=$((turns / 2))")
 
 # use_driver ours|in-tree
@@ -66,7 +68,7 @@ case_in_tree()
 	attribute in-tree
 	attribute_data in-tree-memory
 	tap_like "in-tree: its snapshots can be read by the head alone only until they wrap" \
-		"$(spe-reader snapshot 16 100 300 300)" "^new whole samples$line.the head fell back\$"
+		"$(spe-reader snapshot 64 100 300 300)" "^new whole samples$line.the head fell back\$"
 	tap_like "in-tree: ours will not load beside it, and says why" \
 		"$(modprobe csperf-spe 2>&1) $(dmesg | grep csperf.spe | tail -1)" 'busy.*modprobe -r arm_spe_pmu'
 	use_driver ours
@@ -134,21 +136,35 @@ case_generic()
 	local new='new whole samples' lapped='lapped whole samples [0-9]+ fill (9[0-9]|100)%'
 
 	tap_like "generic: snapshots give each record once, in order" \
-		"$(spe-reader snapshot 16 100 300 300 5000 1 300 777 200)" \
+		"$(spe-reader snapshot 64 100 300 300 5000 1 300 777 200)" \
 		"^($new$line.){3}$lapped.($new$line.){2}$lapped.$new$line.ok\$"
 }
 
 # Only where records have one size. Elsewhere the page is wiped as it wraps.
 case_one_page()
 {
-	tap_like "one_page: each record comes once" "$(spe-reader snapshot 1 5 10 15 10 5)" 'ok$'
+	local k=$page_kib
+
+	tap_like "one_page: each record comes once" \
+		"$(spe-reader snapshot "$k" "$k" $((2 * k)) $((4 * k)) $((3 * k)) "$k")" 'ok$'
 }
 
 case_full()
 {
 	tap_like "full: the loss is flagged, and sampling resumes" \
-		"$(spe-reader stream 16 200 200 5000 200 200 | cut -d' ' -f2 | xargs)" \
+		"$(spe-reader stream 64 200 200 5000 200 200 | cut -d' ' -f2 | xargs)" \
 		'^whole whole gap whole whole ok$'
+}
+
+# Between two looks come records for a little over a page. With two large pages, only
+# a limit inside a page leaves room for them.
+case_two_pages()
+{
+	local n=$((6 * page_kib))
+
+	tap_like "two_pages: a reader that keeps up loses nothing" \
+		"$(spe-reader stream $((2 * page_kib)) $n $n $n $n $n $n $n $n | cut -d' ' -f2 | xargs)" \
+		'^(whole ){8}ok$'
 }
 
 case_beside_trace()
@@ -218,7 +234,7 @@ case_lifetime()
 	done
 	echo 1 >"$online"
 	tap_like "lifetime: a CPU that was offline at the load is profiled" \
-		"$(taskset -c "${cpus[-1]}" spe-reader stream 16 300 300)" 'samples [23][0-9]{2} .*ok$'
+		"$(taskset -c "${cpus[-1]}" spe-reader stream 64 300 300)" 'samples [23][0-9]{2} .*ok$'
 }
 
 all='samples memory filters system discard snapshot generic one_page full beside_trace terms'

@@ -8,7 +8,7 @@
  * so the records must show a rising series with no hole. Prints a line for each
  * look at the buffer, and then "ok" or what was wrong.
  *
- * usage: spe-reader snapshot|stream PAGES SAMPLES...
+ * usage: spe-reader snapshot|stream KIB SAMPLES...
  *        spe-reader open [FIELD=VALUE]...	(fields of the attribute)
  */
 #include <err.h>
@@ -18,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "cs_event.h"
 
@@ -191,7 +192,7 @@ int main(int argc, char **argv)
 	if (argc > 1 && !strcmp(argv[1], "open"))
 		return try_open(argv + 2);
 	if (argc < 4)
-		errx(2, "usage: spe-reader snapshot|stream PAGES SAMPLES... | open FIELD=VALUE...");
+		errx(2, "usage: spe-reader snapshot|stream KIB SAMPLES... | open FIELD=VALUE...");
 	snapshot = !strcmp(argv[1], "snapshot");
 
 	r.area = mmap(NULL, AREA_SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
@@ -199,7 +200,8 @@ int main(int argc, char **argv)
 	if (r.area == MAP_FAILED)
 		err(2, "mmap");
 	must(cs_event_open(&r.event, &attr, 0, -1), "open");
-	must(cs_event_map(&r.event, 8, strtoul(argv[2], NULL, 10), snapshot), "map");
+	must(cs_event_map(&r.event, 8, strtoul(argv[2], NULL, 10) * 1024 / getpagesize(), snapshot),
+	     "map");
 
 	for (int i = 3; i < argc; i++) {
 		must(cs_event_enable(&r.event), "enable");
