@@ -15,5 +15,21 @@ endif
 
 subdir-ccflags-y += -I$(src)/include
 
+# What the kernel offers, for linux/csperf-compat.h. Distributions backport these to
+# kernels of any version, so the headers are asked.
+
+# $(call csperf-probe,NAME,PATTERN,HEADER): defines CSPERF_HAS_NAME if HEADER has PATTERN.
+csperf-probe = $(if $(shell grep -lE '$(2)' $(srctree)/$(3)),-DCSPERF_HAS_$(1))
+
+csperf-kvm-h := arch/arm64/include/asm/kvm_host.h
+
+csperf-features := \
+	$(call csperf-probe,BARE_NAMESPACES,MODULE_IMPORT_NS.*__stringify,include/linux/module.h) \
+	$(call csperf-probe,HRTIMER_SETUP,\<hrtimer_setup\>,include/linux/hrtimer.h) \
+	$(call csperf-probe,IRQ_AFFINITY,\<platform_get_irq_affinity\>,include/linux/platform_device.h) \
+	$(call csperf-probe,KVM_TRBE,\<kvm_enable_trbe\>,$(csperf-kvm-h)) \
+	$(call csperf-probe,KVM_FILTER,\<kvm_tracing_set_el1_configuration\>,$(csperf-kvm-h))
+subdir-ccflags-y += $(csperf-features)
+
 obj-y += drivers/coresight/ drivers/perf/
 obj-y += $(if $(wildcard $(src)/kunit/Kbuild),kunit/)

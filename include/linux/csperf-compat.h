@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The source is written for the newest kernel. Whatever older ones spell
- * differently is bridged here, and no other file tests the kernel version.
+ * differently is bridged here. The top Kbuild file finds out what a kernel has,
+ * and says so in the CSPERF_HAS_ macros.
  */
 #ifndef _LINUX_CSPERF_COMPAT_H
 #define _LINUX_CSPERF_COMPAT_H
@@ -24,10 +25,15 @@
 /* The kernels on which we have checked what pmu/linger.c assumes of perf's core. */
 #define CSPERF_LINUX_IS_TESTED	(CSPERF_LINUX == 612 || CSPERF_LINUX == 703)
 
-#if CSPERF_LINUX < 613
+#ifdef CSPERF_HAS_BARE_NAMESPACES
 #define CSPERF_EXPORT(sym)	EXPORT_SYMBOL_NS_GPL(sym, CSPERF)
 #define CSPERF_IMPORT()		MODULE_IMPORT_NS(CSPERF)
+#else
+#define CSPERF_EXPORT(sym)	EXPORT_SYMBOL_NS_GPL(sym, "CSPERF")
+#define CSPERF_IMPORT()		MODULE_IMPORT_NS("CSPERF")
+#endif
 
+#ifndef CSPERF_HAS_HRTIMER_SETUP
 static inline void csperf_hrtimer_setup(struct hrtimer *timer,
 					enum hrtimer_restart (*function)(struct hrtimer *),
 					clockid_t clock, enum hrtimer_mode mode)
@@ -37,19 +43,16 @@ static inline void csperf_hrtimer_setup(struct hrtimer *timer,
 }
 
 #define hrtimer_setup csperf_hrtimer_setup
-#else
-#define CSPERF_EXPORT(sym)	EXPORT_SYMBOL_NS_GPL(sym, "CSPERF")
-#define CSPERF_IMPORT()		MODULE_IMPORT_NS("CSPERF")
 #endif
 
-/* Until then KVM looked at the TRBE's registers itself, at each entry to a guest. */
-#if CSPERF_LINUX < 614
+/* Without these, KVM looks at the TRBE's registers itself, at each entry to a guest. */
+#ifndef CSPERF_HAS_KVM_TRBE
 #define kvm_enable_trbe()	do { } while (0)
 #define kvm_disable_trbe()	do { } while (0)
 #endif
 
 /* A device's first interrupt and, if that is a per-CPU one, the CPUs that have it. */
-#if CSPERF_LINUX < 619
+#ifndef CSPERF_HAS_IRQ_AFFINITY
 static inline int csperf_get_irq_cpus(struct platform_device *pdev, struct cpumask *cpus)
 {
 	int irq = platform_get_irq(pdev, 0);
@@ -72,16 +75,14 @@ static inline int csperf_get_irq_cpus(struct platform_device *pdev, struct cpuma
 
 /*
  * KVM can give guests a trace filter of their own from 6.14. Before that, only a
- * kernel at EL2 can. A protected hypervisor lets no guest be traced.
+ * kernel at EL2 can. A protected hypervisor lets us set none.
  */
-#define csperf_can_filter_guests() \
-	(is_kernel_in_hyp_mode() || (CSPERF_LINUX >= 614 && !is_protected_kvm_enabled()))
-
-#if CSPERF_LINUX < 614
+#ifdef CSPERF_HAS_KVM_FILTER
+#define csperf_can_filter_guests()	(!is_protected_kvm_enabled())
+#else
+#define csperf_can_filter_guests()	is_kernel_in_hyp_mode()
 #define kvm_tracing_set_el1_configuration(trfcr)	write_sysreg_s(trfcr, SYS_TRFCR_EL12)
 #endif
-
-/* The rest reached 6.12.y as backports, so the version does not tell. */
 
 /* Kernels without the flag always try for large chunks. */
 #ifndef PERF_PMU_CAP_AUX_PREFER_LARGE
