@@ -30,6 +30,7 @@ if [[ $1 == csperf ]]; then
 	loser=coresight cause='coresight-etm-perf replaces this driver'
 else
 	loser=coresight-etm-perf cause='no ETMv4 or ETE tracer'
+	[[ $2 != tpiu* ]] || cause='no TMC or TRBE'
 fi
 tap_like "modprobe says why it refuses $loser" "$(modprobe $loser 2>&1)" "$cause"
 loaded | xargs -r rmmod
