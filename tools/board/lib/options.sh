@@ -18,7 +18,7 @@ usage()
 		  --board BOARD      duo (default), clusters:NxM, mixed, v9:N, juno, juno-r1,
 		                     juno-r2 or FILE.dtb; plain has no CoreSight
 		  --kernel KERNEL    lts (default), latest, debug, or the flavours rt
-		                     (PREEMPT_RT) and 16k (16 KiB pages) of lts
+		                     (PREEMPT_RT), 16k and 64k (KiB in a page) of lts
 		  --perf PERF        lts (default) or latest; perf-lts and perf-latest are there too
 		  --drivers DRIVERS  those loaded at boot: own (default), mainline or none
 		  --modules DIR      take our modules from DIR, and build none
@@ -65,7 +65,7 @@ set_option()
 
 	case $1 in
 	--board) board=$2 ;;
-	--kernel) one_of "$@" lts latest debug rt 16k && kernel=$2 ;;
+	--kernel) one_of "$@" lts latest debug rt 16k 64k && kernel=$2 ;;
 	--perf) one_of "$@" lts latest && perf=$2 ;;
 	--drivers) one_of "$@" own mainline none && drivers=$2 ;;
 	--fault) faults+=("$2") ;;

@@ -159,6 +159,16 @@ build_debug_kernel()
 	ln -sf kdir/arch/arm64/boot/Image Image
 }
 
+# The same without the checkers, and with pages of 64 KiB, which Debian does not build.
+build_64k_kernel()
+{
+	mkdir -p config
+	sed '/^# Line tables/,/^$/d; /^# Checkers/,/^$/d; s/"-debug"/"-64k"/' \
+		"$config/debug.config" >config/debug.config
+	printf 'CONFIG_%s=y\n' ARM64_64K_PAGES DEBUG_FS KALLSYMS_ALL KUNIT >>config/debug.config
+	config=$PWD/config build_debug_kernel "$1"
+}
+
 # kunit.py builds in silence. Speak for process $1, and return its status.
 report_objects()
 {
@@ -180,10 +190,10 @@ part()
 	source-lts | source-latest) provide "$1" 2200 "" fetch_source "${1#*-}" ;;
 	perf-lts | perf-latest) provide "$1" 100 "" fetch_perf "${1#*-}" ;;
 	qemu-include) provide "$1" 200 "$(dpkg-query -W qemu-system-arm)" fetch_qemu_header ;;
-	kernel-debug)
+	kernel-debug | kernel-64k)
 		a=$(part source-lts)
 		provide "$1" 1500 "${a##*/} $(words "$config/debug.config")" \
-			build_debug_kernel "$a/linux"
+			"build_${1#*-}_kernel" "$a/linux"
 		;;
 	guest)
 		a=$(part perf-lts)
