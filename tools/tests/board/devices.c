@@ -231,7 +231,7 @@ static bool survives(uint32_t function, uint32_t state, uint32_t pdcr)
 		return rd(etm0, TRCTRACEIDR) == FIRST_ID;
 
 	EXPECT(rd(etm0, TRCTRACEIDR), 0);
-	EXPECT(rd(etm0, CS_CLAIMCLR), 0);
+	EXPECT(etm0->claim, 0);
 	EXPECT(rd(etm0, CS_LSR), 3);
 	EXPECT(rd(etm0, TRCPDSR), PDSR_POWERED | PDSR_OS_LOCKED);
 	return false;

@@ -92,6 +92,8 @@ static void claimed_while_file_exists(void)
 
 	close(mkstemp(path));
 	inject(spec);
+	wr(etm1, CS_LAR, CS_UNLOCK_KEY);
+	wr(etm1, TRCOSLAR, 0);
 	EXPECT(rd(etm1, CS_CLAIMCLR), CLAIM_DEBUGGER);
 	unlink(path);
 	machine_idle(machine, 0);
