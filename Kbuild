@@ -8,6 +8,7 @@ export CONFIG_CSPERF_LINK := m
 export CONFIG_CSPERF_TMC := m
 export CONFIG_CSPERF_TRBE := m
 export CONFIG_CSPERF_CATU := m
+export CONFIG_CSPERF_SYSCFG := $(if $(CONFIG_CONFIGFS_FS),m)
 export CONFIG_CSPERF_SPE := m
 export CONFIG_PMU_LOOKUP := m
 export CONFIG_PMU_LOOKUP_SAMPLE := m

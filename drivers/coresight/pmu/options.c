@@ -6,13 +6,16 @@
  * hardware was told, so an option is either honoured or refused.
  */
 #include <linux/atomic.h>
+#include <linux/csperf-strobe.h>
 #include <asm/virt.h>
 
 #include "options.h"
 
 #define TS_INTERVAL_DEFAULT	12
 #define TS_INTERVAL_NONE	15
-#define STROBE_WINDOW_DEFAULT	5000
+
+struct csperf_strobe csperf_autofdo = { CSPERF_STROBE_WINDOW, CSPERF_STROBE_PERIOD };
+CSPERF_EXPORT(csperf_autofdo);
 
 const char *const csperf_word_names[CSPERF_NR_WORDS] = {
 	"config", "config1", "config2", "config3"
@@ -82,7 +85,7 @@ static int check_unknown_bits(const struct perf_event_attr *attr, struct csperf_
 static int parse_strobe(const struct perf_event_attr *attr, struct csperf_config *config,
 			struct csperf_why *why)
 {
-	static const u16 presets[] = { 10000, 2, 4, 8, 16, 64, 128, 512, 1024, 4096 };
+	static const u16 presets[] = { CSPERF_STROBE_PERIOD, 2, 4, 8, 16, 64, 128, 512, 1024, 4096 };
 	u32 window = csperf_option(attr, CSPERF_FIELD_STROBE_WINDOW);
 	u32 period = csperf_option(attr, CSPERF_FIELD_STROBE_PERIOD);
 	u32 preset = csperf_option(attr, CSPERF_FIELD_PRESET);
@@ -99,9 +102,13 @@ static int parse_strobe(const struct perf_event_attr *attr, struct csperf_config
 				      "options strobe_window and strobe_period start at 2");
 	if (!id && !window && !period)
 		return 0;
+	if (id && !preset) {
+		window = window ?: READ_ONCE(csperf_autofdo.window);
+		period = period ?: READ_ONCE(csperf_autofdo.period);
+	}
 
 	config->features |= CSPERF_STROBE;
-	config->strobe_window = window ?: STROBE_WINDOW_DEFAULT;
+	config->strobe_window = window ?: CSPERF_STROBE_WINDOW;
 	config->strobe_period = period ?: presets[preset];
 	/* Begin with a window, so that even a short program leaves trace. */
 	config->counters[0] = config->strobe_window - 1;

@@ -74,6 +74,11 @@ static void check_modules(struct doctor *doctor)
 		       "neither a device tree nor ACPI describes an ETMv4 or ETE tracer");
 		return;
 	}
+	if (!has_module(doctor, CORE) && !(needed & (BIT(DRIVER_TMC) | BIT(DRIVER_TRBE)))) {
+		report(doctor, "use the kernel's own drivers, which may know this machine's sink",
+		       "the firmware describes no TMC or TRBE to store trace");
+		return;
+	}
 	if (!has_module(doctor, CORE) && machine_glob(machine, NULL, "/sys/bus/coresight")) {
 		bool loaded = machine_glob(machine, NULL, "/sys/module/coresight/initstate");
 
@@ -84,11 +89,14 @@ static void check_modules(struct doctor *doctor)
 		return;
 	}
 	need_module(doctor, CORE);
-	for (enum driver driver = 0; driver < NR_DRIVERS && !is_built_in(doctor); driver++)
+	for (enum driver driver = 0; driver < DRIVER_IN_TREE && !is_built_in(doctor); driver++)
 		if (needed & BIT(driver))
 			need_module(doctor, driver_module(driver));
 	if (!doctor->problems)
 		report(doctor, NULL, "the modules are loaded");
+	if (has_module(doctor, CORE) && (needed & BIT(DRIVER_IN_TREE)))
+		fputs("note: STM, CTI and CPU debug do not work beside these modules\n"
+		      "  to get them back, remove the modules' package and reboot\n", doctor->out);
 }
 
 /* Without them all that follows a task still works, so this is no problem. */

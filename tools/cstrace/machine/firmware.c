@@ -25,6 +25,13 @@ static const struct {
 	[DRIVER_TMC] = { "csperf_tmc", { "=arm,coresight-tmc", ":ARMHC501:", ":ARMHC97C:" } },
 	[DRIVER_TRBE] = { "csperf_trbe", { "=arm,trace-buffer-extension", "=platform:arm,trbe" } },
 	[DRIVER_CATU] = { "csperf_catu", { "=arm,coresight-catu", ":ARMHC9CA:" } },
+	[DRIVER_IN_TREE] = {
+		NULL,
+		{
+			"=arm,coresight-stm", "=arm,coresight-cti", "=arm,coresight-cpu-debug",
+			":ARMHC502:", ":ARMHC503:",
+		},
+	},
 };
 
 const char *driver_module(enum driver driver)

@@ -5,7 +5,11 @@
 
 #include "machine/machine.h"
 
-enum driver { DRIVER_TRACER, DRIVER_LINK, DRIVER_TMC, DRIVER_TRBE, DRIVER_CATU, NR_DRIVERS };
+enum driver {
+	DRIVER_TRACER, DRIVER_LINK, DRIVER_TMC, DRIVER_TRBE, DRIVER_CATU,
+	DRIVER_IN_TREE,		/* no module of ours: STM, CTI and CPU debug */
+	NR_DRIVERS
+};
 
 const char *driver_module(enum driver driver);
 unsigned int firmware_drivers(const struct machine *machine);

@@ -41,13 +41,20 @@ finds "mainline's drivers in the way" mainline "the kernel's own CoreSight drive
 mkdir -p built-in/sys/bus/{coresight,amba/devices/etm} older/sys/bus/{coresight,amba/devices/etm} \
 	bare/sys/module/{coresight_etm_perf,csperf_{etm4,link,tmc}} bare/sys/bus/event_source/devices/cs_etm
 echo OF_COMPATIBLE_0=arm,coresight-etm4x >built-in/sys/bus/amba/devices/etm/uevent
+cp -r built-in vendor
+mkdir -p built-in/sys/bus/amba/devices/tmc bare/sys/bus/amba/devices/stm
+echo OF_COMPATIBLE_0=arm,coresight-tmc >built-in/sys/bus/amba/devices/tmc/uevent
+echo OF_COMPATIBLE_0=arm,coresight-stm >bare/sys/bus/amba/devices/stm/uevent
 echo OF_COMPATIBLE_0=arm,coresight-etm3x >older/sys/bus/amba/devices/etm/uevent
 echo 0 >bare/sys/bus/event_source/devices/cs_etm/pid_in_contextidr
 "$program" doctor --root older >doctor-older.out
 "$program" doctor --root built-in >doctor-built-in.out
+"$program" doctor --root vendor >doctor-vendor.out
 "$program" doctor --root bare >doctor-bare.out
 finds "mainline's drivers built in" built-in "the kernel's own CoreSight drivers are built in"
 finds "a machine without trace devices" bare 'no CoreSight devices'
+finds "a machine whose only sink is a vendor's" vendor 'the firmware describes no TMC or TRBE'
+tap_like "doctor: an STM that these modules displace" "$(<doctor-bare.out)" 'note: STM, CTI and CPU debug'
 finds "a kernel without perf events" bare 'the kernel has no perf events'
 finds "a machine whose tracers are not for these modules" older 'neither a device tree nor ACPI'
 tap_like "doctor: a kernel without context IDs" "$(<doctor-bare.out)" \

@@ -11,10 +11,10 @@ restart_inside "$@"
 # shellcheck source=tools/tests/selftests/tap.sh
 . "$top/tools/tests/selftests/tap.sh"
 
-needed=(MODULES MODULE_UNLOAD PERF_EVENTS SYSFS ARM_PMU ARM_PMUV3 PRINTK BUG
+needed=(MODULES MODULE_UNLOAD PERF_EVENTS SYSFS CONFIGFS_FS ARM_PMU ARM_PMUV3 PRINTK BUG
 	TTY SERIAL_AMBA_PL011 SERIAL_AMBA_PL011_CONSOLE)
-ours=(CORESIGHT_ETM_PERF CSPERF_{CATU,ETM4,LINK,TMC,TRBE,SPE} PMU_LOOKUP PMU_LOOKUP_SAMPLE)
-modules=(coresight-etm-perf csperf-{catu,etm4,link,spe,tmc,trbe} pmu-lookup-sample pmu-lookup)
+ours=(CORESIGHT_ETM_PERF CSPERF_{CATU,ETM4,LINK,SYSCFG,TMC,TRBE,SPE} PMU_LOOKUP PMU_LOOKUP_SAMPLE)
+modules=(coresight-etm-perf csperf-{catu,etm4,link,spe,syscfg,tmc,trbe} pmu-lookup-sample pmu-lookup)
 place=drivers/hwtracing/coresight-etm-perf
 
 kmake()

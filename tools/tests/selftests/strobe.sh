@@ -49,6 +49,27 @@ case_counters()
 	about "beside ts_interval: a timestamp in 256 traced cycles" 2930 packets counters I_TIMESTAMP
 }
 
+# As programs do that were written for the in-tree drivers.
+case_configfs()
+{
+	local params=config/cs-syscfg/features/strobing/params
+
+	tap_check "configfs: the module loads" modprobe csperf-syscfg
+	mkdir config && mount -t configfs none config
+	tap_is "configfs: the defaults" "$(cat $params/{window,period}/value | xargs)" '0x1388 0x2710'
+	echo 0x400 >$params/window/value
+	echo 4 >$params/period/value
+	tap_is "configfs: values out of range are refused" \
+		"$({ echo 1 >$params/period/value; echo 65536 >$params/window/value; } 2>&1 |
+			grep -c 'out of range')" 2
+	tap_is "configfs: the others read back" "$(cat $params/{window,period}/value | xargs)" '0x400 0x4'
+	record configfs -e cs_etm/autofdo/u --per-thread -- "$workload" loop=1000000
+	about "configfs: one turn in 4" 250000 turns configfs spin
+	about "configfs: windows of 1024 cycles" 750 packets configfs I_TRACE_ON
+	umount config
+	tap_check "configfs: the module unloads" modprobe -r csperf-syscfg
+}
+
 case_refusals()
 {
 	local autofdo
@@ -60,4 +81,4 @@ case_refusals()
 		-c "$first" "$autofdo" timestamp ts_interval=8
 }
 
-run_cases 'preset slices refusals' "$@"
+run_cases 'preset slices configfs refusals' "$@"
