@@ -22,7 +22,7 @@ static void once_per_stay_on_a_sink(struct kunit *test)
 	const struct tour *tour = test->param_value;
 	struct csperf_announcer announcer = {};
 
-	if (nr_cpu_ids < 2)
+	if (IS_ENABLED(CONFIG_DEBUG_PER_CPU_MAPS) && nr_cpu_ids < 2)
 		kunit_skip(test, "needs two CPUs");
 	for (const char *visit = tour->visits; *visit; visit += 2) {
 		int cpu = visit[0] - '0';

@@ -11,8 +11,6 @@ static struct board make_board(struct kunit *test)
 {
 	struct board b;
 
-	if (!cpu_online(0) || !cpu_online(1))
-		kunit_skip(test, "needs CPUs 0 and 1");
 	for (int cpu = 0; cpu < 2; cpu++) {
 		b.etm[cpu] = fake_tracer(test, cpu);
 		b.etr[cpu] = fake_device(test, CSPERF_ETR, cpu ? "etr1" : "etr0");

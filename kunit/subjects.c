@@ -17,7 +17,6 @@
 #include "etm4/image.c"
 #include "pmu/filters.c"
 #include "pmu/options.c"
-#include "pmu/session.c"
 #include "sink/aux.c"
 #include "sink/dma.c"
 #include "sink/frames.c"
@@ -31,6 +30,14 @@
 #include "world.h"
 #define csperf_window_deliver world_deliver
 #include "sink/drain.c"
+
+/* Sessions see two CPUs, however many there are: kunit.py boots with one. */
+#undef for_each_online_cpu
+#undef nr_cpu_ids
+#define nr_cpu_ids			2
+#define cpu_online(cpu)			((cpu) < nr_cpu_ids)
+#define for_each_online_cpu(cpu)	for ((cpu) = 0; cpu_online(cpu); (cpu)++)
+#include "pmu/session.c"
 
 void world_halt(struct csperf_source *source)
 {

@@ -16,14 +16,9 @@
 #include <linux/slab.h>
 #include <linux/version.h>
 
-#define CSPERF_LINUX	(LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL)
-
-#if CSPERF_LINUX < 612
+#if LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL < 612
 #error "coresight-etm-perf needs Linux 6.12 or later"
 #endif
-
-/* The kernels on which we have checked what pmu/linger.c assumes of perf's core. */
-#define CSPERF_LINUX_IS_TESTED	(CSPERF_LINUX == 612 || CSPERF_LINUX == 703)
 
 #ifdef CSPERF_HAS_BARE_NAMESPACES
 #define CSPERF_EXPORT(sym)	EXPORT_SYMBOL_NS_GPL(sym, CSPERF)

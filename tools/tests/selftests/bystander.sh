@@ -5,7 +5,7 @@
 #
 # test: stopped,ptraced,asleep,sleeps,late @tardy
 # test: small_neighbour
-# soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: --kernel {lts,latest,rt,16k,64k} --perf latest
 # soak: @ampere
 
 # shellcheck source=tools/tests/selftests/lib/test.sh

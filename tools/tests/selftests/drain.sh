@@ -6,8 +6,9 @@
 #
 # test:
 # test: fits,outruns --board {duo,v9:4}+fast
+# test: loop,stopped_reader @large_pages
 # soak: full_calls,full_loop,full_three
-# soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: --kernel {lts,latest,rt,16k,64k} --perf latest
 # soak: loop,three,stopped_reader @{server,v9}
 # soak: @{sysreg,ampere}
 

@@ -14,7 +14,8 @@
 # test: thread_static,cpu_static @bouncing_soc600
 # test: thread_static,cpu_dynamic,system @server
 # test: cpu_static,sinks @ampere
-# soak: --kernel {lts,latest,rt,16k} --perf latest
+# test: thread_static,cpu_dynamic @large_pages{,_v9}
+# soak: --kernel {lts,latest,rt,16k,64k} --perf latest
 # soak: thread_static,thread_dynamic,cpu_static,cpu_dynamic --kernel latest --perf latest --drivers mainline
 # soak: @{server,v9,sysreg,ampere}
 

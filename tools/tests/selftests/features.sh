@@ -5,7 +5,7 @@
 #
 # test: --kernel latest --perf latest
 # test: timestamp,contextid,pause @server
-# soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: --kernel {lts,latest,rt,16k,64k} --perf latest
 # soak: @{server,v9,sysreg}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh

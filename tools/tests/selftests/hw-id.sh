@@ -8,7 +8,7 @@
 # test: moves --board mixed
 # test: unique --board clusters:9x8 --online 48,56,64 --perf {lts,latest}
 # test: returns @server
-# soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: --kernel {lts,latest,rt,16k,64k} --perf latest
 # soak: unique --board v9:128 --online 48,111,127 --perf {lts,latest}
 # soak: returns,per_cpu,unique @{server,v9}
 # soak: @{sysreg,ampere}

@@ -5,7 +5,8 @@
 # test: --kernel latest --perf latest
 # test: recordings --board duo+soc600+static+tpiu
 # test: recordings @ampere
-# soak: --kernel {lts,latest,rt,16k} --perf latest
+# test: one_stream,threads,recordings @large_pages
+# soak: --kernel {lts,latest,rt,16k,64k} --perf latest
 # soak: @ampere --perf latest
 
 # shellcheck source=tools/tests/selftests/lib/test.sh

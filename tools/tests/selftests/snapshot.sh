@@ -6,7 +6,8 @@
 # test: --board juno-r1
 # test: two_cpus,large,attached
 # test: wrapped,large,attached @server
-# soak: --kernel {lts,latest,rt,16k} --perf latest
+# test: wrapped @large_pages{,_v9}
+# soak: --kernel {lts,latest,rt,16k,64k} --perf latest
 # soak: @{server,v9,sysreg,ampere}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh

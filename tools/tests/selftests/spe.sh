@@ -8,6 +8,7 @@
 # test: two_pages @large_pages_v9
 # test: samples,memory,snapshot,generic,discard --board v9:2+spe-packed+dsu+vhe+idle --kernel latest --perf latest
 # soak: --board v9:4+spe+dsu{,+acpi} --kernel {lts,debug,latest}
+# soak: samples,snapshot,two_pages --board v9:4+spe+dsu --kernel 64k
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"

@@ -6,7 +6,7 @@
 # test:
 # test: last_look,crowd --kernel latest --perf latest
 # test: alone,attached @server
-# soak: --kernel {lts,latest,rt,16k} --perf latest
+# soak: --kernel {lts,latest,rt,16k,64k} --perf latest
 # soak: alone,attached,hops,rivals,snapshot,last_look @{server,v9}
 # soak: @sysreg
 

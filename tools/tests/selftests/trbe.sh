@@ -5,8 +5,9 @@
 #
 # test: @armv9
 # test: default,idle,hotplug,kvm --board v9:2+spe-packed+dsu+vhe+idle --kernel latest --perf latest
+# test: default @large_pages_v9
 # test: kpti --board clusters:1x2+ete+spe --append kpti=1
-# soak: @armv9 --kernel {latest,debug,rt,16k} --perf latest
+# soak: @armv9 --kernel {latest,debug,rt,16k,64k} --perf latest
 # soak: default,small,full,hotplug,reload,unbind --board v9:4+spe+dsu+acpi --kernel {debug,latest}
 # soak: kvm --board v9:2+vhe --append kvm-arm.mode=nvhe --kernel latest
 # soak: beside_etr --board duo+ete{,+acpi}
