@@ -9,7 +9,7 @@ _cstrace()
 
 	help=$("${COMP_WORDS[0]}" "${COMP_WORDS[@]:1:COMP_CWORD > 1}" --help 2>/dev/null)
 	# The commands, or a command's formats.
-	listed=$(sed -n 's/^  \([a-z][a-z]*\) .*/\1/p' <<<"$help")
+	listed=$(sed -n 's/^  \([a-z][a-z-]*\) .*/\1/p' <<<"$help")
 	[[ $previous != -* ]] ||
 		value=$(grep -e "^ .*${previous}[, ]" <<<"$help" |
 			sed -n 's/^ *\(-., \)\?--[a-z-]* \([A-Z][A-Z,]*\) .*/\2/p')

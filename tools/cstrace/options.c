@@ -66,6 +66,13 @@ static int set_count(void *field, const char *name, const char *value)
 	return set_number(field, name, value, MAX_COUNT);
 }
 
+static int set_gcov_version(void *field, const char *name, const char *value)
+{
+	*(unsigned int *)field = !strcmp(value, "2") ? 2 : 3;
+	return strcmp(value, "2") != 0 && strcmp(value, "3") != 0 ?
+	       complain("--%s takes 2 or 3", name) : 0;
+}
+
 static int set_rate(void *field, const char *name, const char *value)
 {
 	char *end;
@@ -107,6 +114,10 @@ static int add_file(void *field, const char *name, const char *value)
 
 static const struct known_option known[] = {
 	{ "format", 0, "NAME", "what to write", set_text, AT(format) },
+	{ "gcov-version", 0, "N", "2 for GCC 12 to 15, the default, or 3 from GCC 16",
+	  set_gcov_version, AT(gcov_version) },
+	{ "force", 0, NULL, "take partial trace for lcov, and add up different builds", set_flag,
+	  AT(force) },
 	{ "trigger", 0, "SYMBOL", "the function whose call ends the capture", set_text,
 	  AT(trigger) },
 	{ "buffer", 0, "SIZE", "how much trace to keep for each CPU, such as 16M", set_text,

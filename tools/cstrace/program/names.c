@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <elfutils/libdwelf.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -186,18 +185,6 @@ u64 *entries_of(const struct image *image, const char *name, size_t *nr)
 		}
 	}
 	return entries;
-}
-
-static const char *soname_of(Elf *elf)
-{
-	GElf_Shdr header;
-	Elf_Data *data = section_named(elf, ".dynamic", &header);
-	GElf_Dyn entry;
-
-	for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
-		if (entry.d_tag == DT_SONAME)
-			return elf_strptr(elf, header.sh_link, entry.d_un.d_val);
-	return NULL;
 }
 
 /* "libz", "libz.so" and "libz.so.1" all stand for libz.so.1.3. */

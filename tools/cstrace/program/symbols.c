@@ -168,6 +168,19 @@ Elf_Data *section_named(Elf *elf, const char *wanted, GElf_Shdr *header)
 	return NULL;
 }
 
+/* NULL if it has none. */
+const char *soname_of(Elf *elf)
+{
+	GElf_Shdr header;
+	Elf_Data *data = section_named(elf, ".dynamic", &header);
+	GElf_Dyn entry;
+
+	for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++)
+		if (entry.d_tag == DT_SONAME)
+			return elf_strptr(elf, header.sh_link, entry.d_un.d_val);
+	return NULL;
+}
+
 /* Name the stubs of the procedure linkage table, which lie in their relocations' order. */
 void symbols_add_plt(struct symbols *symbols, Elf *elf)
 {

@@ -43,6 +43,7 @@ const struct symbol *symbols_find(const struct symbols *symbols, u64 offset, u64
 const struct symbol *symbols_aliases(const struct symbols *symbols, const struct symbol *symbol,
 				     size_t *nr);
 Elf_Data *section_named(Elf *elf, const char *wanted, GElf_Shdr *header);
+const char *soname_of(Elf *elf);
 void symbols_free(struct symbols *symbols);
 
 #endif

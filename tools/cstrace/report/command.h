@@ -14,6 +14,8 @@ struct options {
 	const char *symfs, *buildid_dir, *output, *root, *format, *trigger, *buffer;
 	unsigned int jobs;
 	unsigned int count;	/* of what -n counts, or 0 */
+	unsigned int gcov_version;	/* or 0 */
+	bool force;
 	double timestamp_hz;	/* or 0 */
 	bool csv, dot, inclusive, real_time;
 	struct selection selection;

@@ -37,8 +37,34 @@ tap_like "coverage: both ways of each branch, and none for one that was not reac
 reads export --format lcov coverage/perf.data coverage/perf.data -o twice.info
 tap_is "coverage: needs no --object, and adds up recordings" "$(info covered-lib.c FNDA twice.info)" \
 	'96,is_prime 4,weigh 2,clamp 0,never'
-reads export --format lcov --object crash/crash crash/perf.data -o crash.info
+reads export --format lcov --force --object crash/crash crash/perf.data -o crash.info
 tap_check "coverage: genhtml takes an optimised, stripped program that crashed" \
 	genhtml -q --branch-coverage -o crash.html crash.info
 reads export --format lcov --object names names.data -o names.info
 tap_check "coverage: and one in C++" genhtml -q --branch-coverage -o names.html names.info
+
+# lcov_refuses NAME REGEX ARGUMENT...: and writes nothing.
+lcov_refuses()
+{
+	tap_like "coverage: refuses $1" \
+		"$("$program" export --format lcov --symfs symfs -o refused.info "${@:3}" 2>&1
+			echo "$?$(compgen -G refused.info)")" "$2.*"$'\n2$'
+}
+
+lcov_refuses "a strobed recording" 'is sampled \(strobed\).*--force' strobed.data
+lcov_refuses "one that lacks threads" '2 untraced threads' forks.data
+lcov_refuses "one whose start was overwritten" 'a snapshot, [0-9]+ gap' crash/perf.data
+lcov_refuses "one such among whole ones" 'forks.data: the trace' coverage/perf.data forks.data
+lcov_refuses "to write an empty file" 'nothing to write' --symbol printf coverage/perf.data
+lcov_refuses "a name that is wrong" $'is called is_prim; did you mean[^\n]*\n  is_prime' \
+	--symbol is_prim coverage/perf.data
+reads export --format lcov --force forks.data -o forced.info
+tap_is "coverage: unless the user insists" "$(info covered-lib.c FNDA forced.info)" \
+	'0,is_prime 0,weigh 1,clamp 0,never'
+tap_is "coverage: a function that is not selected is not listed as never run" \
+	"$(reads export --format lcov --symbol weigh coverage/perf.data | grep ^FNDA)" FNDA:2,weigh
+mkdir alone
+(cd symfs && cp --parents share/coverage/covered usr/lib/*/ld-linux-aarch64.so.1 '[vdso]' ../alone)
+tap_is "coverage: a library need not be at hand" \
+	"$(reads export --format lcov --symfs alone coverage/perf.data | grep -E '^(SF|DA)')" \
+	"$(grep -E '^(SF|DA)' coverage/covered.info)"

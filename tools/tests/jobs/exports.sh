@@ -60,7 +60,7 @@ refuses()
 mkdir other
 cp names other/server
 aarch64-linux-gnu-objcopy -g slow/server bare
-refuses "a missing object" 'absent: not found' --format llvm --object absent
+refuses "a missing object" 'no program, library or module is called absent' --format llvm --object absent
 refuses "another build" 'build ID is not that of /share/slow/server' --format bolt --object other/server
 refuses "an object that was not recorded" 'no recording has' --format llvm --object names
 refuses "a file that is no program" 'not an arm64 ELF file' --format llvm --object server.pa
@@ -86,7 +86,8 @@ tap_like "folded: flamegraph.pl finds the profile's total" \
 	"$(perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl moves.folded | tr -d ,)" "all \\($all samples"
 tap_is "pprof: the samples add up to it" \
 	"$(reads export --format pprof moves.data | protoc --decode_raw |
-		awk '/^[0-9]/ { field = $1 } field == 2 && /^  2: / { sum += $2 } END { print sum }')" "$all"
+		awk '/^[0-9]/ { field = $1; n = 0 } field == 2 && /^  2: / && !n++ { sum += $2 }
+			END { print sum }')" "$all"
 tap_is "profile --inclusive counts callees" \
 	"$(reads profile --inclusive --csv moves.data | awk -F, '$1 ~ /^(middle|leaf)$/ { print $1, $3, $5 }' |
 		xargs)" "middle $((5 * 107)) $((9 * 107)) leaf $((4 * 107)) $((4 * 107))"

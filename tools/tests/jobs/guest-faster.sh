@@ -7,9 +7,10 @@
 
 save_vdso
 if (($# == 0)); then
-	recipe lua build-record
-	recipe lua build-strobe
+	recipe clang build-record
+	recipe clang build-strobe
+	recipe gcc build-record
 fi
 for name; do
-	record "$name" -e cs_etm//u --per-thread -m,64M -- "lua/$name" lua/work.lua
+	record "${name/\//-}" -e cs_etm//u --per-thread -m,64M -- "$name" clang/work.lua
 done

@@ -20,6 +20,8 @@ perf record -q --no-buildid --no-bpf-event -o wild.data -e cs_etm//u --per-threa
 record family -e cs_etm//u -- busybox sh -c 'crash/crash wild; :' 2>/dev/null
 thread strobed autofdo,preset=3,timestamp slow/server
 thread names '' ./names
+thread callers '' ./callers
+thread forks '' coverage/covered
 thread moves timestamp workload-static calls=10 on=2 calls=20 on=0 calls=30 on=2 calls=40 on=1 calls=7
 record threads -e cs_etm//u -- workload-static calls=100 + calls=7
 record samples -e arm_spe//u -- workload-static loop=1000

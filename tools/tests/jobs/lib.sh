@@ -44,10 +44,17 @@ total()
 	awk -F, 'NR > 1 { sum += $(NF - 1) } END { printf "%d\n", sum }'
 }
 
+# wrap NAME COMMAND...: put a program on the PATH that runs the command.
+wrap()
+{
+	printf '#!/bin/bash\nexec %s "$@"\n' "$(printf '%q ' "${@:2}")" >"$work/bin/$1"
+	chmod +x "$work/bin/$1"
+}
+
 fetch_compiler_tools()
 {
 	rm -rf ./*
-	unpack llvm-19 bolt-19
+	unpack llvm-19 bolt-19 lld-19
 	apt-get source --download-only --only-source "lua5.4/$suite"
 	mkdir lua
 	tar -C lua -xf lua5.4_*.orig.tar.* --wildcards --transform='s|.*/||' '*/src/*.[ch]'
@@ -64,6 +71,21 @@ use_compiler_tools()
 	for tool in llvm-profgen llvm-profdata llvm-bolt perf2bolt; do
 		ln -s "$compiler_tools/usr/lib/llvm-19/bin/$tool" bin
 	done
-	printf '#!/bin/sh\nexec %s --target=aarch64-linux-gnu "$@"\n' "$(command -v clang)" >bin/clang
-	chmod +x bin/clang
+	wrap clang "$(command -v clang)" --target=aarch64-linux-gnu
+}
+
+fetch_go()
+{
+	rm -rf ./*
+	unpack golang-1.24-go golang-1.24-src
+}
+
+# Put a Go that builds for the board on the PATH.
+use_go()
+{
+	local go
+
+	go=$(provide go 400 '' fetch_go) || exit
+	wrap go env GOARCH=arm64 GOCACHE="$cache/go-build" GOTOOLCHAIN=local GOPROXY=off \
+		GOFLAGS=-buildvcs=false "$go/usr/lib/go-1.24/bin/go"
 }

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Exports through tools that are too large for the toolchain: the kernel's profile
-# through llvm-profgen, and a call graph through Go's pprof. Also what else needs the
-# kernel's trace. The arguments are csboard's.
+# through llvm-profgen, and a call graph through Go's pprof. Also what
+# else needs the kernel's trace. The arguments are csboard's.
 #
 # soak:
 set -uo pipefail
@@ -11,21 +11,14 @@ set -uo pipefail
 . "$(dirname "$(realpath "$0")")/lib.sh"
 restart_inside "$@"
 
-# shellcheck disable=SC2317 # provide() calls it
-fetch_go()
-{
-	rm -rf ./*
-	unpack golang-1.24-go golang-1.24-src
-}
-
 pprof()
 {
-	GOCACHE=$work/go GOTOOLCHAIN=local "$go/usr/lib/go-1.24/bin/go" tool pprof "$@" 2>&1
+	go tool pprof "$@" 2>&1
 }
 
 set_up_jobs readers
 use_compiler_tools
-go=$(provide go 400 '' fetch_go) || exit
+use_go
 vmlinux=$(part kernel-debug)/kdir/vmlinux
 tap_check "the guest records" boot --timeout 1800 --kernel debug "$@" -- ./guest-readers.sh
 

@@ -25,6 +25,7 @@ build_programs()
 		aarch64-linux-gnu-objcopy --only-keep-debug crash.full crash/crash.debug &&
 		aarch64-linux-gnu-objcopy -S --add-gnu-debuglink=crash/crash.debug crash.full crash/crash &&
 		$cc -O2 -g -o slow/server "$from/server.c" &&
+		$cc -O2 -g -o callers "$from/callers.c" &&
 		$cc -O1 -g -o names "$from/names.cc"
 }
 
@@ -40,6 +41,8 @@ tap_check "the guest records" boot --timeout 900 "$@" -- ./guest-jobs.sh
 . "$jobs/slow-call.sh"
 # shellcheck source=tools/tests/jobs/exports.sh
 . "$jobs/exports.sh"
+# shellcheck source=tools/tests/jobs/profiles.sh
+. "$jobs/profiles.sh"
 # shellcheck source=tools/tests/jobs/selection.sh
 . "$jobs/selection.sh"
 # shellcheck source=tools/tests/jobs/machine.sh

@@ -4,9 +4,37 @@
 
 #include "report/export/export.h"
 
-static u64 or_zero(u64 address)
+/*
+ * BOLT 23 takes a library's addresses only behind its build ID, and older ones take
+ * either form.
+ */
+static void make_prefix(char *prefix, Elf *elf)
 {
-	return address == OUTSIDE ? 0 : address;
+	struct build_id id = build_id_of(elf);
+	GElf_Ehdr header;
+	GElf_Phdr segment;
+
+	*prefix = '\0';
+	if (!gelf_getehdr(elf, &header) || header.e_type != ET_DYN)
+		return;
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_INTERP && !soname_of(elf))
+			return;
+	for (size_t i = 0; i < id.len; i++)
+		prefix += sprintf(prefix, "%02x%s", id.bytes[i], i + 1 < id.len ? "" : ":");
+}
+
+static void write_edge(FILE *out, char type, const char *prefix, const struct edge *edge)
+{
+	const u64 ends[] = { edge->from, edge->to };
+
+	fputc(type, out);
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+		if (ends[i] == OUTSIDE)
+			fputs(" 0", out);
+		else
+			fprintf(out, " %s%llx", prefix, ends[i]);
+	fprintf(out, " %llu%s\n", edge->count, type == 'B' ? " 0" : "");
 }
 
 static bool is_in(const GElf_Shdr *section, u64 address)
@@ -15,7 +43,7 @@ static bool is_in(const GElf_Shdr *section, u64 address)
 }
 
 /* BOLT has no blocks for a PLT, and would count its ranges as not fitting the code. */
-static void write_ranges(FILE *out, const struct object *object)
+static void write_ranges(FILE *out, const struct object *object, const char *prefix)
 {
 	struct edge *ranges = edges_sorted(&object->edges.ranges);
 	GElf_Shdr plt, iplt;
@@ -27,20 +55,20 @@ static void write_ranges(FILE *out, const struct object *object)
 	/* By "f", BOLT knows that the block of the call before it fell through as well. */
 	for (size_t i = 0; i < object->edges.ranges.used; i++)
 		if (!is_in(&plt, ranges[i].from) && !is_in(&iplt, ranges[i].from))
-			fprintf(out, "%c %llx %llx %llu\n", ranges[i].after_return ? 'f' : 'F',
-				ranges[i].from, ranges[i].to, ranges[i].count);
+			write_edge(out, ranges[i].after_return ? 'f' : 'F', prefix, &ranges[i]);
 	free(ranges);
 }
 
 static void write_bolt(FILE *out, const struct object *object)
 {
 	struct edge *branches = edges_sorted(&object->edges.branches);
+	char prefix[2 * BUILD_ID_MAX + 2];
 
+	make_prefix(prefix, object->image->elf);
 	for (size_t i = 0; i < object->edges.branches.used; i++)
-		fprintf(out, "B %llx %llx %llu 0\n", or_zero(branches[i].from),
-			or_zero(branches[i].to), branches[i].count);
-	write_ranges(out, object);
+		write_edge(out, 'B', prefix, &branches[i]);
+	write_ranges(out, object, prefix);
 	free(branches);
 }
 
-DEFINE_FORMAT(bolt) = { .name = "bolt", .write_object = write_bolt };
+DEFINE_FORMAT(bolt) = { .name = "bolt", .needs_object = true, .write_object = write_bolt };

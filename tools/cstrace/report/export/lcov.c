@@ -146,4 +146,9 @@ static void write_lcov(FILE *out, const struct object *object)
 	coverage_free(&coverage);
 }
 
-DEFINE_FORMAT(lcov) = { .name = "lcov", .needs_lines = true, .write_object = write_lcov };
+DEFINE_FORMAT(lcov) = {
+	.name = "lcov",
+	.needs_lines = true,
+	.needs_all_trace = true,
+	.write_object = write_lcov,
+};

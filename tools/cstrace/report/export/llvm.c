@@ -33,4 +33,4 @@ static void write_llvm(FILE *out, const struct object *object)
 	write_table(out, &object->edges.branches, "->");
 }
 
-DEFINE_FORMAT(llvm) = { .name = "llvm", .write_object = write_llvm };
+DEFINE_FORMAT(llvm) = { .name = "llvm", .needs_object = true, .write_object = write_llvm };

@@ -1,25 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "program/module.h"
+#include "program/search.h"
 #include "program/source.h"
 #include "report/export/object.h"
 
 #define KERNEL_NAME	"[kernel.kallsyms]"
 
-/* On failure the cause has been printed. */
-int object_open(struct object *object, struct images *named, const char *path)
+/* --object is a file, or else a name to look for. On failure the cause has been printed. */
+int object_open(struct object *object, struct images *named, const struct options *options)
 {
-	*object = (struct object){ .path = path, .image = images_get_named(named, path) };
-	if (!object->image)
-		return -1;
-	object->is_module = object->image->is_module;
-	return 0;
+	const char *path = options->selection.object;
+	struct stat st;
+
+	*object = (struct object){ .path = path, .options = options };
+	if (stat(path, &st) || S_ISDIR(st.st_mode))
+		return 0;
+	/* A path of the recording may be that of a program of this machine too. */
+	if (*path == '/' && *named->symfs) {
+		const struct build_id any = {};
+		const char *why;
+		Elf *elf = search_open(NULL, path, &any, &why);
+
+		if (!elf)
+			return 0;
+		elf_end(elf);
+	}
+	object->image = images_get_named(named, path);
+	return object->image ? 0 : -1;
 }
 
 void object_close(struct object *object)
 {
 	edges_free(&object->edges);
+	table_free(&object->placements);
 }
 
 static bool is_kernel(const struct object *object)
@@ -31,13 +47,16 @@ static bool is_kernel(const struct object *object)
 
 static bool has_name_of(const struct object *object, const struct image *image)
 {
+	const char *soname = soname_of(object->image->elf);
 	char *ours, *theirs;
 	bool same;
 
 	if (is_kernel(object))
 		return !strcmp(image->path, KERNEL_NAME);
-	if (!object->is_module)
-		return !strcmp(basename(object->path), basename(image->path));
+	if (!is_module(object))
+		return !strcmp(basename(object->path), basename(image->path)) ||
+		       !strcmp(basename(object->image->path), basename(image->path)) ||
+		       (soname && !strcmp(soname, soname_of(image->elf) ?: basename(image->path)));
 	ours = module_name(object->path);
 	theirs = module_name(image->path);
 	same = !strcmp(ours, image->path) || (strstr(image->path, ".ko") && !strcmp(ours, theirs));
@@ -57,10 +76,17 @@ bool object_is_image(const struct object *object, const struct image *image)
 	return !memcmp(ours.bytes, theirs.bytes, theirs.len);
 }
 
-static void add_placement(struct placements *placements, const struct placement *placement)
+static void add_placement(struct object *object, const struct placement *placement)
 {
-	placements->list = grow(placements->list, placements->nr, sizeof(*placement));
-	placements->list[placements->nr++] = *placement;
+	*(struct placement *)table_obtain(&object->placements, (unsigned long)placement->image, 0,
+					  sizeof(*placement)) = *placement;
+	object->recorded = true;
+}
+
+/* @image is a file of the object's build. */
+void object_place_at(struct object *object, const struct image *image)
+{
+	add_placement(object, &(struct placement){ .image = image });
 }
 
 static int by_name(const void *left, const void *right)
@@ -106,12 +132,11 @@ static const struct symbol *namesake(const struct symbol *list, size_t nr,
  * The kernel and its modules are loaded anywhere, so see by how much their functions
  * have moved. Nearly all must agree; a few may have a namesake outside .text.
  */
-static int place_in_kernel(struct object *object, struct decoder *decoder,
-			   struct placements *placements)
+static int place_in_kernel(struct object *object, struct decoder *decoder)
 {
 	const struct image *kernel = decoder_kernel(decoder);
 	struct placement placement = { .image = kernel, .in_kernel = true };
-	char *module = object->is_module ? module_name(object->path) : NULL;
+	char *module = is_module(object) ? module_name(object->path) : NULL;
 	size_t nr = 0, lead = 0, votes = 0;
 	struct symbol *list = NULL;
 	GElf_Shdr text = {};
@@ -143,50 +168,72 @@ static int place_in_kernel(struct object *object, struct decoder *decoder,
 	placement.start = text.sh_addr;
 	placement.size = text.sh_size;
 	if (votes)
-		add_placement(placements, &placement);
+		add_placement(object, &placement);
 	return 0;
 }
 
-/* Find the object in a recording, which need not have it, but must not have another build of it. */
-int object_place(struct object *object, struct decoder *decoder, struct placements *placements)
+static bool is_in_kernel(const struct object *object)
 {
-	bool in_kernel = object->is_module || is_kernel(object), found = false;
+	return is_module(object) || is_kernel(object);
+}
+
+/* A recording need not have the object, but must not have another build of it instead. */
+int object_vet_build(struct object *object, struct decoder *decoder)
+{
+	struct images *images = decoder_images(decoder);
 	const struct image *other_build = NULL;
 	struct image *image;
 	size_t cursor = 0;
 
-	while ((image = table_next(&decoder_images(decoder)->table, &cursor))) {
-		if (!in_kernel && !image->id.len)
-			image_load(decoder_images(decoder), image);
-		if (!object_is_image(object, image)) {
-			if (has_name_of(object, image) && (image->id.len || image->elf))
-				other_build = image;
-			continue;
-		}
-		found = true;
-		if (in_kernel)
-			continue;
-		if (!image_load(decoder_images(decoder), image))
-			return complain("%s", image->problem);
-		if (source_nr_units(image))
+	while (!object->image && (image = table_next(&images->table, &cursor)))
+		if (*image->path == '/' && image_load(images, image) && !image->is_module &&
+		    image_is_called(image, object->path))
 			object->image = image;
-		add_placement(placements, &(struct placement){ .image = image });
+	for (cursor = 0; object->image && (image = table_next(&images->table, &cursor));) {
+		if (!is_in_kernel(object) && !image->id.len)
+			image_load(images, image);
+		if (object_is_image(object, image))
+			return 0;
+		if (has_name_of(object, image) && (image->id.len || image->elf))
+			other_build = image;
 	}
-	if (other_build && !found)
-		return complain("%s: its build ID is not that of %s in %s", object->path,
-				other_build->name, decoder_name(decoder));
-	if (in_kernel && place_in_kernel(object, decoder, placements))
+	return other_build ? complain("%s: its build ID is not that of %s in %s", object->path,
+				      other_build->name, decoder_name(decoder)) : 0;
+}
+
+/* Find the object's code in a recording. On failure the cause has been printed. */
+int object_place(struct object *object, struct decoder *decoder)
+{
+	struct images *images = decoder_images(decoder);
+	struct image *image;
+	size_t cursor = 0;
+
+	if (object_vet_build(object, decoder))
 		return -1;
-	object->recorded |= placements->nr > 0;
+	if (object->image && is_in_kernel(object))
+		return place_in_kernel(object, decoder);
+	while (object->image && (image = table_next(&images->table, &cursor))) {
+		if (!object_is_image(object, image))
+			continue;
+		if (!image_load(images, image))
+			return complain("%s", image->problem);
+		/* The file that was named may be stripped, or a debug file without code. */
+		if (!object->recorded &&
+		    (source_nr_units(image) || !source_nr_units(object->image)))
+			object->image = image;
+		object_place_at(object, image);
+	}
 	return 0;
 }
 
-static u64 address_of(const struct placement *placement, u64 offset, const char *symbol)
+/* OUTSIDE unless the object has the instruction at @offset in @image, which may be NULL. */
+u64 object_address(const struct object *object, const struct image *image, u64 offset)
 {
-	const struct image *image = placement->image;
+	const struct placement *placement = table_find(&object->placements, (unsigned long)image,
+						       0);
 	u64 address;
 
-	if (offset == OUTSIDE || (symbol && !code_is_called(image, offset, symbol)))
+	if (!placement || offset == OUTSIDE)
 		return OUTSIDE;
 	address = link_address(image, offset) - placement->bias;
 	if (placement->in_kernel && address - placement->start >= placement->size)
@@ -194,8 +241,26 @@ static u64 address_of(const struct placement *placement, u64 offset, const char 
 	return address;
 }
 
-static void add_table(struct table *sum, const struct table *part,
-		      const struct placement *placement, const char *symbol, bool both_ends)
+/* The bytes that were linked for @address, or NULL. */
+const u8 *object_code(const struct object *object, u64 address, u64 size)
+{
+	const struct image *image = object->image;
+	u64 offset;
+
+	return symbols_offset(&image->symbols, address, &offset) && size <= image->size - offset ?
+	       image->bytes + offset : NULL;
+}
+
+static u64 selected_address(const struct object *object, const struct image *image, u64 offset)
+{
+	const char *symbol = object->options->selection.symbol;
+
+	return offset != OUTSIDE && (!symbol || code_is_called(image, offset, symbol)) ?
+	       object_address(object, image, offset) : OUTSIDE;
+}
+
+static void add_table(struct table *sum, const struct table *part, const struct object *object,
+		      const struct image *image, bool both_ends)
 {
 	const struct edge *edge;
 	size_t cursor = 0;
@@ -203,22 +268,28 @@ static void add_table(struct table *sum, const struct table *part,
 	while ((edge = table_next(part, &cursor))) {
 		struct edge moved = *edge;
 
-		moved.from = address_of(placement, edge->from, symbol);
-		moved.to = address_of(placement, edge->to, symbol);
+		moved.from = selected_address(object, image, edge->from);
+		moved.to = selected_address(object, image, edge->to);
 		if (both_ends ? moved.from != OUTSIDE && moved.to != OUTSIDE :
 				moved.from != OUTSIDE || moved.to != OUTSIDE)
 			edge_add(sum, &moved);
 	}
 }
 
-/* Add what edges_count() found in the placement's image, or in one @symbol of it. */
-void object_add(struct object *object, const struct placement *placement,
-		const struct table *by_image, const char *symbol)
+/* Add what edges_count() found at the object's placements, which are then forgotten. */
+void object_add(struct object *object, const struct table *by_image)
 {
-	const struct edges *edges = table_find(by_image, (unsigned long)placement->image, 0);
+	const struct placement *placement;
+	size_t cursor = 0;
 
-	if (!edges)
-		return;
-	add_table(&object->edges.ranges, &edges->ranges, placement, symbol, true);
-	add_table(&object->edges.branches, &edges->branches, placement, symbol, false);
+	while ((placement = table_next(&object->placements, &cursor))) {
+		const struct image *image = placement->image;
+		const struct edges *edges = table_find(by_image, (unsigned long)image, 0);
+
+		if (!edges)
+			continue;
+		add_table(&object->edges.ranges, &edges->ranges, object, image, true);
+		add_table(&object->edges.branches, &edges->branches, object, image, false);
+	}
+	table_free(&object->placements);
 }

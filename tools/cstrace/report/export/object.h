@@ -5,14 +5,6 @@
 
 #include "report/export/ranges.h"
 
-struct object {
-	const char *path;
-	const struct image *image;	/* of its build, with line tables if any has them */
-	bool is_module;		/* its addresses are offsets in .text */
-	bool recorded;		/* some recording has it */
-	struct edges edges;
-};
-
 /* Where an object's code lies in an image. */
 struct placement {
 	const struct image *image;
@@ -20,16 +12,30 @@ struct placement {
 	u64 start, size, bias;	/* if so: its addresses, and those of the image minus them */
 };
 
-struct placements {
-	struct placement *list;
-	size_t nr;
+struct object {
+	const char *path;
+	const struct options *options;
+	/* Of its build, with line tables if any has them. NULL while only its name is known. */
+	const struct image *image;
+	bool recorded;		/* some recording has it */
+	struct table placements;	/* by image, in the recordings that are open */
+	struct edges edges;
 };
 
-int object_open(struct object *object, struct images *named, const char *path);
+/* A module's addresses are offsets in its .text. */
+static inline bool is_module(const struct object *object)
+{
+	return object->image->is_module;
+}
+
+int object_open(struct object *object, struct images *named, const struct options *options);
 bool object_is_image(const struct object *object, const struct image *image);
-int object_place(struct object *object, struct decoder *decoder, struct placements *placements);
-void object_add(struct object *object, const struct placement *placement,
-		const struct table *by_image, const char *symbol);
+int object_vet_build(struct object *object, struct decoder *decoder);
+int object_place(struct object *object, struct decoder *decoder);
+void object_place_at(struct object *object, const struct image *image);
+u64 object_address(const struct object *object, const struct image *image, u64 offset);
+const u8 *object_code(const struct object *object, u64 address, u64 size);
+void object_add(struct object *object, const struct table *by_image);
 void object_close(struct object *object);
 
 #endif

@@ -39,6 +39,42 @@ struct edge *edges_sorted(const struct table *table)
 	return table_sorted(table, sizeof(struct edge), by_address);
 }
 
+/* The list is the caller's to free. */
+struct levels levels_of(const struct edges *edges)
+{
+	struct level *list = zalloc(2 * edges->ranges.used * sizeof(*list));
+	const struct edge *edge;
+	size_t cursor = 0, nr = 0;
+
+	while ((edge = table_next(&edges->ranges, &cursor))) {
+		list[nr++] = (struct level){ edge->from, edge->count };
+		list[nr++] = (struct level){ edge->to + INSN_SIZE, -edge->count };
+	}
+	sort(list, nr, sizeof(*list), by_u64);
+	for (size_t i = 1; i < nr; i++)
+		list[i].count += list[i - 1].count;
+	return (struct levels){ list, nr };
+}
+
+static size_t levels_up_to(const struct levels *levels, u64 address)
+{
+	return count_keys_up_to(levels->list, levels->nr, sizeof(*levels->list), address);
+}
+
+u64 level_at(const struct levels *levels, u64 address)
+{
+	size_t nr = levels_up_to(levels, address);
+
+	return nr ? levels->list[nr - 1].count : 0;
+}
+
+/* Whether any instruction from @start up to @end ran. */
+bool level_is_raised(const struct levels *levels, u64 start, u64 end)
+{
+	return level_at(levels, start) ||
+	       levels_up_to(levels, start) < levels_up_to(levels, end - 1);
+}
+
 void edges_free(struct edges *edges)
 {
 	table_free(&edges->ranges);

@@ -21,6 +21,18 @@ struct edges {
 	struct table ranges, branches;
 };
 
+/* How often each instruction ran: from the @address of a level up to the next, @count times. */
+struct levels {
+	struct level {
+		u64 address, count;
+	} *list;
+	size_t nr;
+};
+
+struct levels levels_of(const struct edges *edges);
+u64 level_at(const struct levels *levels, u64 address);
+bool level_is_raised(const struct levels *levels, u64 start, u64 end);
+
 void edge_add(struct table *table, const struct edge *edge);
 struct edge *edges_sorted(const struct table *table);
 void edges_free(struct edges *edges);
