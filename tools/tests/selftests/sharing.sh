@@ -5,7 +5,7 @@
 # test: --kernel latest --perf latest
 # test: recordings --board duo+soc600+static+tpiu
 # test: recordings @ampere
-# test: one_stream,threads,recordings @large_pages
+# test: one_stream,threads,recordings @large_pages --perf latest
 # soak: --kernel {lts,latest,rt,16k,64k} --perf latest
 # soak: @ampere --perf latest
 
