@@ -32,11 +32,12 @@
 #include "sink/drain.c"
 
 /* Sessions see two CPUs, however many there are: kunit.py boots with one. */
+static const unsigned long both_cpus = BIT(0) | BIT(1);
 #undef for_each_online_cpu
 #undef nr_cpu_ids
 #define nr_cpu_ids			2
 #define cpu_online(cpu)			((cpu) < nr_cpu_ids)
-#define for_each_online_cpu(cpu)	for ((cpu) = 0; cpu_online(cpu); (cpu)++)
+#define for_each_online_cpu(cpu)	for_each_set_bit(cpu, &both_cpus, nr_cpu_ids)
 #include "pmu/session.c"
 
 void world_halt(struct csperf_source *source)

@@ -85,7 +85,9 @@ static int check_unknown_bits(const struct perf_event_attr *attr, struct csperf_
 static int parse_strobe(const struct perf_event_attr *attr, struct csperf_config *config,
 			struct csperf_why *why)
 {
-	static const u16 presets[] = { CSPERF_STROBE_PERIOD, 2, 4, 8, 16, 64, 128, 512, 1024, 4096 };
+	static const u16 presets[] = {
+		CSPERF_STROBE_PERIOD, 2, 4, 8, 16, 64, 128, 512, 1024, 4096
+	};
 	u32 window = csperf_option(attr, CSPERF_FIELD_STROBE_WINDOW);
 	u32 period = csperf_option(attr, CSPERF_FIELD_STROBE_PERIOD);
 	u32 preset = csperf_option(attr, CSPERF_FIELD_PRESET);

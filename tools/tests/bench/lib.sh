@@ -130,6 +130,7 @@ switch_targets()
 }
 
 # The rows and targets of a switch that an ETR and a TRBE have in common.
+# shellcheck disable=SC2034 # for the benchmarks
 switch_cases=(dummy switch attached_dummy attached thread_dummy thread_switch)
 switch_rows()
 {

@@ -10,10 +10,10 @@
 read -ra sizes <<<"$1"
 shift
 
-# Sets turns to what makes about 10 MiB of trace, and wraps a snapshot of $size.
+# choose_turns SIZE: sets turns to what makes 10 MiB of trace, and wraps such a snapshot.
 choose_turns()
 {
-	turns=$((3 * $(numfmt --from=iec "$size")))
+	turns=$((3 * $(numfmt --from=iec "$1")))
 	[[ $case == *snapshot ]] && ((turns > 25000000)) || turns=25000000
 }
 
@@ -23,7 +23,7 @@ at_each_size()
 	local size turns
 
 	for size in "${sizes[@]}"; do
-		choose_turns
+		choose_turns "$size"
 		"$workload" stamp
 		"$@"
 		"$workload" stamp

@@ -209,7 +209,7 @@ static void stop_below_start(void)
 const struct test rule_tests[] = {
 	{ "a run that keeps the rules draws no objection", keep_all_rules },
 	{ "a write while locked", write_while_locked, "rule lock: funnel0" },
-	{ "claim tags read before the OS lock is opened", read_tags_after_reset, "rule lock: etm0" },
+	{ "claim tags read under a reset's OS lock", read_tags_after_reset, "rule lock: etm0" },
 	{ "enabling without the claim", enable_unclaimed, "rule claim: etm0" },
 	{ "using a debugger's device", ignore_debugger, "rule claim: tmc_etr0" },
 	{ "clearing a debugger's claim", evict_debugger, "rule claim: replicator0" },

@@ -49,7 +49,8 @@ static __attribute__((__noinline__)) void after_guest(void)
 
 int main(void)
 {
-	int vm = check(ioctl(check(open("/dev/kvm", O_RDWR), "/dev/kvm"), KVM_CREATE_VM, 0), "a VM");
+	int kvm = check(open("/dev/kvm", O_RDWR), "/dev/kvm");
+	int vm = check(ioctl(kvm, KVM_CREATE_VM, 0), "a VM");
 	void *memory = mmap(NULL, GUEST_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 			    -1, 0);
 	struct kvm_userspace_memory_region region = {
