@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Needs the headers of libelf, libdw, libzstd, liblzma and libiberty.
+# Needs the headers of libelf, libdw, libzstd, liblzma, libiberty and Capstone.
 
 O ?= ../../build/cstrace
 PREFIX ?= /usr/local
@@ -7,9 +7,9 @@ CFLAGS ?= -O2 -g
 
 out := $(abspath $(O))
 flags := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -Wno-unused-parameter -I. -I../../include/uapi
-libs := -ldw -lelf -lzstd -llzma -liberty
+libs := -ldw -lelf -lzstd -llzma -liberty -lcapstone
 # Each part includes only from those before it.
-parts := perfdata trace program input flow threads report report/export machine
+parts := perfdata trace program input flow threads report report/annotate report/calls report/last report/export machine
 sources := $(filter-out main.c,$(wildcard *.c $(parts:=/*.c)))
 objects := $(sources:%.c=$(out)/%.o)
 link = $(CC) $(flags) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o,$^)

@@ -18,6 +18,8 @@ _cstrace()
 		set -- -W "$listed --help --version"
 	elif [[ $previous == --format ]]; then
 		set -- -W "$listed"
+	elif [[ $previous == --by ]]; then
+		set -- -W 'instructions time cycles'
 	elif [[ ${value-} == DIR ]]; then
 		set -- -d
 	elif [[ ${value-} && $value != FILE && $value != OUT ]]; then

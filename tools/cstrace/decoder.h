@@ -35,6 +35,7 @@ struct clock {
 u64 clock_time(const struct clock *clock, u64 timestamp);
 const char *clock_span_text(const struct clock *clock, double span, char text[CLOCK_TEXT_MAX]);
 const char *clock_time_text(const struct clock *clock, u64 time, char text[CLOCK_TEXT_MAX]);
+const char *clock_unit_name(const struct clock *clock);
 void clock_warn_of_ticks(const struct clock *clock);
 
 /* Selecting */
@@ -60,6 +61,8 @@ struct selection {
 int number_list_add(struct number_list *list, const char *text);
 int selection_set_time(struct selection *selection, const char *text);
 bool selection_has_function(const struct selection *selection, const struct function *function);
+const struct inlined_range *selection_copies(const struct selection *selection,
+					     const struct function *host, size_t *nr);
 void selection_free(struct selection *selection);
 
 static inline bool selects_trace(const struct selection *selection)
@@ -83,10 +86,18 @@ static inline bool selection_has_code(const struct selection *selection, const s
 
 struct decoder;
 
+/* What a run of instructions weighs. */
+enum weight {
+	BY_INSTRUCTIONS,
+	BY_TIME,
+	BY_CYCLES,
+};
+
 struct decoder_settings {
 	const char *symfs, *buildid_dir;
 	unsigned int jobs;
 	double timestamp_hz;			/* or 0 */
+	enum weight by;
 	const struct selection *selection;	/* must last as long as the decoder */
 };
 
@@ -94,6 +105,8 @@ struct decoder *decoder_open(const char *name, const struct decoder_settings *se
 void decoder_close(struct decoder *decoder);
 const char *decoder_name(const struct decoder *decoder);
 const struct clock *decoder_clock(const struct decoder *decoder);
+bool decoder_has_cycles(const struct decoder *decoder);
+const char *decoder_unit(const struct decoder *decoder);
 const struct verdict *decoder_verdict(const struct decoder *decoder);
 struct images *decoder_images(struct decoder *decoder);
 const struct image *decoder_kernel(const struct decoder *decoder);
@@ -126,6 +139,7 @@ enum event_type {
 	EVENT_HW_ID,
 	EVENT_GAP,
 	EVENT_TIME,		/* the timestamp is @value */
+	EVENT_CYCLES,		/* @value since the last; only for a scanner that asks */
 	EVENT_END,		/* of a part of the trace */
 	/* Not with DETAIL_COUNTS. Between two of these, code stays in one function. */
 	EVENT_BRANCH,		/* of @kind, @from and @to; a call if @value is set */
@@ -169,6 +183,17 @@ static inline struct spot spot_after(struct spot spot, s64 count)
 	return spot;
 }
 
+/* Spreads each cycle count evenly over the instructions before it. All zeros is ready. */
+struct cycle_rate {
+	u64 count;		/* instructions since the last one */
+	bool steady;		/* with no break among them */
+	u64 steady_cycles, steady_count;
+};
+
+void cycle_rate_note(struct cycle_rate *rate, const struct event *event, u64 count);
+double cycle_rate_close(struct cycle_rate *rate, u64 cycles);
+double cycle_rate_usual(const struct cycle_rate *rate);
+
 /* Scanning */
 
 /* One core's place in the trace: @count instructions ran from @start, and then came the event. */
@@ -194,6 +219,7 @@ struct part {
  * struct scanner - what a report does with each part of the trace; every function is optional
  * @detail: how much it needs to see
  * @quiet: the verdict is not to be printed
+ * @cycles: it wants EVENT_CYCLES
  * @state_size: of the zeroed state that each scan has for it
  * @event: called on all cores at once
  * @flush: called now and then between two parts, which ends a scan's turn
@@ -203,7 +229,7 @@ struct part {
  */
 struct scanner {
 	enum detail detail;
-	bool quiet;
+	bool quiet, cycles;
 	size_t state_size;
 	void (*event)(struct scan *scan, const struct event *event);
 	void (*flush)(struct scan *scan);
@@ -230,6 +256,8 @@ enum away {
 	NR_AWAYS
 };
 
+const char *away_name(enum away away);
+
 struct frame {
 	const struct function *function;
 	const struct symbol *symbol;
@@ -241,6 +269,7 @@ struct frame {
 	u8 exception;
 	u8 away;
 	bool is_handler : 1;	/* of that exception, or of a signal after it */
+	bool in_kernel : 1;
 	bool is_tail : 1;	/* reached by a jump: the frame below returns with it */
 	bool is_inlined : 1;	/* into the frame below; only for the selected symbol */
 	bool called : 1;	/* just now, which counts as a call of its function */
@@ -261,10 +290,12 @@ struct track {
 	void *thread_state;	/* likewise, for the thread that runs it */
 	s32 pid, tid, cpu;
 	const char *name;	/* the thread's, fit to print */
+	bool exited;		/* at its end: perf saw the thread exit */
 	u32 fiber;		/* from 1; 0 for a thread's own */
 	const struct clock *clock;
 	u64 origin;		/* the recording's first time */
 	double time;		/* since then */
+	double weight;		/* of the run in hand, in decoder_unit() */
 	struct spot here;	/* where the last event led; in step only with DETAIL_BRANCHES */
 	struct frame *stack;
 	size_t depth;
@@ -280,7 +311,8 @@ struct track {
  * @open: a track is met
  * @enter: a frame is put on the stack, or comes into the selection
  * @leave: the reverse
- * @run: instructions ran from &track.here, in the frame on top, which is shown
+ * @run: instructions ran from &track.here, in the frame on top, which is shown;
+ *	by time, also none in a frame for time away
  * @event: an exception, a gap, an exec or a resumption is about to change the stack
  * @note: something happened that is no call; @detail may be NULL
  * @end: the thread's trace is over, and its frames are about to be left
@@ -303,11 +335,17 @@ struct player {
 	void (*close)(struct track *track);
 };
 
-void decoder_play(struct decoder *decoder, const struct player *player, void *shared);
+bool decoder_play(struct decoder *decoder, const struct player *player, void *shared);
 
 static inline struct frame *track_top(const struct track *track)
 {
 	return &track->stack[track->depth - 1];
+}
+
+/* Whether @frame is the kernel's handler of an interrupt. Untraced, that is AWAY_INTERRUPT. */
+static inline bool is_interrupt(const struct frame *frame)
+{
+	return frame->is_handler && frame->in_kernel && frame->exception >= TAKEN_IRQ;
 }
 
 /* Whether the frame below @frame, which called it, is shown. */

@@ -100,6 +100,20 @@ static int add_debug_file(void *field, const char *name, const char *path)
 	return debug_files_add(path);
 }
 
+static int set_weight(void *field, const char *name, const char *value)
+{
+	static const char * const names[] = {
+		[BY_INSTRUCTIONS] = "instructions", [BY_TIME] = "time", [BY_CYCLES] = "cycles",
+	};
+
+	for (enum weight by = 0; by < ARRAY_SIZE(names); by++) {
+		*(enum weight *)field = by;
+		if (!strcmp(value, names[by]))
+			return 0;
+	}
+	return complain("--%s takes instructions, time or cycles", name);
+}
+
 static int add_file(void *field, const char *name, const char *value)
 {
 	struct options *options = field;
@@ -123,8 +137,12 @@ static const struct known_option known[] = {
 	{ "buffer", 0, "SIZE", "how much trace to keep for each CPU, such as 16M", set_text,
 	  AT(buffer) },
 	{ "count", 'n', "N", "show this many", set_count, AT(count) },
+	{ "by", 0, "WEIGHT", "weigh by instructions, time or cycles", set_weight, AT(by) },
 	{ "inclusive", 0, NULL, "count each function's callees too", set_flag, AT(inclusive) },
 	{ "csv", 0, NULL, "write comma-separated values", set_flag, AT(csv) },
+	{ "json", 0, NULL, "write JSON", set_flag, AT(json) },
+	{ "color", 0, "WHEN", "auto, always or never", set_text, AT(colour) },
+	{ "no-pager", 0, NULL, "write to a terminal without a pager", set_flag, AT(no_pager) },
 	{ "dot", 0, NULL, "write a Graphviz graph", set_flag, AT(dot) },
 	{ "real-time", 0, NULL, "fail unless real time is known", set_flag, AT(real_time) },
 	{ "timestamp-hz", 0, "RATE", "how fast the timestamps count, if not by perf's clock",

@@ -249,6 +249,8 @@ static void start_workers(struct pool *pool, struct recording *rec, void *shared
 		worker->follower.locator.context = worker;
 		worker->follower.wants_flow = pool->listener->wants_flow;
 		worker->follower.calls_only = pool->listener->calls_only;
+		worker->follower.wants_cycles = pool->listener->wants_cycles;
+		worker->follower.code.watched = pool->listener->watched;
 		worker->follower.listen = on_event;
 		worker->follower.listener = worker;
 	}

@@ -12,6 +12,8 @@ struct worker;
  * @wants_flow: it needs each branch, which is slower
  * @calls_only: but not the branches and jumps that stay within a function
  * @in_order: it puts each thread's trace in order; see flow/order.h
+ * @wants_cycles: it needs each cycle count
+ * @watched: yet it needs those of code into which this function was inlined; optional
  * @state_size: of the zeroed state that each worker has for it
  * @event: called on all workers at once
  * @flush: called when a worker ends a batch of pieces
@@ -19,6 +21,8 @@ struct worker;
  */
 struct listener {
 	bool wants_flow, calls_only, in_order;
+	bool wants_cycles;
+	const char *watched;
 	size_t state_size;
 	void (*event)(struct worker *worker, const struct follower *f, const struct event *event);
 	void (*flush)(struct worker *worker);

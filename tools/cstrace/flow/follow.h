@@ -22,7 +22,7 @@ struct follower {
 	u64 lost_bytes;		/* of this piece, that could not be followed */
 	u64 agreed;		/* @instructions when the trace last confirmed the address */
 	bool skipped;		/* in this piece, trace went off while user code ran on */
-	bool wants_flow;
+	bool wants_flow, wants_cycles;
 	bool calls_only;	/* but not the branches and jumps within a function */
 	bool has_pc, has_context, is_64bit;
 	bool away;		/* the next address is not reached by a traced branch */
@@ -70,7 +70,8 @@ static inline bool follower_tells(const struct follower *f, const struct block *
 				  const struct block *to)
 {
 	return f->wants_flow &&
-	       !(f->calls_only && from->kind < BRANCH_CALL && to && to->symbol == from->symbol);
+	       !(f->calls_only && from->kind < BRANCH_CALL && to && to->symbol == from->symbol &&
+		 !from->is_watched);
 }
 
 /* Likewise when @from runs on into @to, which is a branch of BRANCH_NONE. */

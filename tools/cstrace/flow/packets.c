@@ -59,6 +59,8 @@ static void take_resolved(void *context, const struct packet *packet)
 		break;
 	case PACKET_CYCLES:
 		f->cycles += packet->value;
+		if (f->wants_cycles)
+			follow_tell(f, &(struct event){ EVENT_CYCLES, .value = packet->value });
 		break;
 	default:
 		break;

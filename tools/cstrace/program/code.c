@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "program/code.h"
-#include "program/functions.h"
+#include "program/names.h"
 
 #define MAX_BLOCK	BIT(20)
 #define SVC_0		0xd4000001
@@ -116,6 +116,12 @@ static struct block *scan(struct code *code, const struct view *view, u64 offset
 	block->number = code->whole.used;
 	code->numbered[block->number - 1] = block;
 	describe(block, view, symbol, offset, nr_insns);
+	if (code->watched && symbol) {
+		size_t nr;
+
+		inlined_in(function_of(view->image, symbol), code->watched, &nr);
+		block->is_watched = nr;
+	}
 	if (encoding)
 		end_with(block, encoding, insn);
 	return block;

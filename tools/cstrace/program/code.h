@@ -47,6 +47,7 @@ struct block {
 	u8 kind;
 	bool indirect;
 	bool calls_next;	/* going to next[1] counts as a call */
+	bool is_watched;	/* its function holds a copy of the code's @watched */
 	bool is_entry;		/* starts where its function does */
 	const struct view *view;
 	const struct image *image;
@@ -56,6 +57,7 @@ struct block {
 
 /* One decoding thread's blocks. */
 struct code {
+	const char *watched;	/* the name of a function, or NULL */
 	struct table views, whole, partial;
 	struct block **numbered;	/* by number, less one */
 };

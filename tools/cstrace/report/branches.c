@@ -21,6 +21,11 @@ struct kept {
 	struct buf text;
 };
 
+struct branches {
+	const struct options *options;
+	bool found;
+};
+
 struct lines {
 	struct buf text;
 	s32 tid, cpu;
@@ -61,13 +66,14 @@ static void add_spot(struct buf *text, const struct spot *spot)
 
 static void flush(struct scan *scan)
 {
-	const struct options *options = scan->shared;
+	struct branches *branches = scan->shared;
 	struct lines *lines = scan->state;
 
 	if (!lines->text.len)
 		return;
 	scan_wait_for_turn(scan);
-	fwrite(lines->text.data, 1, lines->text.len, options->out);
+	fwrite(lines->text.data, 1, lines->text.len, branches->options->out);
+	branches->found = true;
 	lines->text.len = 0;
 }
 
@@ -117,12 +123,15 @@ static void add_line(struct lines *lines, const struct buf *text)
 
 static bool is_selected(const struct selection *selection, const struct spot *spot)
 {
-	return spot->image && selection_has_code(selection, spot->image, spot->symbol);
+	return spot->image &&
+	       (!selection->symbol || code_is_called(spot->image, spot->offset, selection->symbol)) &&
+	       (!selection->object ||
+		object_is_called(function_of(spot->image, spot->symbol), selection->object));
 }
 
 static void on_event(struct scan *scan, const struct event *event)
 {
-	const struct selection *selection = &((struct options *)scan->shared)->selection;
+	const struct selection *selection = &((struct branches *)scan->shared)->options->selection;
 	struct lines *lines = scan->state;
 
 	if (event->type != EVENT_BRANCH || event->kind == BRANCH_NONE || !scan->selected)
@@ -159,9 +168,10 @@ static int run_branches(struct decoder *decoder, const struct options *options)
 		.flush = flush,
 		.finish = finish,
 	};
+	struct branches branches = { .options = options };
 
-	decoder_scan(decoder, &scanner, (void *)options);
-	return EXIT_WHOLE;
+	decoder_scan(decoder, &scanner, &branches);
+	return branches.found ? EXIT_WHOLE : report_nothing(decoder, options);
 }
 
 DEFINE_COMMAND(branches) = {

@@ -41,8 +41,6 @@ static void enter(struct track *track, struct frame *frame)
 	u32 parent = has_caller(track, frame) ? frame[-1].node : CALLTREE_ROOT;
 	struct calltree *tree = track->shared;
 
-	if (frame->away)
-		return;
 	frame->node = calltree_call(tree, parent, frame->function);
 	tree->nodes[frame->node].calls += frame->called;
 }
@@ -52,6 +50,7 @@ static void run(struct track *track, u64 count)
 	struct calltree *tree = track->shared;
 
 	tree->nodes[track_top(track)->node].instructions += count;
+	tree->nodes[track_top(track)->node].weight += track->weight;
 }
 
 /* Count each selected instruction and call at its call stack. */
@@ -63,16 +62,16 @@ void calltree_add_recording(struct calltree *tree, struct decoder *decoder)
 }
 
 /*
- * For each function's number, the instructions of all stacks that hold it, however
+ * For each function's number, the weight of all stacks that hold it, however
  * often. Element 0 is the total. The array is the caller's to free.
  */
-u64 *calltree_inclusive(const struct calltree *tree)
+double *calltree_inclusive(const struct calltree *tree)
 {
-	u64 *sums = zalloc((functions_count() + 1) * sizeof(*sums));
+	double *sums = zalloc((functions_count() + 1) * sizeof(*sums));
 	u32 *last_leaf = zalloc((functions_count() + 1) * sizeof(*last_leaf));
 
 	for (u32 leaf = 1; leaf < tree->nr; leaf++) {
-		u64 count = tree->nodes[leaf].instructions;
+		double count = tree->nodes[leaf].weight;
 
 		sums[0] += count;
 		for (u32 at = leaf; at && count; at = tree->nodes[at].parent) {

@@ -13,6 +13,7 @@ struct call_node {
 	u32 parent, child, sibling, depth;
 	u64 calls;
 	u64 instructions;	/* in the function itself */
+	double weight;		/* likewise */
 	double time;		/* with its callees */
 };
 
@@ -23,7 +24,7 @@ struct calltree {
 
 u32 calltree_call(struct calltree *tree, u32 parent, const struct function *function);
 void calltree_add_recording(struct calltree *tree, struct decoder *decoder);
-u64 *calltree_inclusive(const struct calltree *tree);
+double *calltree_inclusive(const struct calltree *tree);
 void calltree_free(struct calltree *tree);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "report/command.h"
+#include "report/json.h"
 
 struct amount {
 	s32 cpu;
@@ -13,6 +14,7 @@ struct amount {
 /* Each scan has one, and so has the command for their sum. */
 struct tally {
 	FILE *out;
+	struct json *json;	/* or NULL */
 	const struct decoder *decoder;
 	struct table amounts;	/* by CPU and sink */
 	struct table told;	/* the lasting gaps that have had their line */
@@ -38,6 +40,45 @@ static bool is_news(struct tally *tally, const struct gap *gap)
 	return tally->told.used != known;
 }
 
+static void begin_json_event(struct json *json, const char *type, const struct scan *scan)
+{
+	json_object(json, NULL);
+	json_text(json, "type", type);
+	json_signed(json, "cpu", scan->cpu);
+	json_signed(json, "tid", scan->tid);
+	json_number(json, "offset", scan_part(scan).offset);
+}
+
+static void print_id(const struct tally *all, const struct scan *scan)
+{
+	struct part part = scan_part(scan);
+	char *sink = decoder_sink_name(all->decoder, part.sink);
+
+	if (all->json) {
+		begin_json_event(all->json, "id", scan);
+		json_text(all->json, "sink", sink);
+		json_number(all->json, "id", part.trace_id);
+		json_close(all->json);
+	} else {
+		fprintf(all->out, "id cpu=%d sink=%s id=0x%02x tid=%d offset=%#llx\n", scan->cpu,
+			sink, part.trace_id, scan->tid, part.offset);
+	}
+	free(sink);
+}
+
+static void print_gap(const struct tally *all, const struct scan *scan, const struct gap *gap)
+{
+	if (all->json) {
+		begin_json_event(all->json, "gap", scan);
+		json_text(all->json, "cause", gap_name(gap));
+		json_text(all->json, "detail", gap_detail(gap));
+		json_close(all->json);
+	} else {
+		fprintf(all->out, "gap cpu=%d tid=%d offset=%#llx: %s: %s\n", scan->cpu, scan->tid,
+			scan_part(scan).offset, gap_name(gap), gap_detail(gap));
+	}
+}
+
 static void on_event(struct scan *scan, const struct event *event)
 {
 	struct tally *own = scan->state, *all = scan->shared;
@@ -57,18 +98,12 @@ static void on_event(struct scan *scan, const struct event *event)
 		amount->timestamps += own->timestamps;
 		own->timestamps = 0;
 	} else if (event->type == EVENT_HW_ID) {
-		char *sink = decoder_sink_name(all->decoder, part.sink);
-
 		scan_wait_for_turn(scan);
-		fprintf(all->out, "id cpu=%d sink=%s id=0x%02x tid=%d offset=%#llx\n", scan->cpu,
-			sink, part.trace_id, scan->tid, part.offset);
-		free(sink);
+		print_id(all, scan);
 	} else if (event->type == EVENT_GAP && is_news(own, &event->gap)) {
 		scan_wait_for_turn(scan);
 		if (is_news(all, &event->gap))
-			fprintf(all->out, "gap cpu=%d tid=%d offset=%#llx: %s: %s\n", scan->cpu,
-				scan->tid, part.offset, gap_name(&event->gap),
-				gap_detail(&event->gap));
+			print_gap(all, scan, &event->gap);
 	}
 }
 
@@ -99,6 +134,28 @@ static int by_cpu_and_sink(const void *left, const void *right)
 	return a->cpu != b->cpu ? compare(a->cpu, b->cpu) : compare(a->sink, b->sink);
 }
 
+static void print_amount(const struct tally *all, const struct amount *amount)
+{
+	char *sink = decoder_sink_name(all->decoder, amount->sink);
+
+	if (all->json) {
+		json_object(all->json, NULL);
+		json_signed(all->json, "cpu", amount->cpu);
+		json_text(all->json, "sink", sink);
+		json_number(all->json, "bytes", amount->bytes);
+		json_number(all->json, "instructions", amount->instructions);
+		json_number(all->json, "timestamps", amount->timestamps);
+		json_number(all->json, "cycles", amount->cycles);
+		json_close(all->json);
+	} else {
+		fprintf(all->out, "trace cpu=%d sink=%s bytes=%llu instructions=%llu", amount->cpu,
+			sink, amount->bytes, amount->instructions);
+		fprintf(all->out, " timestamps=%llu cycles=%llu\n", amount->timestamps,
+			amount->cycles);
+	}
+	free(sink);
+}
+
 static void print_verdict(FILE *out, const struct verdict *verdict)
 {
 	char *why = verdict_why(verdict);
@@ -126,19 +183,28 @@ static int run_check(struct decoder *decoder, const struct options *options)
 	};
 	struct tally all = { .out = options->out, .decoder = decoder };
 	struct amount *rows;
+	struct json json;
 
-	decoder_scan(decoder, &scanner, &all);
-	rows = table_sorted(&all.amounts, sizeof(*rows), by_cpu_and_sink);
-	for (size_t i = 0; i < all.amounts.used; i++) {
-		char *sink = decoder_sink_name(decoder, rows[i].sink);
-
-		fprintf(all.out, "trace cpu=%d sink=%s bytes=%llu instructions=%llu",
-			rows[i].cpu, sink, rows[i].bytes, rows[i].instructions);
-		fprintf(all.out, " timestamps=%llu cycles=%llu\n", rows[i].timestamps,
-			rows[i].cycles);
-		free(sink);
+	if (options->json) {
+		all.json = &json;
+		json_begin(&json, all.out, "check");
+		json_array(&json, "events");
 	}
-	print_verdict(all.out, decoder_verdict(decoder));
+	decoder_scan(decoder, &scanner, &all);
+	if (options->json) {
+		json_close(&json);
+		json_array(&json, "amounts");
+	}
+	rows = table_sorted(&all.amounts, sizeof(*rows), by_cpu_and_sink);
+	for (size_t i = 0; i < all.amounts.used; i++)
+		print_amount(&all, &rows[i]);
+	if (options->json) {
+		json_close(&json);
+		json_verdict(&json, "verdict", decoder_verdict(decoder));
+		json_close(&json);
+	} else {
+		print_verdict(all.out, decoder_verdict(decoder));
+	}
 
 	free(rows);
 	table_free(&all.amounts);
@@ -154,6 +220,6 @@ DEFINE_COMMAND(check) = {
 	.details = "Print each trace ID and each gap in order, then the amounts for each CPU\n"
 		   "and sink, and the verdict. Exits 0 if all that was asked for is there, 1 if\n"
 		   "the trace has gaps, is empty or lacks threads, and 2 if it is unreadable.\n",
-	.options = READING_OPTIONS,
+	.options = READING_OPTIONS " json",
 	.read = run_check,
 };

@@ -42,6 +42,7 @@ struct decoder *report_open(const char *file, const struct options *options)
 		.buildid_dir = options->buildid_dir,
 		.jobs = options->jobs,
 		.timestamp_hz = options->timestamp_hz,
+		.by = options->by,
 		.selection = &options->selection,
 	});
 	const char *problem = NULL;
@@ -50,8 +51,11 @@ struct decoder *report_open(const char *file, const struct options *options)
 	if (!decoder)
 		return NULL;
 	unit = decoder_clock(decoder)->unit;
-	if ((options->selection.by_time || options->real_time) && unit == UNIT_INSTRUCTIONS)
+	if ((options->selection.by_time || options->real_time || options->by == BY_TIME) &&
+	    unit == UNIT_INSTRUCTIONS)
 		problem = "has no timestamps; record with -e cs_etm/timestamp/";
+	else if (options->by == BY_CYCLES && !decoder_has_cycles(decoder))
+		problem = "has no cycle counts; record with -e cs_etm/cycacc/";
 	else if (options->real_time && unit == UNIT_TICKS)
 		problem = "does not tell how fast its timestamps count; give --timestamp-hz";
 	if (!problem)
@@ -69,6 +73,21 @@ void report_close(struct decoder **decoders, size_t nr)
 	functions_forget();
 	for (size_t i = 0; i < nr; i++)
 		decoder_close(decoders[i]);
+}
+
+/* Say why a report is empty, once the recording has been read. Returns the exit status. */
+int report_nothing(struct decoder *decoder, const struct options *options)
+{
+	const struct selection *selection = &options->selection;
+
+	if (selects_code(selection) &&
+	    names_vet(decoder_images(decoder), selection->symbol, selection->object))
+		return EXIT_UNREADABLE;
+	if (selection->symbol && !selects_trace(selection))
+		complain("%s did not run; \"cstrace profile\" lists what did", selection->symbol);
+	else if (selects_trace(selection) || selects_code(selection))
+		complain("warning: nothing that ran is selected");
+	return EXIT_WHOLE;
 }
 
 static bool is_file(const char *path, const struct stat *wanted)

@@ -17,7 +17,10 @@ struct options {
 	unsigned int gcov_version;	/* or 0 */
 	bool force;
 	double timestamp_hz;	/* or 0 */
-	bool csv, dot, inclusive, real_time;
+	enum weight by;
+	const char *colour;
+	bool no_pager;
+	bool csv, json, dot, inclusive, real_time;
 	struct selection selection;
 	FILE *out;
 };
@@ -66,6 +69,7 @@ int command_run(const struct command *command, struct options *options);
 
 struct decoder *report_open(const char *file, const struct options *options);
 void report_close(struct decoder **decoders, size_t nr);
+int report_nothing(struct decoder *decoder, const struct options *options);
 int output_open(struct options *options);
 int output_close(struct options *options, int status);
 

@@ -155,7 +155,7 @@ static void note(struct track *track, const char *name, const char *detail)
 	end_event(track, "detail", detail);
 }
 
-void timeline_json(struct decoder *decoder, const struct options *options)
+bool timeline_json(struct decoder *decoder, const struct options *options)
 {
 	static const struct player player = {
 		.state_size = sizeof(struct json_thread),
@@ -173,13 +173,15 @@ void timeline_json(struct decoder *decoder, const struct options *options)
 	struct json json = { .out = options->out, .real = unit == UNIT_NANOSECONDS };
 	struct buf *name;
 	size_t cursor = 0;
+	bool shown;
 
 	fprintf(json.out, "{\"otherData\":{\"clock\":\"%s\"},\"traceEvents\":[", clocks[unit]);
-	decoder_play(decoder, &player, &json);
+	shown = decoder_play(decoder, &player, &json);
 	add_text(&json, "\n]}\n");
 	flush(&json);
 	while ((name = table_next(&json.names, &cursor)))
 		free(name->data);
 	table_free(&json.names);
 	free(json.text.data);
+	return shown;
 }

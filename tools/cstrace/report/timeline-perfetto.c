@@ -204,7 +204,7 @@ static void close_track(struct track *track)
 	table_free(&((struct sequence *)track->state)->names);
 }
 
-void timeline_perfetto(struct decoder *decoder, const struct options *options)
+bool timeline_perfetto(struct decoder *decoder, const struct options *options)
 {
 	static const struct player player = {
 		.state_size = sizeof(struct sequence),
@@ -215,8 +215,9 @@ void timeline_perfetto(struct decoder *decoder, const struct options *options)
 		.close = close_track,
 	};
 	struct perfetto perfetto = { .out = options->out };
+	bool shown = decoder_play(decoder, &player, &perfetto);
 
-	decoder_play(decoder, &player, &perfetto);
 	flush(&perfetto);
 	free(perfetto.bytes.data);
+	return shown;
 }

@@ -23,11 +23,9 @@ char *timeline_track_name(const struct track *track)
 int timeline_write(struct decoder *decoder, const struct options *options)
 {
 	clock_warn_of_ticks(decoder_clock(decoder));
-	if (is_json(options))
-		timeline_json(decoder, options);
-	else
-		timeline_perfetto(decoder, options);
-	return EXIT_WHOLE;
+	if (is_json(options) ? timeline_json(decoder, options) : timeline_perfetto(decoder, options))
+		return EXIT_WHOLE;
+	return report_nothing(decoder, options);
 }
 
 DEFINE_COMMAND(timeline) = {

@@ -8,8 +8,8 @@
 int timeline_vet(const struct options *options);
 int timeline_write(struct decoder *decoder, const struct options *options);
 
-void timeline_json(struct decoder *decoder, const struct options *options);
-void timeline_perfetto(struct decoder *decoder, const struct options *options);
+bool timeline_json(struct decoder *decoder, const struct options *options);
+bool timeline_perfetto(struct decoder *decoder, const struct options *options);
 
 /* A fiber is shown as a thread, with an ID that no thread can have. */
 static inline s32 timeline_tid(const struct track *track)

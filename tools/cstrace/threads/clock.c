@@ -49,14 +49,24 @@ u64 clock_time(const struct clock *clock, u64 timestamp)
 	return time < 0x1p64L ? (u64)time : ~0ULL;
 }
 
+const char *clock_unit_name(const struct clock *clock)
+{
+	static const char * const names[] = {
+		[UNIT_INSTRUCTIONS] = "instructions",
+		[UNIT_TICKS] = "ticks",
+		[UNIT_NANOSECONDS] = "nanoseconds",
+	};
+
+	return names[clock->unit];
+}
+
 const char *clock_span_text(const struct clock *clock, double span, char text[CLOCK_TEXT_MAX])
 {
 	static const char * const units[] = { "ns", "us", "ms", "s" };
 	size_t unit = 0;
 
 	if (clock->unit != UNIT_NANOSECONDS) {
-		snprintf(text, CLOCK_TEXT_MAX, "%.0f %s", span,
-			 clock->unit == UNIT_TICKS ? "ticks" : "instructions");
+		snprintf(text, CLOCK_TEXT_MAX, "%.0f %s", span, clock_unit_name(clock));
 		return text;
 	}
 	for (; span >= 1000 && unit + 1 < ARRAY_SIZE(units); unit++)

@@ -11,6 +11,7 @@
 
 #define MAX_SUSPENDED	BIT(14)		/* some never go on, and the trace does not tell */
 #define MAX_GROUPS	BIT(10)
+#define FIBER_BASE	1		/* frames that all fibers have alike */
 #define MAX_WORK	BIT(24)		/* for one landing: candidates times returns */
 
 /* Suspended stacks with the same frames, which only their order tells apart. */
@@ -27,11 +28,6 @@ struct candidate {
 	size_t reached;		/* and the returns after it; 0 once they lead beyond the stack */
 };
 
-struct candidates {
-	struct candidate *list;
-	size_t nr;
-};
-
 /* A call that began after the landing. */
 struct later_call {
 	u64 return_address;
@@ -40,7 +36,7 @@ struct later_call {
 
 static u64 signature_of(const struct stack *stack)
 {
-	u64 hash = 0;
+	u64 hash = stack->track.fiber ? 0 : stack->track.tid;
 
 	for (size_t i = 0; i < stack->track.depth; i++) {
 		const struct frame *frame = &stack->track.stack[i];
@@ -67,13 +63,25 @@ static void take_out(struct process *process, struct group *group, struct stack 
 			(process->groups + --process->nr_groups - group) * sizeof(*group));
 }
 
-static void make_spare(struct stack **list, struct stack *stack, bool returned)
+/* Keep @stack's track for another fiber. That of a thread is for no other thread. */
+static void retire(struct process *process, struct runner *runner, struct stack *stack,
+		   bool returned)
 {
+	bool is_runners = runner && !runner->spare && !stack->is_fiber;
+
 	stack_pop_to(stack, 0, returned);
 	stack->is_fiber = false;
 	stack->is_over = false;
-	stack->next = *list;
-	*list = stack;
+	stack->doubted = false;
+	stack->next = NULL;
+	if (is_runners) {
+		runner->spare = stack;
+	} else if (stack->track.fiber) {
+		stack->next = process->spare;
+		process->spare = stack;
+	} else {
+		stack_close(stack);
+	}
 }
 
 static void drop_oldest(struct process *process)
@@ -87,28 +95,37 @@ static void drop_oldest(struct process *process)
 	stack = oldest->first;
 	oldest->doubted = true;
 	take_out(process, oldest, stack);
-	make_spare(&process->spare, stack, false);
+	retire(process, NULL, stack, false);
 }
 
-void process_forget(struct process *process)
+/* Forget the suspended stacks that @runner may have taken up, or with NULL all. */
+void process_forget(struct process *process, struct runner *runner)
 {
-	for (size_t i = 0; i < process->nr_groups; i++) {
-		struct stack *stack;
+	size_t kept = 0;
 
-		while ((stack = process->groups[i].first)) {
-			process->groups[i].first = stack->next;
-			make_spare(&process->spare, stack, false);
+	for (size_t i = 0; i < process->nr_groups; i++) {
+		struct group *group = &process->groups[i];
+		struct stack *stack = group->first;
+
+		if (runner && !stack->track.fiber && stack->track.tid != runner->stack->track.tid) {
+			process->groups[kept++] = *group;
+			continue;
+		}
+		while ((stack = group->first)) {
+			group->first = stack->next;
+			process->nr_suspended--;
+			process->nr_lost += !!stack->track.fiber;
+			retire(process, stack->track.fiber ? NULL : runner, stack, false);
 		}
 	}
-	process->nr_groups = 0;
-	process->nr_suspended = 0;
+	process->nr_groups = kept;
 }
 
 void process_close(struct process *process)
 {
 	struct stack *stack;
 
-	process_forget(process);
+	process_forget(process, NULL);
 	while ((stack = process->spare)) {
 		process->spare = stack->next;
 		stack_close(stack);
@@ -164,10 +181,8 @@ static void switch_to(struct runner *runner, struct stack *next)
 
 	if (!old->is_over && !stack_top(old)->role->ends_stack)
 		suspend(runner, old);
-	else if (old->is_fiber || runner->spare)
-		make_spare(&runner->process->spare, old, true);
 	else
-		make_spare(&runner->spare, old, true);
+		retire(runner->process, runner, old, true);
 }
 
 static struct stack *empty_stack(struct runner *runner, struct stack **spare)
@@ -197,13 +212,19 @@ static void start_fiber(struct runner *runner)
 
 	switch_to(runner, empty_stack(runner, &runner->process->spare));
 	runner->stack->is_fiber = frame.whole;
+	frame.doubted = !frame.whole;
+	if (!frame.whole) {
+		runner->process->nr_lost -= !!runner->process->nr_lost;
+		stack_note(runner->stack, format("gap: unknown stack"),
+			   "a fiber goes on whose earlier calls the trace does not show");
+	}
 	stack_push(runner->stack, &frame);
 }
 
-static void add(struct candidates *all, struct stack *stack, struct group *group, size_t depth)
+static void add(struct plan *plan, struct stack *stack, struct group *group, size_t depth)
 {
-	all->list = grow(all->list, all->nr, sizeof(*all->list));
-	all->list[all->nr++] = (struct candidate){ stack, group, depth, depth };
+	plan->list = grow(plan->list, plan->nr, sizeof(*plan->list));
+	plan->list[plan->nr++] = (struct candidate){ stack, group, depth, depth };
 }
 
 /* How the frames of a stack may have to do with a landing, from the surest. */
@@ -213,7 +234,7 @@ enum fit {
 	FIT_FUNCTION,		/* it has called on from this function */
 };
 
-static void add_frames(struct candidates *all, struct stack *stack, struct group *group,
+static void add_frames(struct plan *plan, struct stack *stack, struct group *group,
 		       const struct spot *to, enum fit fit)
 {
 	const struct frame *frames = stack->track.stack;
@@ -221,34 +242,41 @@ static void add_frames(struct candidates *all, struct stack *stack, struct group
 
 	if (fit == FIT_SWITCH) {
 		if (base && frames[base].return_address == to->address) {
-			add(all, stack, group, base);
+			add(plan, stack, group, base);
 			return;
 		}
 		for (; depth > base && frames[depth - 1].symbol != to->symbol; depth--)
 			;
 		if (depth > base)
-			add(all, stack, group, depth);
+			add(plan, stack, group, depth);
 		return;
 	}
 	for (; depth > 1; depth--)
 		if (fit == FIT_RETURN ? frames[depth - 1].return_address == to->address :
 					frames[depth - 2].symbol == to->symbol &&
 					!frames[depth - 1].role->resumes_unwinding)
-			add(all, stack, group, depth - 1);
+			add(plan, stack, group, depth - 1);
 }
 
-static void add_suspended(struct candidates *all, const struct runner *runner, enum fit fit)
+static void add_suspended(struct plan *plan, const struct runner *runner, enum fit fit)
 {
 	for (size_t i = 0; i < runner->process->nr_groups; i++) {
 		struct group *group = &runner->process->groups[i];
+		const struct track *track = &group->first->track;
 
-		if (group->first->suspended <= runner->until)
-			add_frames(all, group->first, group, &runner->stack->track.here, fit);
+		/* A switcher that returns takes up a stack that it has left itself. */
+		if (fit == FIT_SWITCH && runner->by_return &&
+		    track_top(track)->symbol != stack_top(runner->stack)->symbol)
+			continue;
+		/* A thread's own stack stays with it. */
+		if (track->fiber ? group->first->suspended <= runner->until :
+				   track->tid == runner->stack->track.tid)
+			add_frames(plan, group->first, group, &runner->stack->track.here, fit);
 	}
 }
 
 /* An exception that has one place to clean up in recursive calls takes them one by one. */
-static bool add_next_to_unwind(struct candidates *all, struct stack *stack)
+static bool add_next_to_unwind(struct plan *plan, struct stack *stack)
 {
 	const struct frame *frames = stack->track.stack;
 	size_t found = 0;
@@ -260,7 +288,7 @@ static bool add_next_to_unwind(struct candidates *all, struct stack *stack)
 		if (found && frames[found].site.address != frames[depth].site.address)
 			return false;
 		if (found)
-			add(all, stack, NULL, found);
+			add(plan, stack, NULL, found);
 		if (found)
 			return true;
 		found = depth;
@@ -269,7 +297,7 @@ static bool add_next_to_unwind(struct candidates *all, struct stack *stack)
 }
 
 /* The likeliest comes first. */
-static void gather(struct candidates *all, const struct runner *runner)
+static void gather(struct plan *plan, const struct runner *runner)
 {
 	struct stack *stack = runner->stack;
 	const struct spot *to = &stack->track.here;
@@ -279,19 +307,20 @@ static void gather(struct candidates *all, const struct runner *runner)
 	if (runner->landing == LANDING_SWITCH) {
 		if (is_entry(to))
 			return;
-		add_suspended(all, runner, FIT_SWITCH);
+		add_suspended(plan, runner, FIT_SWITCH);
 		if (own)
-			add_frames(all, stack, NULL, to, FIT_SWITCH);
+			add_frames(plan, stack, NULL, to, FIT_SWITCH);
+		plan->checks = plan->nr && (plan->list->group || !stack_top(stack)->role->has_frame);
 	}
-	for (enum fit fit = FIT_RETURN; fit <= FIT_FUNCTION && !all->nr; fit++) {
+	for (enum fit fit = FIT_RETURN; fit <= FIT_FUNCTION && !plan->nr; fit++) {
 		if (fit == FIT_FUNCTION && runner->landing != LANDING_SWITCH &&
-		    (is_entry(to) || add_next_to_unwind(all, stack)))
+		    (is_entry(to) || add_next_to_unwind(plan, stack)))
 			return;
 		if (own)
-			add_frames(all, stack, NULL, to, fit);
+			add_frames(plan, stack, NULL, to, fit);
 		if (runner->landing == LANDING_SWITCH ||
 		    (runner->landing == LANDING_RETURN && fit == FIT_RETURN && in_user))
-			add_suspended(all, runner, fit);
+			add_suspended(plan, runner, fit);
 	}
 }
 
@@ -311,28 +340,39 @@ static size_t reach(const struct candidate *candidate, const struct spot *to, bo
 }
 
 /* Keep the candidates that such a branch fits. Returns false if it fits none. */
-static bool narrow(struct candidates *all, const struct spot *to, bool returns)
+static bool narrow(struct plan *plan, const struct spot *to, bool returns)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < all->nr; i++) {
-		size_t depth = reach(&all->list[i], to, returns);
+	for (size_t i = 0; i < plan->nr; i++) {
+		size_t depth = reach(&plan->list[i], to, returns);
 
 		if (depth) {
-			all->list[kept] = all->list[i];
-			all->list[kept++].reached = depth;
+			plan->list[kept] = plan->list[i];
+			plan->list[kept++].reached = depth;
 		}
 	}
 	if (kept) {
-		all->nr = kept;
+		plan->nr = kept;
 		return true;
 	}
-	/* Then the right one has no more frames that we know of. */
-	for (size_t i = 0; i < all->nr && returns; i++)
-		if (!stack_below(all->list[i].stack, all->list[i].reached))
-			all->list[kept++] = all->list[i];
-	all->nr = kept ?: all->nr;
+	/* Then the right one has no more frames that we are sure of. */
+	for (size_t i = 0; i < plan->nr && returns; i++) {
+		const struct candidate *each = &plan->list[i];
+		size_t base = stack_below(each->stack, each->reached);
+
+		if (!base || each->stack->track.stack[base].doubted ||
+		    (each->group && each->group->doubted))
+			plan->list[kept++] = *each;
+	}
+	if (kept || (returns && plan->checks))
+		plan->nr = kept;
 	return false;
+}
+
+static bool is_open(const struct plan *plan)
+{
+	return plan->nr > 1 || (plan->nr && plan->checks);
 }
 
 /* How many of the @nr later calls go on after @mark, or @nr + 1 if it leads beyond them. */
@@ -346,7 +386,7 @@ static size_t calls_after(const struct later_call *calls, size_t nr, const struc
 }
 
 /* Narrow the candidates by the marks that follow. Returns false if more of them would help. */
-static bool look_ahead(struct candidates *all, struct runner *runner, const struct marks *ahead)
+static bool look_ahead(struct plan *plan, struct runner *runner, const struct marks *ahead)
 {
 	const struct symbol *current = runner->stack->track.here.symbol;
 	bool in_kernel = is_kernel_address(runner->stack->track.here.address);
@@ -354,7 +394,7 @@ static bool look_ahead(struct candidates *all, struct runner *runner, const stru
 	size_t nr = 0, most = 0, work = 0;
 	const struct mark *mark;
 
-	for (mark = ahead->next; mark < ahead->end && all->nr > 1 && work < MAX_WORK; mark++) {
+	for (mark = ahead->next; mark < ahead->end && is_open(plan) && work < MAX_WORK; mark++) {
 		const struct symbol *from = current;
 		const struct spot *to = &mark->to;
 		const struct role *role;
@@ -387,14 +427,14 @@ static bool look_ahead(struct candidates *all, struct runner *runner, const stru
 			nr = left;
 			continue;
 		}
-		work += all->nr;
+		work += plan->nr;
 		if ((nr && mark->kind == BRANCH_RETURN) ||
-		    !narrow(all, to, mark->kind == BRANCH_RETURN))
+		    !narrow(plan, to, mark->kind == BRANCH_RETURN))
 			break;
 		nr = 0;
 	}
 	free(calls);
-	return mark < ahead->end || all->nr <= 1 || ahead->final;
+	return mark < ahead->end || !is_open(plan) || ahead->final;
 }
 
 /* Go's stacks grow by a switch to the scheduler's stack, and straight back. */
@@ -411,23 +451,67 @@ static struct stack *regrown(const struct runner *runner, const struct group *gr
 	return NULL;
 }
 
-static void take_up(struct runner *runner, const struct candidates *all)
+/* The frames from @depth up may not be those that the thread is in. */
+static void doubt(struct stack *stack, size_t depth)
 {
-	const struct candidate *chosen = all->list;
+	for (; depth < stack->track.depth; depth++)
+		stack->track.stack[depth].doubted = true;
+	stack->stage->doubts += stack->selected;
+	stack_note(stack, format("gap: ambiguous stack"),
+		   "several calls waited at this place, and the trace does not tell which went on");
+}
+
+static void unwind(struct stack *stack, const struct plan *plan)
+{
+	size_t least = plan->list->depth;
+
+	for (size_t i = 1; i < plan->nr && !plan->list[i].group; i++)
+		least = plan->list[i].depth;
+	if (least < plan->list->depth)
+		doubt(stack, least);
+	stack_pop_to(stack, plan->list->depth, true);
+}
+
+/*
+ * A return shows that the thread's stack is @other up to @depth, and was mistaken for one
+ * that looked alike. So the frames above that are those of the stack that it now leaves.
+ */
+static void trade_tops(struct stack *own, const struct stack *other, size_t depth)
+{
+	stack_pop_to(own, stack_below(own, own->track.depth), true);
+	for (size_t i = depth; i < other->track.depth; i++) {
+		struct frame frame = other->track.stack[i];
+
+		if (i == depth) {
+			frame.return_address = own->track.stack[own->track.depth].return_address;
+			frame.site = own->track.stack[own->track.depth].site;
+		}
+		frame.whole = false;
+		frame.doubted = true;
+		stack_push(own, &frame);
+	}
+}
+
+static void take_up(struct runner *runner, const struct plan *plan, bool contested)
+{
+	const struct candidate *chosen = plan->list;
 	struct stack *stack = NULL;
 	bool doubted = false;
 
-	for (size_t i = 0; i < all->nr && !stack; i++) {
-		chosen = &all->list[i];
+	for (size_t i = 0; i < plan->nr && !stack; i++) {
+		chosen = &plan->list[i];
 		stack = chosen->group ? regrown(runner, chosen->group) : NULL;
 	}
 	if (!stack) {
-		chosen = all->list;
+		chosen = plan->list;
 		stack = chosen->stack;
-		doubted = stack->next && stack->next->suspended <= runner->until;
-		for (size_t i = 1; i < all->nr; i++) {
-			if (all->list[i].group && all->list[i].group != chosen->group) {
-				all->list[i].group->doubted = true;
+		doubted = (stack->next && stack->next->suspended <= runner->until) ||
+			  (stack->track.fiber && chosen->reached > FIBER_BASE &&
+			   (contested || runner->process->nr_lost)) ||
+			  (!plan->checks && runner->stack->track.stack->doubted);
+		for (size_t i = 1; i < plan->nr; i++) {
+			if (plan->list[i].group && plan->list[i].group != chosen->group) {
+				plan->list[i].group->doubted = true;
 				doubted = true;
 			}
 		}
@@ -435,14 +519,17 @@ static void take_up(struct runner *runner, const struct candidates *all)
 		doubted = chosen->group->doubted;
 	}
 	take_out(runner->process, chosen->group, stack);
-	switch_to(runner, stack);
-	if (doubted) {
-		for (size_t i = 0; i < stack->track.depth; i++)
-			stack->track.stack[i].doubted = true;
-		runner->stage->doubts += stack->selected;
-		stack_note(stack, format("gap: ambiguous fiber"),
-			   "several waited at this place, and the trace does not tell which went on");
+	if (runner->landing == LANDING_RETURN && stack_top(runner->stack)->doubted) {
+		trade_tops(runner->stack, stack, chosen->depth);
+		runner->stack->doubted = true;
+		stack_pop_to(stack, chosen->depth, false);
+		doubted = true;
 	}
+	doubted |= stack->doubted;
+	stack->doubted = false;
+	switch_to(runner, stack);
+	if (doubted)
+		doubt(stack, 0);
 	stack_pop_to(stack, chosen->depth, true);
 }
 
@@ -456,6 +543,8 @@ static void land_afresh(struct runner *runner)
 
 	if (runner->landing == LANDING_SWITCH && stack_top(stack)->role->stays_in_fiber &&
 	    !is_entry(&to)) {
+		if (stack->track.stack->doubted)
+			doubt(stack, 0);
 		stack_pop_to(stack, 0, true);
 		stack_push(stack, &frame);
 	} else if (runner->landing == LANDING_JUMP) {
@@ -470,29 +559,37 @@ static void land_afresh(struct runner *runner)
 	}
 }
 
-/* Returns false if it takes more marks than there are @ahead. */
-bool landing_make(struct runner *runner, const struct marks *ahead)
+/* Returns false, with no @plan, if it takes more marks than there are @ahead. */
+bool landing_plan(struct runner *runner, const struct marks *ahead, struct plan *plan)
 {
 	size_t nr_ahead = ahead->end - ahead->next;
-	struct candidates all = {};
-	bool decided;
 
+	*plan = (struct plan){};
 	/* Each try starts over, so they must be few. */
-	if (nr_ahead < 2 * runner->looked_ahead && !ahead->final)
+	if (nr_ahead < runner->looked_ahead + runner->looked_ahead / 2 && !ahead->final)
 		return false;
-	gather(&all, runner);
-	decided = look_ahead(&all, runner, ahead);
-	runner->looked_ahead = decided ? 0 : nr_ahead;
-	if (decided) {
-		if (!all.nr)
-			land_afresh(runner);
-		else if (all.list->group)
-			take_up(runner, &all);
-		else
-			stack_pop_to(runner->stack, all.list->depth, true);
-		stack_top(runner->stack)->landed = all.nr;
-		runner->landing = LANDING_NONE;
+	gather(plan, runner);
+	if (!look_ahead(plan, runner, ahead)) {
+		runner->looked_ahead = nr_ahead;
+		free(plan->list);
+		return false;
 	}
-	free(all.list);
-	return decided;
+	runner->looked_ahead = 0;
+	plan->is_local = plan->nr ? !plan->list->group || !plan->list->stack->track.fiber :
+				    is_entry(&runner->stack->track.here);
+	return true;
+}
+
+/* @contested: another thread's switch may have come first. @plan is freed. */
+void landing_make(struct runner *runner, struct plan *plan, bool contested)
+{
+	if (!plan->nr)
+		land_afresh(runner);
+	else if (plan->list->group)
+		take_up(runner, plan, contested);
+	else
+		unwind(runner->stack, plan);
+	stack_top(runner->stack)->landed = plan->nr || !is_entry(&runner->stack->track.here);
+	runner->landing = LANDING_NONE;
+	free(plan->list);
 }

@@ -12,7 +12,8 @@
 struct mark {
 	u8 type;
 	u8 kind;		/* of a branch, or the type of an exception */
-	bool selected;
+	bool selected : 1;
+	bool stays : 1;		/* a jump within a function */
 	union {
 		bool indirect;		/* a jump */
 		bool after_break;	/* a resumption: the trace was off, or another thread's */
@@ -25,6 +26,7 @@ struct mark {
 			u64 from;		/* the address of a branch */
 		};
 		struct gap gap;
+		double cycle_rate;	/* of each instruction from here on */
 		struct {
 			u64 time;
 			s32 cpu;

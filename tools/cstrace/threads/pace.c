@@ -7,53 +7,59 @@
  */
 #include "threads/pace.h"
 
+#define SLACK	2
+
 static bool is_stamp(const struct mark *mark)
 {
 	return mark->type == EVENT_TIME || mark->type == MARK_ARRIVAL;
 }
 
-/* What an instruction takes, or else @rate if nothing is known against it. */
-static double usual_rate(const struct pace *pace, double rate, bool loose)
+/* What an instruction takes, or 0 if that is not known yet. */
+static double usual_rate(const struct pace *pace)
 {
 	if (pace->steady_count)
 		return pace->steady_time / pace->steady_count;
-	if (pace->loose_count)
-		return pace->loose_time / pace->loose_count;
-	return loose ? rate : 0;
+	return pace->loose_count ? pace->loose_time / pace->loose_count : 0;
 }
 
+/*
+ * An interval that ends just after an exception, or begins just before a resumption, is
+ * "loose". A tracer should have sent those timestamps as the thread left and came back,
+ * so they are believed unless that makes its code much slower than usual.
+ */
 static void share_out(struct pace *pace, const struct mark *marks, bool ends_in_break)
 {
-	double span = pace->until - pace->since, usual;
-	size_t breaks = ends_in_break, late_breaks = ends_in_break;
+	double span = pace->until - pace->since, usual = usual_rate(pace);
+	bool leaves = false, loose = !ends_in_break;
+	size_t breaks = ends_in_break;
 	u64 count = 0;
-	bool loose;
 
 	for (size_t i = 0; i < pace->left; i++) {
 		count += marks[i].count;
+		if (marks[i].type == EVENT_BRANCH || marks[i].type == EVENT_CYCLES ||
+		    is_stamp(&marks[i]))
+			continue;
+		leaves = marks[i].type == EVENT_EXCEPTION && !is_kernel_address(marks[i].to.address);
 		if (is_break(&marks[i])) {
 			breaks++;
-			late_breaks += count > 0;
+			loose &= !count && pace->idle_stamps >= 2;
 		}
 	}
-	/* With a timestamp from the thread's leaving and one more, it is most likely back. */
-	loose = !late_breaks && pace->idle_stamps >= 2;
+	breaks += leaves && !ends_in_break;
 	pace->idle_stamps = count ? 1 : pace->idle_stamps + 1;
 	pace->rate = span / (double)max_u64(count, 1);
 	pace->pause = 0;
 	if (!breaks) {
 		pace->steady_time += count ? span : 0;
 		pace->steady_count += (double)count;
-		return;
-	}
-	usual = usual_rate(pace, pace->rate, loose);
-	if (loose && count) {
+	} else if (count && loose && (!usual || pace->rate <= SLACK * usual)) {
 		pace->loose_time += span;
 		pace->loose_count += (double)count;
+	} else {
+		if (pace->rate > usual)
+			pace->rate = usual;
+		pace->pause = (span - pace->rate * (double)count) / (double)breaks;
 	}
-	if (pace->rate > usual)
-		pace->rate = usual;
-	pace->pause = (span - pace->rate * (double)count) / (double)breaks;
 }
 
 /* Begin the next interval. Returns false if its end is not among @marks yet. */

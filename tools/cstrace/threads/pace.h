@@ -15,7 +15,7 @@ struct pace {
 	bool started;
 	unsigned int idle_stamps;	/* timestamps since the last instruction */
 	double steady_time, steady_count;	/* sums over the intervals without a break */
-	double loose_time, loose_count;		/* likewise, if one may hide at their start */
+	double loose_time, loose_count;		/* likewise, if one may hide at their edge */
 };
 
 bool pace_plan(struct pace *pace, const struct marks *marks, u64 origin);

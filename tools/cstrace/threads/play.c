@@ -14,6 +14,7 @@
 
 #define MAX_UNSENT	BIT(18)		/* bytes of marks before a worker waits for its turn */
 #define MAX_QUEUED	BIT(24)		/* and before a thread stops waiting for more */
+#define MAX_TIED	8
 
 struct actor {
 	struct runner runner;
@@ -22,15 +23,15 @@ struct actor {
 	size_t played;		/* bytes at its start */
 	char name[16];
 	void *state;		/* the player's */
-	bool switches;		/* it waits for its turn to do so */
+	size_t place;		/* among those that wait, from 1; or 0 */
 };
 
 struct play {
 	struct stage stage;
 	const struct decoder *decoder;
 	struct order *order;
-	struct actor **switching;
-	size_t nr_switching;
+	struct actor **waiting;		/* with marks or a landing still to be played */
+	size_t nr_waiting, most_waiting, nr_switching;
 	bool timed, finished;
 };
 
@@ -38,6 +39,8 @@ struct play {
 struct own {
 	struct scribe scribe;
 	struct cursor cursor;
+	struct cycle_rate cycles;
+	size_t cycles_end;	/* of the mark that waits for that rate, or 0 */
 	s32 tid;
 	bool switched;		/* to another thread, which has not resumed yet */
 };
@@ -83,34 +86,40 @@ static void play_mark(struct play *play, struct actor *actor, const struct mark 
 		rules_run(runner, mark, time);
 	if (play->timed)
 		time = pace_pass(&actor->pace, mark);
-	if (mark->type == MARK_ARRIVAL) {
+	if (mark->stays && mark->count) {
+		runner->stack->track.here = mark->to;
+	} else if (mark->type == MARK_ARRIVAL) {
 		if (mark->after_loss)
 			rules_forget(runner);
 		if (!runner->stack->opened)
 			runner->stack->track.time = time;
 		runner->stack->track.cpu = mark->cpu;
+	} else if (mark->type == EVENT_CYCLES) {
+		runner->cycle_rate = mark->cycle_rate;
 	} else if (mark->type != EVENT_TIME && mark->type != EVENT_END) {
 		rules_apply(runner, mark, time);
 	}
+}
+
+/* Whether it is at a switch, which must wait for its time. */
+static bool switches(const struct actor *actor)
+{
+	return actor->runner.landing == LANDING_SWITCH && actor->pace.started;
 }
 
 /* Play up to where more marks are needed, or to a switch that must wait for its turn. */
 static void play_marks(struct play *play, struct actor *actor, struct marks *marks)
 {
 	struct runner *runner = &actor->runner;
+	struct plan plan;
 
 	for (;;) {
-		if (runner->landing == LANDING_SWITCH && play->timed) {
-			if (actor->switches)
-				return;
-			play->switching = (struct actor **)grow((void *)play->switching,
-								play->nr_switching, sizeof(void *));
-			play->switching[play->nr_switching++] = actor;
-			actor->switches = true;
+		if (switches(actor))
 			return;
-		}
-		if (runner->landing && !landing_make(runner, marks))
+		if (runner->landing && !landing_plan(runner, marks, &plan))
 			return;
+		if (runner->landing)
+			landing_make(runner, &plan, false);
 		while (!runner->landing) {
 			if (marks->next == marks->end)
 				return;
@@ -132,16 +141,41 @@ static bool is_overfull(const struct actor *actor)
 	return actor->queue.len - actor->played >= MAX_QUEUED;
 }
 
+static struct marks marks_of(const struct actor *actor, bool final)
+{
+	return (struct marks){
+		.next = (struct mark *)(actor->queue.data + actor->played),
+		.end = (struct mark *)(actor->queue.data + actor->queue.len),
+		.final = final,
+	};
+}
+
+static void set_waiting(struct play *play, struct actor *actor, bool waits)
+{
+	if (waits && !actor->place) {
+		if (play->nr_waiting == play->most_waiting)
+			play->waiting = (struct actor **)grow((void *)play->waiting,
+							      play->most_waiting++, sizeof(void *));
+		play->waiting[play->nr_waiting++] = actor;
+		actor->place = play->nr_waiting;
+	} else if (!waits && actor->place) {
+		struct actor *last = play->waiting[--play->nr_waiting];
+
+		play->waiting[actor->place - 1] = last;
+		last->place = actor->place;
+		actor->place = 0;
+	}
+}
+
 static void play_queue(struct play *play, struct actor *actor)
 {
+	struct marks marks = marks_of(actor, play->finished || is_overfull(actor));
 	struct buf *queue = &actor->queue;
-	struct marks marks = {
-		.next = (struct mark *)(queue->data + actor->played),
-		.end = (struct mark *)(queue->data + queue->len),
-		.final = play->finished || is_overfull(actor),
-	};
 
+	play->nr_switching -= switches(actor);
 	play_marks(play, actor, &marks);
+	play->nr_switching += switches(actor);
+	set_waiting(play, actor, actor->runner.landing || marks.next < marks.end);
 	actor->played = (const u8 *)marks.next - queue->data;
 	if (actor->played < queue->len / 2)
 		return;
@@ -150,7 +184,68 @@ static void play_queue(struct play *play, struct actor *actor)
 	actor->played = 0;
 }
 
-/* Make the switches that wait, in order of time, as far as no earlier one can still come. */
+/* The switch that is next by the clock, and those of its process that may have come before. */
+static size_t find_ties(const struct play *play, struct actor *tied[MAX_TIED], bool pressed)
+{
+	size_t nr = 1;
+
+	tied[0] = NULL;
+	for (size_t i = 0; i < play->nr_waiting; i++) {
+		struct actor *actor = play->waiting[i];
+
+		if (switches(actor) && (!tied[0] || actor->pace.time < tied[0]->pace.time))
+			tied[0] = actor;
+	}
+	for (size_t i = 0; tied[0] && i < play->nr_waiting; i++) {
+		struct actor *actor = play->waiting[i];
+
+		if (actor == tied[0] || actor->runner.process != tied[0]->runner.process ||
+		    (actor->pace.left ? actor->pace.since : actor->pace.until) > tied[0]->pace.until)
+			continue;
+		/* The marks that it cannot play yet may hold a switch. */
+		if (!switches(actor) && !pressed)
+			return 0;
+		if (switches(actor) && nr < MAX_TIED)
+			tied[nr++] = actor;
+	}
+	return tied[0] ? nr : 0;
+}
+
+/*
+ * Timestamps cannot order switches that lie close together. Of such, one that needs no
+ * other thread goes first, and one that finds no fiber goes last.
+ */
+static bool make_switch(struct play *play, struct actor **tied, size_t nr, bool final)
+{
+	struct plan chosen = {};
+	struct actor *best = NULL;
+	bool contested = false;
+
+	for (size_t i = 0; i < nr && !chosen.is_local; i++) {
+		struct marks ahead = marks_of(tied[i], final);
+		struct plan plan;
+
+		if (!landing_plan(&tied[i]->runner, &ahead, &plan)) {
+			free(chosen.list);
+			return false;
+		}
+		if (best && !plan.is_local && (chosen.nr || !plan.nr)) {
+			contested |= tied[i]->pace.time <= best->pace.time;
+			free(plan.list);
+			continue;
+		}
+		free(chosen.list);
+		chosen = plan;
+		best = tied[i];
+	}
+	contested |= best->pace.since == best->pace.until && best->runner.process->nr_runners > 1;
+	landing_make(&best->runner, &chosen, contested);
+	play->nr_switching--;
+	play_queue(play, best);
+	return true;
+}
+
+/* Make the switches that wait, as far as no earlier one can still come. */
 static void play_switches(struct play *play)
 {
 	u64 settled = order_settled(play->order);
@@ -158,25 +253,16 @@ static void play_switches(struct play *play)
 		       (double)origin_of_play(play);
 
 	while (play->nr_switching) {
-		struct actor **first = play->switching, *actor;
-		bool pressed = settled == ~0ULL;
+		struct actor *tied[MAX_TIED];
+		bool pressed = play->finished;
+		size_t nr;
 
-		for (size_t i = 0; i < play->nr_switching; i++) {
-			pressed |= is_overfull(play->switching[i]);
-			if (play->switching[i]->pace.time < (*first)->pace.time)
-				first = &play->switching[i];
-		}
-		actor = *first;
-		if (actor->pace.until > limit && !pressed)
+		for (size_t i = 0; i < play->nr_waiting; i++)
+			pressed |= is_overfull(play->waiting[i]);
+		nr = find_ties(play, tied, pressed);
+		if (!nr || (tied[0]->pace.until >= limit && settled != ~0ULL && !pressed) ||
+		    !make_switch(play, tied, nr, pressed))
 			return;
-		if (!landing_make(&actor->runner, &(struct marks){
-				(struct mark *)(actor->queue.data + actor->played),
-				(struct mark *)(actor->queue.data + actor->queue.len),
-				play->finished || pressed }))
-			return;
-		*first = play->switching[--play->nr_switching];
-		actor->switches = false;
-		play_queue(play, actor);
 	}
 }
 
@@ -213,8 +299,10 @@ static void take_stretch(void *context, const struct stretch *stretch, const voi
 static void hand_in(struct worker *worker)
 {
 	struct play *play = worker->shared;
+	struct own *own = worker->state;
 
-	order_hand_in(play->order, &((struct own *)worker->state)->scribe, worker);
+	own->cycles_end = 0;
+	order_hand_in(play->order, &own->scribe, worker);
 	if (worker->has_turn)
 		play_switches(play);
 }
@@ -227,6 +315,7 @@ static struct mark *add_mark(struct own *own, u8 type, u64 count)
 		own->scribe.marks.len += sizeof(*mark);
 		mark->type = count > ~0U ? EVENT_END : type;
 		mark->selected = own->cursor.selected;
+		mark->stays = false;
 		mark->count = min_u64(count, ~0U);
 		if (count <= ~0U)
 			return mark;
@@ -239,11 +328,23 @@ static void add_branch(struct own *own, const struct event *event, u64 count)
 	const struct spot *from = &event->from;
 
 	mark->kind = event->kind;
+	mark->stays = event->kind < BRANCH_CALL && event->to.symbol == from->symbol;
 	mark->to = event->to;
 	mark->from = from->address;
 	/* Of the two kinds of jump, only B has a zero in this bit. */
 	mark->indirect = event->kind == BRANCH_JUMP &&
 			 load32(from->image->bytes + from->offset) >> 31;
+}
+
+/* A mark ahead of some instructions gives their cycles, once the count after them has come. */
+static void add_cycles(struct own *own, const struct event *event, u64 count)
+{
+	double rate = cycle_rate_close(&own->cycles, event->value);
+
+	if (own->cycles_end)
+		((struct mark *)(own->scribe.marks.data + own->cycles_end))[-1].cycle_rate = rate;
+	add_mark(own, EVENT_CYCLES, count)->cycle_rate = cycle_rate_usual(&own->cycles);
+	own->cycles_end = own->scribe.marks.len;
 }
 
 static void add_other(struct play *play, struct own *own, const struct follower *f,
@@ -257,11 +358,19 @@ static void add_other(struct play *play, struct own *own, const struct follower 
 			add_mark(own, EVENT_END, count);
 		count = 0;
 		scribe_begin(&own->scribe, f, event);
+		if (f->wants_cycles) {
+			add_mark(own, EVENT_CYCLES, 0)->cycle_rate = cycle_rate_usual(&own->cycles);
+			own->cycles_end = own->scribe.marks.len;
+		}
 	}
 	own->switched |= own->tid && own->tid != follower_tid(f);
 	own->tid = event->type == EVENT_END || f->piece->type != PIECE_TRACE ? 0 : follower_tid(f);
 	if (event->type == EVENT_HW_ID || (event->type == EVENT_END && !count))
 		return;
+	if (event->type == EVENT_CYCLES) {
+		add_cycles(own, event, count);
+		return;
+	}
 	mark = add_mark(own, event->type, count);
 	if (event->type == EVENT_TIME) {
 		mark->time = clock_time(play->stage.clock, event->value);
@@ -285,6 +394,8 @@ static void on_event(struct worker *worker, const struct follower *f, const stru
 	struct own *own = worker->state;
 	u64 count = cursor_reach(&own->cursor, play->decoder, f);
 
+	if (f->wants_cycles)
+		cycle_rate_note(&own->cycles, event, count);
 	if (event->type == EVENT_BRANCH)
 		add_branch(own, event, count);
 	else
@@ -299,10 +410,11 @@ static void finish(struct worker *worker)
 	scribe_free(&((struct own *)worker->state)->scribe);
 }
 
-static void end_actor(struct play *play, struct actor *actor)
+static void end_actor(struct play *play, const struct strand *strand)
 {
-	struct runner *runner = &actor->runner;
+	struct runner *runner = &((struct actor *)strand->user)->runner;
 
+	runner->stack->track.exited = strand->thread && strand->thread->exited;
 	if (runner->stack->opened && play->stage.player->end)
 		play->stage.player->end(&runner->stack->track);
 	stack_close(runner->stack);
@@ -324,7 +436,7 @@ static void end_play(struct play *play)
 	play_switches(play);
 	while ((strand = order_next(play->order, strand)))
 		if (strand->user)
-			end_actor(play, strand->user);
+			end_actor(play, strand);
 	/* A fiber may have the name and the state of any thread of its process. */
 	while ((strand = order_next(play->order, strand))) {
 		struct actor *actor = strand->user;
@@ -338,14 +450,17 @@ static void end_play(struct play *play)
 	order_free(play->order);
 	table_free(&play->stage.processes);
 	table_free(&play->stage.roles.by_symbol);
-	free((void *)play->switching);
+	free((void *)play->waiting);
 }
 
-void decoder_play(struct decoder *decoder, const struct player *player, void *shared)
+/* Returns whether any frame was shown. */
+bool decoder_play(struct decoder *decoder, const struct player *player, void *shared)
 {
 	const struct listener listener = {
 		.wants_flow = true,
 		.calls_only = player->detail != DETAIL_BRANCHES,
+		.wants_cycles = decoder->settings.by == BY_CYCLES,
+		.watched = decoder->settings.selection->symbol,
 		.in_order = true,
 		.state_size = sizeof(struct own),
 		.event = on_event,
@@ -357,18 +472,26 @@ void decoder_play(struct decoder *decoder, const struct player *player, void *sh
 			.player = player,
 			.shared = shared,
 			.clock = &decoder->clock,
+			.by = decoder->settings.by,
 			.roles.selection = decoder->settings.selection,
 		},
 		.decoder = decoder,
 		.timed = decoder->clock.unit != UNIT_INSTRUCTIONS,
 	};
 
+	if (listener.watched) {
+		decoder->inlined.name = (char *)listener.watched;
+		decoder->inlined.module = "[inlined]";
+		play.stage.roles.inlined.function = function_of(NULL, &decoder->inlined);
+		play.stage.roles.inlined.selected = true;
+	}
 	play.order = order_new(take_stretch, &play);
 	decode(&decoder->rec, decoder->settings.jobs, &listener, &play);
 	if (!player->quiet)
 		verdict_tell(&decoder->rec.verdict);
 	end_play(&play);
 	if (play.stage.doubts && !player->quiet)
-		complain("warning: the trace does not tell which fiber went on at %llu switch%s",
-			 play.stage.doubts, play.stage.doubts == 1 ? "" : "es");
+		complain("warning: after %llu jump%s, the trace does not tell which call went on",
+			 play.stage.doubts, play.stage.doubts == 1 ? "" : "s");
+	return play.stage.has_shown;
 }

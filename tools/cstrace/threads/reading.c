@@ -35,6 +35,25 @@ const struct clock *decoder_clock(const struct decoder *decoder)
 	return &decoder->clock;
 }
 
+bool decoder_has_cycles(const struct decoder *decoder)
+{
+	const struct tracer *tracer;
+	size_t cursor = 0;
+
+	while ((tracer = table_next(&decoder->rec.tracers, &cursor)))
+		if (tracer->configr & CONFIGR_CYCLES)
+			return true;
+	return false;
+}
+
+/* The name of the unit of weights. */
+const char *decoder_unit(const struct decoder *decoder)
+{
+	if (decoder->settings.by == BY_TIME)
+		return clock_unit_name(&decoder->clock);
+	return decoder->settings.by == BY_CYCLES ? "cycles" : "instructions";
+}
+
 /* It is complete once the recording has been read. */
 const struct verdict *decoder_verdict(const struct decoder *decoder)
 {

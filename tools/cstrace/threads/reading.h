@@ -14,6 +14,7 @@ struct decoder {
 	struct recording rec;
 	struct decoder_settings settings;
 	struct clock clock;
+	struct symbol inlined;	/* stands for the selected function where it has no symbol */
 };
 
 struct cursor {

@@ -73,6 +73,8 @@ const struct role *role_find(struct roles *roles, const struct image *image,
 	role->symbol = symbol;
 	role->function = function_of(symbol ? image : NULL, symbol);
 	role->selected = selection_has_function(roles->selection, role->function);
+	if (symbol && image && !role->selected)
+		role->copies = selection_copies(roles->selection, role->function, &role->nr_copies);
 	role->is_plt_head = !strcmp(name, "[plt]");
 	role->is_stub = !symbol || role->is_plt_head || strstr(name, "@plt");
 	role->schedules = !strcmp(name, "__schedule");

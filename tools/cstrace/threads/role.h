@@ -11,6 +11,8 @@ struct role {
 	const struct symbol *symbol;
 	const struct function *function;
 	bool selected;
+	const struct inlined_range *copies;	/* in it, of the function that is selected */
+	size_t nr_copies;
 	bool is_stub;		/* it only passes a call on */
 	bool is_plt_head;	/* which leads to the dynamic linker */
 	bool schedules;		/* the kernel's scheduler */
@@ -29,6 +31,7 @@ struct role {
 
 struct roles {
 	const struct selection *selection;
+	struct role inlined;	/* of all such copies */
 	struct table by_symbol;
 	const struct role *recent[NR_RECENT_ROLES];
 };

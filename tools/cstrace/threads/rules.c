@@ -60,6 +60,7 @@ void rules_leave_to(struct stack *stack, const struct spot *to)
 		frame.site = old->site;
 		frame.exception = old->exception;
 		frame.is_handler = old->is_handler;
+		frame.doubted = old->doubted;
 		stack->is_over |= !depth && stack->is_fiber;
 		stack_pop_to(stack, depth, true);
 	}
@@ -73,7 +74,7 @@ void rules_forget(struct runner *runner)
 	runner->stack->is_fiber = false;
 	runner->stack->is_over = false;
 	runner->idle = false;
-	process_forget(runner->process);
+	process_forget(runner->process, runner);
 }
 
 /* The handler at @depth ends, and the thread is where the exception left it. */
@@ -278,6 +279,7 @@ static void branch(struct runner *runner, const struct mark *mark)
 {
 	const struct stack *stack = runner->stack;
 
+	runner->by_return = mark->kind == BRANCH_RETURN;
 	if (mark->kind == BRANCH_CALL) {
 		call(runner, mark);
 	} else if (mark->kind == BRANCH_ERET) {
@@ -345,6 +347,7 @@ static void change(struct runner *runner, const struct mark *mark)
 		break;
 	case EVENT_EXEC:
 		rules_forget(runner);
+		runner->process->nr_lost = 0;
 		stack_note(stack, format("exec"), NULL);
 		break;
 	default:
@@ -360,14 +363,30 @@ void rules_run(struct runner *runner, const struct mark *mark, double time)
 {
 	const struct player *player = runner->stage->player;
 	struct track *track = &runner->stack->track;
+	enum weight by = runner->stage->by;
 
 	if (mark->selected != runner->stack->selected)
 		stack_select(runner->stack, mark->selected);
-	if (time > track->time)
-		track->time = time;
-	if (player->run && track->depth > track->hidden)
-		player->run(track, mark->count);
-	track->here = spot_after(track->here, mark->count);
+	if (time < track->time)
+		time = track->time;
+	for (u64 left = mark->count, count; left; left -= count) {
+		const struct frame *top = track->depth ? track_top(track) : NULL;
+		double before;
+
+		count = top && (top->role->nr_copies || top->is_inlined) ?
+			inlined_step(runner->stack, left) : left;
+		before = track->time;
+		if (count < left)
+			track->time += (time - track->time) * (double)count / (double)left;
+		else
+			track->time = time;
+		if (player->run && track->depth > track->hidden) {
+			track->weight = by == BY_TIME ? track->time - before :
+					(double)count * (by ? runner->cycle_rate : 1);
+			player->run(track, count);
+		}
+		track->here = spot_after(track->here, (s64)count);
+	}
 	runner->last_active = track->time;
 	runner->idle = false;
 }

@@ -92,6 +92,7 @@ void decoder_scan(struct decoder *decoder, const struct scanner *scanner, void *
 	const struct listener listener = {
 		.wants_flow = scanner->detail != DETAIL_COUNTS,
 		.calls_only = scanner->detail == DETAIL_CALLS,
+		.wants_cycles = scanner->cycles,
 		.state_size = sizeof(struct own) + scanner->state_size,
 		.event = scanner->event ? on_event : NULL,
 		.flush = scanner->flush ? flush : NULL,

@@ -97,3 +97,13 @@ bool selection_has_function(const struct selection *selection, const struct func
 	return (!selection->symbol || function_is_called(function, selection->symbol)) &&
 	       (!selection->object || object_is_called(function, selection->object));
 }
+
+/* Where the selected function was inlined into @host. */
+const struct inlined_range *selection_copies(const struct selection *selection,
+					     const struct function *host, size_t *nr)
+{
+	*nr = 0;
+	if (!selection->symbol || (selection->object && !object_is_called(host, selection->object)))
+		return NULL;
+	return inlined_in(host, selection->symbol, nr);
+}

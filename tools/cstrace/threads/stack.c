@@ -16,6 +16,11 @@ static const struct symbol away_symbols[NR_AWAYS] = {
 	[AWAY_SUSPENDED] = { .name = "[suspended]" },
 };
 
+const char *away_name(enum away away)
+{
+	return away_symbols[away].name;
+}
+
 struct stack *stack_new(struct stage *stage)
 {
 	struct stack *stack = zalloc(sizeof(*stack));
@@ -42,6 +47,7 @@ static inline void show(struct stack *stack, size_t index)
 			return;
 		}
 		track->hidden = index;
+		stack->stage->has_shown = true;
 	}
 	frame->start = track->time;
 	if (stack->stage->player->enter)
@@ -129,6 +135,11 @@ void stack_show_away(struct stack *stack, enum away away, double from, double un
 		track->time = from;
 		stack_push(stack, &frame);
 		track->time = until;
+		track->weight = until - from;
+		/* The time of a suspended fiber is that of the others. */
+		if (stack->stage->by == BY_TIME && away != AWAY_SUSPENDED &&
+		    stack->stage->player->run)
+			stack->stage->player->run(track, 0);
 		stack_pop_to(stack, track->depth - 1, true);
 	}
 	track->time = until;

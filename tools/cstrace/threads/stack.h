@@ -15,8 +15,10 @@ struct stage {
 	const struct player *player;
 	void *shared;
 	const struct clock *clock;
+	enum weight by;
 	struct roles roles;
 	struct table processes;
+	bool has_shown;
 	u32 nr_fibers;
 	u64 doubts;		/* landings that may have been in another fiber */
 };
@@ -28,6 +30,7 @@ struct stack {
 	bool opened, selected;
 	bool is_fiber;		/* it began with a jump to a function */
 	bool is_over;		/* and that has returned */
+	bool doubted;		/* it is suspended, with frames that were another's */
 	s32 told_cpu;
 	double suspended;	/* not before then */
 	struct stack *next;	/* among those that wait alike, or the spare ones */
@@ -37,6 +40,7 @@ struct stack {
 struct process {
 	struct group *groups;
 	size_t nr_groups, nr_suspended;
+	size_t nr_lost;		/* fibers that a gap made us forget, and that may yet go on */
 	struct stack *spare;
 	size_t nr_runners;
 };
@@ -48,6 +52,14 @@ enum landing_kind {
 	LANDING_SWITCH,		/* from a switcher */
 };
 
+/* The frames that a landing may be in, the likeliest first. */
+struct plan {
+	struct candidate *list;
+	size_t nr;
+	bool checks;		/* even a single one, as the right fiber may be unknown */
+	bool is_local;		/* it owes nothing to another thread */
+};
+
 /* A thread. */
 struct runner {
 	struct stage *stage;
@@ -55,12 +67,13 @@ struct runner {
 	struct stack *stack;
 	struct stack *spare;	/* for code that a switcher calls, such as a scheduler */
 	struct stack *left;	/* the one that it last suspended, while that is so */
-	double last_active;
+	double last_active, cycle_rate;
 	double since, until;	/* the timestamps around the mark in hand */
 	struct spot interrupted;	/* by an exception that has led nowhere yet, if not at 0 */
 	u8 exception;
 	bool idle;		/* nothing has run since the stack's place was last known */
 	enum landing_kind landing;	/* at the stack's place, if that is still to be made */
+	bool by_return;		/* and not by a jump */
 	size_t looked_ahead;	/* marks that were too few to make it */
 };
 
@@ -78,9 +91,12 @@ void rules_apply(struct runner *runner, const struct mark *mark, double time);
 void rules_forget(struct runner *runner);
 void rules_leave_to(struct stack *stack, const struct spot *to);
 
-bool landing_make(struct runner *runner, const struct marks *ahead);
+u64 inlined_step(struct stack *stack, u64 count);
+
+bool landing_plan(struct runner *runner, const struct marks *ahead, struct plan *plan);
+void landing_make(struct runner *runner, struct plan *plan, bool contested);
 void landing_call(struct runner *runner);
-void process_forget(struct process *process);
+void process_forget(struct process *process, struct runner *runner);
 void process_close(struct process *process);
 
 static inline struct frame *stack_top(const struct stack *stack)
@@ -110,6 +126,7 @@ static inline struct frame frame_at(struct stack *stack, const struct spot *spot
 		.function = role->function,
 		.symbol = spot->symbol,
 		.role = role,
+		.in_kernel = is_kernel_address(spot->address),
 		.whole = is_entry(spot),
 		.called = called && spot->image,
 	};

@@ -38,6 +38,17 @@ reads()
 	"$program" "$1" --symfs symfs "${@:2}" 2>/dev/null
 }
 
+# Both print "TID PHASE NANOSECONDS NAME".
+perfetto_events()
+{
+	protoc -I "$jobs" --decode=Trace trace.proto <"$1" | awk -f "$jobs/perfetto.awk"
+}
+
+json_events()
+{
+	jq -r '.traceEvents[] | select(.ph != "M") | "\(.tid) \(.ph) \(.ts * 1000 | round) \(.name)"' "$@"
+}
+
 # total: the sum of the instructions in a profile's CSV.
 total()
 {

@@ -3,17 +3,6 @@
 # cstrace calls and capture, and timelines in real time. The guest's clock follows its
 # instructions to within a millisecond, so none of this depends on the host's load.
 
-# Both print "TID PHASE NANOSECONDS NAME".
-perfetto_events()
-{
-	protoc -I "$jobs" --decode=Trace trace.proto <"$1" | awk -f "$jobs/perfetto.awk"
-}
-
-json_events()
-{
-	jq -r '.traceEvents[] | select(.ph != "M") | "\(.tid) \(.ph) \(.ts * 1000 | round) \(.name)"' "$@"
-}
-
 # rank N: the lines of the Nth slowest call.
 rank()
 {
@@ -45,8 +34,10 @@ tap_like "calls: --timestamp-hz overrides perf's clock" \
 tap_like "calls: without timestamps the unit is instructions" \
 	"$(reads calls --symbol shop::till::close names.data)" \
 	$'1 call, median 8 instructions.*\n +2 instructions +25.0% +shop::till::open$'
-gives "calls: a function that did not run" 1 'absent did not run' \
-	"$program" calls --symfs symfs --symbol absent names.data
+gives "calls: a function that did not run" 1 'qsort did not run' \
+	"$program" calls --symfs symfs --symbol qsort names.data
+gives "calls: a name that nothing has" 2 'shop::till::close' \
+	"$program" calls --symfs symfs --symbol shop::till::clos names.data
 tap_is "calls: its times are on perf's clock, between the program's exec and its exit" \
 	"$({ host_perf lts script -i slow/perf.data --itrace=e --show-task-events --ns -F time |
 		awk '/COMM exec|EXIT/ { print $1 + 0 == 0 ? "" : $1, /EXIT/ ? "exit" : "exec" }'

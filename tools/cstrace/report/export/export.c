@@ -241,6 +241,8 @@ static int vet(const struct options *options)
 		return -1;
 	if (format->needs_object && !options->selection.object)
 		return complain("--format %s needs --object FILE", options->format);
+	if (options->by && !format->weighs)
+		return complain("--format %s only counts instructions", options->format);
 	if (options->gcov_version && strcmp(format->name, "gcc") != 0)
 		return complain("--gcov-version is for --format gcc");
 	return 0;
@@ -285,7 +287,7 @@ DEFINE_COMMAND(export) = {
 		   "  folded       instructions at each call stack, for flamegraph.pl\n"
 		   "  pprof        the same by line, for pprof and go build -pgo\n"
 		   "The first four need --object: a program, a library, vmlinux or a module.\n",
-	.options = SELECTING_OPTIONS " format force gcov-version",
+	.options = SELECTING_OPTIONS " format by force gcov-version",
 	.vet = vet,
 	.run = run_export,
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Folded stacks: a line for each, from the outermost function, and then its instructions. */
+/* Folded stacks: a line for each, from the outermost function, and then its weight. */
 #include <stdlib.h>
 
 #include "report/export/export.h"
@@ -16,9 +16,10 @@ static void write_folded(FILE *out, const struct calltree *tree)
 	u32 *path = zalloc((CALLTREE_MAX_DEPTH + 1) * sizeof(*path));
 
 	for (u32 leaf = 1; leaf < tree->nr; leaf++) {
+		u64 weight = (u64)(tree->nodes[leaf].weight + 0.5);
 		size_t depth = 0;
 
-		if (!tree->nodes[leaf].instructions)
+		if (!weight)
 			continue;
 		for (u32 at = leaf; at; at = tree->nodes[at].parent)
 			path[depth++] = at;
@@ -26,9 +27,9 @@ static void write_folded(FILE *out, const struct calltree *tree)
 			print_name(out, tree->nodes[path[depth]].function->name);
 			fputc_unlocked(depth ? ';' : ' ', out);
 		}
-		fprintf(out, "%llu\n", tree->nodes[leaf].instructions);
+		fprintf(out, "%llu\n", weight);
 	}
 	free(path);
 }
 
-DEFINE_FORMAT(folded) = { .name = "folded", .write_stacks = write_folded };
+DEFINE_FORMAT(folded) = { .name = "folded", .weighs = true, .write_stacks = write_folded };

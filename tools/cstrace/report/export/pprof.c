@@ -27,7 +27,8 @@ enum {
 /* A stack of locations, as a node of a tree. */
 struct stack {
 	const struct stack *caller;
-	u64 location, number, instructions;
+	u64 location, number;
+	double weight;
 };
 
 struct pprof {
@@ -184,17 +185,18 @@ static void write_samples(struct pprof *pprof)
 	struct buf *message = &pprof->message;
 
 	for (const struct stack *leaf = stacks; leaf < stacks + pprof->stacks.used; leaf++) {
+		u64 weight = (u64)(leaf->weight + 0.5);
 		size_t sample, locations;
 
-		if (!leaf->instructions)
+		if (!weight)
 			continue;
 		sample = pb_open(message, PROFILE_SAMPLE);
 		locations = pb_open(message, SAMPLE_LOCATIONS);
 		for (const struct stack *at = leaf; at; at = at->caller)
 			pb_varint(message, at->location);
 		pb_close(message, locations);
-		pb_number(message, SAMPLE_VALUE, leaf->instructions);
-		pb_number(message, SAMPLE_VALUE, leaf->instructions);
+		pb_number(message, SAMPLE_VALUE, weight);
+		pb_number(message, SAMPLE_VALUE, weight);
 		pb_close(message, sample);
 		flush(pprof, message);
 	}
@@ -222,16 +224,24 @@ static void count_stacks(struct pprof *pprof, const struct sites *sites)
 						 site->image, site->offset,
 						 site->image ? NULL : site->caller);
 	}
-	for (const struct site_run *run = runs; run < runs + sites->runs.used; run++)
+	for (const struct site_run *run = runs; run < runs + sites->runs.used; run++) {
+		struct stack *caller = callers[site_number(run->site)];
+
 		for (u64 i = 0; i < run->length; i++)
-			stack_at(pprof, callers[site_number(run->site)], run->image,
-				 run->offset + i * INSN_SIZE, NULL)->instructions += run->count;
+			stack_at(pprof, caller, run->image, run->offset + i * INSN_SIZE,
+				 NULL)->weight += run->weight / (double)run->length;
+		if (run->away)
+			stack_at(pprof, stack_at(pprof, caller, run->image, run->offset, NULL), NULL,
+				 0, run->away)->weight += run->weight;
+	}
 	free(runs);
 	free((void *)callers);
 }
 
 static void write_pprof(FILE *out, const struct sites *sites, const struct object *object)
 {
+	bool is_time = !strcmp(sites->unit, "nanoseconds");
+	const char *type = is_time ? "time" : sites->unit;
 	struct pprof pprof = { .out = out };
 	struct table *tables[] = {
 		&pprof.texts, &pprof.mappings, &pprof.functions, &pprof.locations, &pprof.places,
@@ -239,9 +249,9 @@ static void write_pprof(FILE *out, const struct sites *sites, const struct objec
 	};
 
 	pb_string(&pprof.strings, PROFILE_STRING, "");
-	add_type(&pprof, "instructions", "count");
+	add_type(&pprof, type, is_time ? sites->unit : "count");
 	add_type(&pprof, "samples", "count");
-	pb_number(&pprof.message, PROFILE_DEFAULT_TYPE, text_number(&pprof, "instructions"));
+	pb_number(&pprof.message, PROFILE_DEFAULT_TYPE, text_number(&pprof, type));
 	flush(&pprof, &pprof.message);
 	count_stacks(&pprof, sites);
 	write_samples(&pprof);
@@ -252,4 +262,4 @@ static void write_pprof(FILE *out, const struct sites *sites, const struct objec
 	free(pprof.message.data);
 }
 
-DEFINE_FORMAT(pprof) = { .name = "pprof", .write_sites = write_pprof };
+DEFINE_FORMAT(pprof) = { .name = "pprof", .weighs = true, .write_sites = write_pprof };

@@ -52,17 +52,19 @@ static void add_run(struct track *track, u64 count)
 {
 	const struct frame *top = track_top(track);
 	struct sites *sites = track->shared;
-	const struct spot *here = &track->here;
+	const struct spot here = spot_after(track->here, top->away == AWAY_SYSCALL ? -1 : 0);
 	struct site_run *run;
 
-	if (!here->image)
+	if (!here.image)
 		return;
-	run = table_obtain(&sites->runs, (unsigned long)here->image->bytes + here->offset,
-			   count << 32 | top->node, sizeof(*run));
+	run = table_obtain(&sites->runs, (unsigned long)here.image->bytes + here.offset,
+			   (u64)top->away << 60 | count << 32 | top->node, sizeof(*run));
 	if (!run->count++)
 		*run = (struct site_run){
-			site_of(sites, top), here->image, here->offset, count, 1
+			site_of(sites, top), here.image, here.offset, count, 1, 0,
+			top->away ? top->function : NULL,
 		};
+	run->weight += track->weight;
 }
 
 void sites_add_recording(struct sites *sites, struct decoder *decoder)
@@ -73,6 +75,7 @@ void sites_add_recording(struct sites *sites, struct decoder *decoder)
 		.run = add_run,
 	};
 
+	sites->unit = decoder_unit(decoder);
 	decoder_play(decoder, &player, sites);
 }
 

@@ -21,6 +21,8 @@ struct site_run {
 	const struct image *image;
 	u64 offset, length;
 	u64 count;
+	double weight;		/* of all of those times */
+	const struct function *away;	/* if it is no run, but time away from that place */
 };
 
 /* All zeros is empty. The images must last as long. */
@@ -28,6 +30,7 @@ struct sites {
 	struct table calls, runs;
 	const struct site **numbered;	/* by number, less one */
 	size_t nr;
+	const char *unit;	/* of the weights */
 };
 
 static inline u32 site_number(const struct site *site)
