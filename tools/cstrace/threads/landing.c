@@ -339,6 +339,15 @@ static size_t reach(const struct candidate *candidate, const struct spot *to, bo
 	return depth;
 }
 
+/* Whether the frame that @candidate is in may be another fiber's, after an earlier guess. */
+static bool is_guessed(const struct candidate *candidate)
+{
+	const struct stack *stack = candidate->stack;
+
+	return stack->track.stack[stack_below(stack, candidate->reached)].doubted ||
+	       (candidate->group && candidate->group->doubted);
+}
+
 /* Keep the candidates that such a branch fits. Returns false if it fits none. */
 static bool narrow(struct plan *plan, const struct spot *to, bool returns)
 {
@@ -350,6 +359,8 @@ static bool narrow(struct plan *plan, const struct spot *to, bool returns)
 		if (depth) {
 			plan->list[kept] = plan->list[i];
 			plan->list[kept++].reached = depth;
+		} else {
+			plan->unproven |= plan->list[i].group && is_guessed(&plan->list[i]);
 		}
 	}
 	if (kept) {
@@ -359,10 +370,8 @@ static bool narrow(struct plan *plan, const struct spot *to, bool returns)
 	/* Then the right one has no more frames that we are sure of. */
 	for (size_t i = 0; i < plan->nr && returns; i++) {
 		const struct candidate *each = &plan->list[i];
-		size_t base = stack_below(each->stack, each->reached);
 
-		if (!base || each->stack->track.stack[base].doubted ||
-		    (each->group && each->group->doubted))
+		if (!stack_below(each->stack, each->reached) || is_guessed(each))
 			plan->list[kept++] = *each;
 	}
 	if (kept || (returns && plan->checks))
@@ -494,6 +503,7 @@ static void trade_tops(struct stack *own, const struct stack *other, size_t dept
 
 static void take_up(struct runner *runner, const struct plan *plan, bool contested)
 {
+	const struct track *own = &runner->stack->track;
 	const struct candidate *chosen = plan->list;
 	struct stack *stack = NULL;
 	bool doubted = false;
@@ -507,8 +517,8 @@ static void take_up(struct runner *runner, const struct plan *plan, bool contest
 		stack = chosen->stack;
 		doubted = (stack->next && stack->next->suspended <= runner->until) ||
 			  (stack->track.fiber && chosen->reached > FIBER_BASE &&
-			   (contested || runner->process->nr_lost)) ||
-			  (!plan->checks && runner->stack->track.stack->doubted);
+			   (contested || plan->unproven || runner->process->nr_lost)) ||
+			  (!plan->checks && own->stack->doubted);
 		for (size_t i = 1; i < plan->nr; i++) {
 			if (plan->list[i].group && plan->list[i].group != chosen->group) {
 				plan->list[i].group->doubted = true;
@@ -519,7 +529,8 @@ static void take_up(struct runner *runner, const struct plan *plan, bool contest
 		doubted = chosen->group->doubted;
 	}
 	take_out(runner->process, chosen->group, stack);
-	if (runner->landing == LANDING_RETURN && stack_top(runner->stack)->doubted) {
+	if (runner->landing == LANDING_RETURN &&
+	    own->stack[stack_below(runner->stack, own->depth)].doubted) {
 		trade_tops(runner->stack, stack, chosen->depth);
 		runner->stack->doubted = true;
 		stack_pop_to(stack, chosen->depth, false);

@@ -57,6 +57,7 @@ struct plan {
 	struct candidate *list;
 	size_t nr;
 	bool checks;		/* even a single one, as the right fiber may be unknown */
+	bool unproven;		/* one was ruled out by a frame that is in doubt */
 	bool is_local;		/* it owes nothing to another thread */
 };
 
