@@ -11,6 +11,7 @@
 #ifndef CSTRACE_DECODER_H
 #define CSTRACE_DECODER_H
 
+#include "input/live.h"
 #include "input/verdict.h"
 #include "program/code.h"
 #include "program/names.h"
@@ -93,11 +94,18 @@ enum weight {
 	BY_CYCLES,
 };
 
+/* What a folder of "cstrace record" is called, and what it holds. */
+#define DEFAULT_FOLDER		"cstrace.data"
+#define FOLDER_RECORDING	"perf.data"
+#define FOLDER_ROOT		"root"		/* the files that it needs, at their paths */
+#define FOLDER_RATE		"timestamp-hz"	/* if that was measured */
+
 struct decoder_settings {
 	const char *symfs, *buildid_dir;
 	unsigned int jobs;
 	double timestamp_hz;			/* or 0 */
 	enum weight by;
+	struct live *live;			/* or NULL */
 	const struct selection *selection;	/* must last as long as the decoder */
 };
 
@@ -108,6 +116,7 @@ const struct clock *decoder_clock(const struct decoder *decoder);
 bool decoder_has_cycles(const struct decoder *decoder);
 const char *decoder_unit(const struct decoder *decoder);
 const struct verdict *decoder_verdict(const struct decoder *decoder);
+const struct fatal_signal *decoder_signal(const struct decoder *decoder);
 struct images *decoder_images(struct decoder *decoder);
 const struct image *decoder_kernel(const struct decoder *decoder);
 char *decoder_sink_name(const struct decoder *decoder, u32 sink);
@@ -225,6 +234,7 @@ struct part {
  * @flush: called now and then between two parts, which ends a scan's turn
  * @block: called at the end with the counts of each block, whatever is selected;
  *	the same code may come in several blocks
+ * @glimpse: called each second of a stream, after @block has had the counts so far
  * @finish: called for one scan after another, when all is decoded
  */
 struct scanner {
@@ -234,6 +244,7 @@ struct scanner {
 	void (*event)(struct scan *scan, const struct event *event);
 	void (*flush)(struct scan *scan);
 	void (*block)(void *shared, const struct block *block);
+	void (*glimpse)(void *shared);
 	void (*finish)(struct scan *scan);
 };
 

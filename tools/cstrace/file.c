@@ -35,10 +35,10 @@ bool file_read(int fd, void *to, size_t len, u64 offset)
 	return true;
 }
 
-static bool write_all(int fd, const u8 *bytes, ssize_t len)
+bool file_write(int fd, const void *from, size_t len)
 {
-	for (ssize_t put; len; bytes += put, len -= put) {
-		put = write(fd, bytes, len);
+	for (ssize_t put; len; from = (const u8 *)from + put, len -= put) {
+		put = write(fd, from, len);
 		if (put < 0)
 			return false;
 	}
@@ -63,12 +63,12 @@ int file_temporary(void)
 /* Add @len bytes, and then all that comes from @fd, to the temporary file @copy. */
 int file_spool(int copy, const void *start, size_t len, int fd, const char *name)
 {
-	bool written = write_all(copy, start, (ssize_t)len);
+	bool written = file_write(copy, start, len);
 	u8 chunk[SPOOL_CHUNK];
 	ssize_t got = 0;
 
 	while (written && (got = read(fd, chunk, sizeof(chunk))) > 0)
-		written = write_all(copy, chunk, got);
+		written = file_write(copy, chunk, got);
 	if (!written)
 		return complain("temporary copy of %s: %s; set TMPDIR", name, strerror(errno));
 	return got < 0 ? complain("%s: %s", name, strerror(errno)) : 0;

@@ -36,7 +36,7 @@ struct pool {
 	struct batch *filling;
 	u64 nr_batches, done_bytes, all_bytes;
 	bool on_terminal, progress_shown;
-	time_t progress_time;
+	time_t progress_time, glimpse_time;
 
 	pthread_mutex_t lock;	/* covers what follows, and each worker's batch number */
 	pthread_cond_t has_work, turn_moved;
@@ -221,16 +221,22 @@ static void take_piece(void *context, const struct piece *piece)
 static void rest(void *context, bool fully)
 {
 	struct pool *pool = context;
+	bool glimpses = pool->listener->glimpse && time(NULL) != pool->glimpse_time;
 	struct batch *batch;
 
 	if (pool->filling)
 		submit(pool);
-	if (!fully)
+	if (!fully && !glimpses)
 		return;
 	while ((batch = next_batch(pool->workers, 0)))
 		run_batch(pool->workers, batch);
 	pool->workers->has_turn = false;
 	wait_for_turn(pool->workers);
+	for (unsigned int i = 0; glimpses && i < pool->nr_workers; i++) {
+		memo_spill(&pool->workers[i].follower);
+		pool->listener->glimpse(&pool->workers[i], i + 1 == pool->nr_workers);
+		pool->glimpse_time = time(NULL);
+	}
 }
 
 static void start_workers(struct pool *pool, struct recording *rec, void *shared)
@@ -298,7 +304,8 @@ void decode(struct recording *rec, unsigned int jobs, const struct listener *lis
 		.listener = listener,
 		.nr_workers = jobs ? jobs : 1,
 		.all_bytes = rec->file.is_stream ? 0 : rec->aux_bytes + 1,
-		.on_terminal = isatty(STDERR_FILENO),
+		.on_terminal = isatty(STDERR_FILENO) && !listener->glimpse,
+		.progress_time = rec->live ? time(NULL) : 0,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_work = PTHREAD_COND_INITIALIZER,
 		.turn_moved = PTHREAD_COND_INITIALIZER,

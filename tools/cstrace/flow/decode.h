@@ -17,6 +17,7 @@ struct worker;
  * @state_size: of the zeroed state that each worker has for it
  * @event: called on all workers at once
  * @flush: called when a worker ends a batch of pieces
+ * @glimpse: called each second of a stream for one worker after another, while all rest
  * @finish: called for one worker after another, when all is decoded
  */
 struct listener {
@@ -26,6 +27,7 @@ struct listener {
 	size_t state_size;
 	void (*event)(struct worker *worker, const struct follower *f, const struct event *event);
 	void (*flush)(struct worker *worker);
+	void (*glimpse)(struct worker *worker, bool is_last);
 	void (*finish)(struct worker *worker);
 };
 

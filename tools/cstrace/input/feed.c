@@ -9,6 +9,7 @@
 
 #define MAX_WAITING_STEPS	BIT(18)
 #define MAX_WAITING_BYTES	BIT(30)
+#define SILENCE_MS		500
 
 struct feeder {
 	struct recording *rec;
@@ -103,6 +104,11 @@ static u64 read_stream(struct feeder *feeder)
 		if (recording_learn(rec, &record))
 			return record.offset;
 		take_record(feeder, &record);
+		/* Without that, the last two rounds would wait until the program runs again. */
+		if (rec->live && record.type == RECORD_FINISHED_ROUND &&
+		    !reader_is_ahead(&rec->rounds.reader) &&
+		    perf_file_is_silent(&rec->file, SILENCE_MS))
+			release(feeder, ~0ULL, 0);
 	}
 	return end_of(&rec->rounds.reader);
 }
@@ -111,8 +117,11 @@ static u64 read_stream(struct feeder *feeder)
 u64 feed(struct recording *rec, const struct eater *eater)
 {
 	struct feeder feeder = { .rec = rec, .eater = eater };
-	u64 end = rec->file.is_stream ? read_stream(&feeder) : read_file(&feeder);
+	u64 end;
 
+	if (rec->live && rec->live->begin)
+		rec->live->begin(rec->live->context);
+	end = rec->file.is_stream ? read_stream(&feeder) : read_file(&feeder);
 	release(&feeder, ~0ULL, feeder.queue.nr);
 	free(feeder.queue.steps);
 	return end;

@@ -5,11 +5,7 @@
 #include "input/folder.h"
 #include "input/recording.h"
 
-#define AUXTRACE_CS_ETM		3
-#define AUXTRACE_ARM_SPE	4
 #define INFO_VERSION_MAX	2
-#define MAGIC_ETM4		0x4040404040404040ULL
-#define MAGIC_ETE		0x5050505050505050ULL
 #define BUILD_ID_HAS_SIZE	BIT(15)
 #define BUILD_ID_NAME		28
 #define CONFIG1_STROBE		0xffffffffULL
@@ -253,22 +249,35 @@ static int read_perf_data(struct recording *rec)
 	return 0;
 }
 
-/* On failure the cause has been printed, and there is nothing to close. */
-int recording_open(struct recording *rec, const char *name, const char *symfs,
-		   const char *buildid_dir)
+/* @live may be NULL. On failure the cause has been printed, and there is nothing to close. */
+int recording_open_live(struct recording *rec, const char *name, const char *symfs,
+			const char *buildid_dir, struct live *live)
 {
+	int fd = live ? live->fd : -1;
+
 	*rec = (struct recording){
 		.file = { .name = name, .fd = -1 },
+		.live = live,
 		.tasks.images = &rec->images,
 	};
 	images_init(&rec->images, symfs, buildid_dir);
-	if (is_folder(name) ? folder_read(rec, name) :
-			      perf_file_open(&rec->file, name) || read_perf_data(rec)) {
+	if (live) {
+		rec->images.open_kept = live->open_kept;
+		rec->images.keeper = live->context;
+	}
+	if (!live && is_folder(name) ? folder_read(rec, name) :
+				       perf_file_open(&rec->file, name, fd) || read_perf_data(rec)) {
 		recording_close(rec);
 		return -1;
 	}
-	tasks_finish(&rec->tasks, rec->file.directory);
+	tasks_finish(&rec->tasks, rec->file.directory ?: live ? live->kernel_directory : NULL);
 	return 0;
+}
+
+int recording_open(struct recording *rec, const char *name, const char *symfs,
+		   const char *buildid_dir)
+{
+	return recording_open_live(rec, name, symfs, buildid_dir, NULL);
 }
 
 /* Complete the verdict with what the records tell, as opposed to the trace. */
@@ -284,6 +293,13 @@ void recording_judge(struct recording *rec)
 		verdict->reasons |= WHY_FILTERED;
 	if (rec->tracers.used < perf_file_online_cpus(&rec->file))
 		verdict->reasons |= WHY_SOME_CPUS;
+	if (rec->live) {
+		/* Its maker took the last snapshot when the program had nothing more to show. */
+		verdict->reasons &= ~WHY_OUTRAN;
+		rec->live->causes = verdict->causes;
+		verdict->patched = __atomic_load_n(&rec->live->patched, __ATOMIC_ACQUIRE);
+		verdict->reasons |= verdict->patched ? WHY_PATCHED : 0;
+	}
 	if (rec->snapshot)
 		verdict->reasons |= WHY_SNAPSHOT;
 	if (!verdict->instructions && !verdict->gaps)

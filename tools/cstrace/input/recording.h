@@ -3,6 +3,7 @@
 #ifndef CSTRACE_RECORDING_H
 #define CSTRACE_RECORDING_H
 
+#include "input/live.h"
 #include "input/snapshots.h"
 #include "input/verdict.h"
 #include "perfdata/idmap.h"
@@ -20,6 +21,7 @@ struct time_conv {
 
 struct recording {
 	struct perf_file file;
+	struct live *live;	/* if it is being made, or just was */
 	struct folder *folder;	/* if it is a debugger's snapshot, with no file */
 	struct images images;
 	struct tasks tasks;
@@ -43,6 +45,8 @@ struct recording {
 
 int recording_open(struct recording *rec, const char *name, const char *symfs,
 		   const char *buildid_dir);
+int recording_open_live(struct recording *rec, const char *name, const char *symfs,
+			const char *buildid_dir, struct live *live);
 void recording_judge(struct recording *rec);
 void recording_close(struct recording *rec);
 void recording_sink_name(const struct recording *rec, u32 sink, char name[SINK_NAME_MAX]);

@@ -21,7 +21,7 @@ static const struct {
 
 enum verdict_kind verdict_kind(const struct verdict *verdict)
 {
-	if (verdict->reasons & WHY_MISFIT)
+	if (verdict->reasons & (WHY_MISFIT | WHY_PATCHED))
 		return VERDICT_DOUBTFUL;
 	if (verdict->reasons & ~(WHY_STROBED | WHY_SNAPSHOT))
 		return VERDICT_PARTIAL;
@@ -31,7 +31,8 @@ enum verdict_kind verdict_kind(const struct verdict *verdict)
 /* Whether more is missing than the user left out on purpose. */
 bool verdict_has_loss(const struct verdict *verdict)
 {
-	return verdict->reasons & (WHY_EMPTY | WHY_UNTRACED_THREADS | WHY_GAPS | WHY_MISFIT);
+	return verdict->reasons &
+	       (WHY_EMPTY | WHY_UNTRACED_THREADS | WHY_GAPS | WHY_MISFIT | WHY_PATCHED);
 }
 
 const char *verdict_word(const struct verdict *verdict)
@@ -64,6 +65,8 @@ char *verdict_why(const struct verdict *verdict)
 	if (verdict->reasons & WHY_MISFIT)
 		fprintf(out, "%llu instruction%s in doubt, ", verdict->doubted_instructions,
 			plural(verdict->doubted_instructions));
+	if (verdict->patched)
+		fputs("patched code, ", out);
 	fclose(out);
 	if (len)
 		text[len - 2] = '\0';
@@ -102,6 +105,9 @@ void verdict_tell(const struct verdict *verdict)
 			 "--per-thread and --no-inherit");
 	if (verdict->gaps)
 		tell_gaps(verdict);
+	if (verdict->patched)
+		complain("warning: the code of %s was patched, but is decoded as in its file",
+			 verdict->patched);
 	if (verdict->reasons & WHY_MISFIT)
 		complain("warning: %llu instruction%s may be wrong: %s",
 			 verdict->doubted_instructions, plural(verdict->doubted_instructions),
@@ -131,6 +137,7 @@ void verdict_add(struct verdict *sum, const struct verdict *part)
 	size_t cursor = 0;
 
 	sum->reasons |= part->reasons;
+	sum->patched = sum->patched ?: part->patched;
 	sum->causes |= part->causes;
 	sum->bytes += part->bytes;
 	sum->lost_bytes += part->lost_bytes;

@@ -27,6 +27,7 @@ enum verdict_kind {
 #define WHY_UNTRACED_THREADS	BIT(6)
 #define WHY_GAPS		BIT(7)
 #define WHY_MISFIT		BIT(8)	/* the code is not that which made the trace */
+#define WHY_PATCHED		BIT(9)	/* it was seen to differ from its file */
 
 /* All zeros is whole. */
 struct verdict {
@@ -34,6 +35,7 @@ struct verdict {
 	u64 causes;		/* a bit for each enum gap_cause */
 	u64 bytes, lost_bytes, gaps, untraced_threads;
 	u64 instructions, doubted_instructions;
+	const char *patched;	/* that file */
 	struct table missing;	/* a gap for each piece of code that is not at hand */
 };
 

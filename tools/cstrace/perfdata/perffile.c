@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,7 +9,6 @@
 #include "file.h"
 #include "perfdata/perffile.h"
 
-#define MAGIC		0x32454c4946524550ULL	/* "PERFILE2" */
 #define PIPE_HEADER	16
 #define PIPE_ROOM	0x100000
 #define MAX_IDS		BIT(22)
@@ -124,6 +124,12 @@ size_t perf_file_pull(struct perf_file *file, void *to, size_t len)
 	return got < 0 ? 0 : got;
 }
 
+/* Whether nothing comes from a stream for so long. */
+bool perf_file_is_silent(const struct perf_file *file, int ms)
+{
+	return !poll(&(struct pollfd){ .fd = file->fd, .events = POLLIN }, 1, ms);
+}
+
 /* After the data, a table has an entry for each bit that is set. */
 static void read_features(struct perf_file *file, const struct file_header *header)
 {
@@ -150,12 +156,12 @@ static int read_header(struct perf_file *file)
 		return complain("%s: the file is empty", file->name);
 	if (!perf_file_read(file, &header, min_u64(sizeof(header), file->size), 0))
 		return complain("%s: cannot read the header", file->name);
-	if (header.magic == __builtin_bswap64(MAGIC))
+	if (header.magic == __builtin_bswap64(PERF_MAGIC))
 		return complain("%s: big-endian recordings are not supported", file->name);
 	if ((u16)header.magic == 0x8b1f || (u32)header.magic == 0xfd2fb528 ||
 	    (u32)header.magic == 0x587a37fd)
 		return complain("%s: the file is compressed; unpack it first", file->name);
-	if (header.magic != MAGIC)
+	if (header.magic != PERF_MAGIC)
 		return complain("%s: not a perf.data file", file->name);
 	if (header.size == PIPE_HEADER && file->size >= PIPE_HEADER) {
 		file->data = (struct extent){ PIPE_HEADER, file->size - PIPE_HEADER };
@@ -199,22 +205,24 @@ static int open_stream(struct perf_file *file)
 	while (file->pulled < PIPE_HEADER &&
 	       perf_file_pull(file, (u8 *)start + file->pulled, PIPE_HEADER - file->pulled))
 		;
-	if (start[0] != MAGIC || start[1] != PIPE_HEADER || file->pulled < PIPE_HEADER)
+	if (start[0] != PERF_MAGIC || start[1] != PIPE_HEADER || file->pulled < PIPE_HEADER)
 		return spool(file, start, file->pulled);
 	file->is_stream = true;
 	file->data = (struct extent){ PIPE_HEADER, file->size - PIPE_HEADER };
 	return 0;
 }
 
-static int open_data(struct perf_file *file)
+static int open_data(struct perf_file *file, int fd)
 {
 	struct stat st;
 	char *path;
 
-	if (!stat(file->name, &st) && S_ISDIR(st.st_mode))
+	if (fd < 0 && !stat(file->name, &st) && S_ISDIR(st.st_mode))
 		file->directory = format("%s", file->name);
 	path = format("%s%s", file->name, file->directory ? "/data" : "");
-	if (strcmp(path, "-") != 0)
+	if (fd >= 0)
+		file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	else if (strcmp(path, "-") != 0)
 		file->fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	else
 		file->fd = dup(STDIN_FILENO);
@@ -232,11 +240,11 @@ static int open_data(struct perf_file *file)
 	return read_header(file);
 }
 
-/* Call perf_file_close() afterwards, even on failure. */
-int perf_file_open(struct perf_file *file, const char *name)
+/* Read @fd if that is not negative. Call perf_file_close() afterwards, even on failure. */
+int perf_file_open(struct perf_file *file, const char *name, int fd)
 {
 	*file = (struct perf_file){ .name = name, .fd = -1 };
-	return open_data(file);
+	return open_data(file, fd);
 }
 
 void perf_file_close(struct perf_file *file)

@@ -7,6 +7,7 @@
 
 #include "table.h"
 
+#define PERF_MAGIC	0x32454c4946524550ULL	/* "PERFILE2" */
 #define NR_FEATURES	256
 
 enum {
@@ -46,7 +47,8 @@ struct perf_file {
 	size_t nr_repeats;
 };
 
-int perf_file_open(struct perf_file *file, const char *name);
+int perf_file_open(struct perf_file *file, const char *name, int fd);
+bool perf_file_is_silent(const struct perf_file *file, int ms);
 void perf_file_close(struct perf_file *file);
 bool perf_file_read(const struct perf_file *file, void *to, size_t len, u64 offset);
 size_t perf_file_pull(struct perf_file *file, void *to, size_t len);

@@ -21,6 +21,12 @@ enum {
 	RECORD_SIMPLEPERF = 32768,	/* and all above */
 };
 
+/* What RECORD_AUXTRACE_INFO starts with, and what each of its tracers does. */
+#define AUXTRACE_CS_ETM		3
+#define AUXTRACE_ARM_SPE	4
+#define MAGIC_ETM4		0x4040404040404040ULL
+#define MAGIC_ETE		0x5050505050505050ULL
+
 /* An entry of RECORD_ID_INDEX, after a word with their number. */
 struct id_index_entry {
 	u64 id, ring;
@@ -70,6 +76,12 @@ void reader_start_feature(struct record_reader *reader, struct perf_file *file,
 			  unsigned int feature);
 bool reader_next(struct record_reader *reader, struct record *record);
 void reader_stop(struct record_reader *reader);
+
+/* Whether bytes have been read from the file that are in no record yet. */
+static inline bool reader_is_ahead(const struct record_reader *reader)
+{
+	return reader->next < reader->window_offset + reader->window.len;
+}
 
 char *record_string(const struct record *record, size_t at);
 bool record_id_index(const struct record *record, size_t index, struct id_index_entry *entry);

@@ -39,6 +39,8 @@ struct image {
 struct images {
 	const char *symfs, *buildid_dir;
 	const char *offered;	/* see images_offer() */
+	int (*open_kept)(void *keeper, const char *path, size_t nth);	/* see input/live.h */
+	void *keeper;
 	char *release;		/* of the kernel that was recorded on */
 	struct table table;
 	pthread_mutex_t lock;	/* covers loading, and what follows */

@@ -13,8 +13,6 @@
 #include "program/packed.h"
 #include "program/search.h"
 
-#define DEBUG_ROOT	"/usr/lib/debug"
-
 static const struct build_id any_id;
 
 /* Set while the options are read. Only @used changes later, under the lock of some images. */
@@ -108,18 +106,36 @@ static Elf *try_path(struct images *images, char *path, const struct build_id *i
 	return elf;
 }
 
-/* Open DIRECTORY/.build-id/xx/yyyy@suffix, as perf's cache and /usr/lib/debug name files. */
-static Elf *open_by_id(struct images *images, const char *root, const char *directory,
-		       const struct build_id *id, const char *suffix)
+/* DIRECTORY/.build-id/xx/yyyy@suffix, as perf's cache and /usr/lib/debug name files. */
+char *build_id_path(const char *root, const char *directory, const struct build_id *id,
+		    const char *suffix)
 {
 	char hex[2 * BUILD_ID_MAX + 1];
 
-	if (!root || !id->len)
-		return NULL;
 	for (size_t i = 0; i < id->len; i++)
 		snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
-	return try_path(images, format("%s%s/.build-id/%.2s/%s%s", root, directory, hex, hex + 2,
-				       suffix), id);
+	return format("%s%s/.build-id/%.2s/%s%s", root, directory, hex, hex + 2, suffix);
+}
+
+static Elf *open_by_id(struct images *images, const char *root, const char *directory,
+		       const struct build_id *id, const char *suffix)
+{
+	if (!root || !id->len)
+		return NULL;
+	return try_path(images, build_id_path(root, directory, id, suffix), id);
+}
+
+static Elf *open_kept(struct images *images, const struct image *image)
+{
+	const char *why;
+	Elf *elf = NULL;
+	int fd = 0;
+
+	for (size_t nth = 0; images->open_kept && !elf && fd >= 0; nth++) {
+		fd = images->open_kept(images->keeper, image->path, nth);
+		elf = open_fd(images, fd, &image->id, &why);
+	}
+	return elf;
 }
 
 static Elf *open_cached(struct images *images, const struct build_id *id, const char *suffix)
@@ -198,6 +214,8 @@ Elf *search_file(struct images *images, const struct image *image, const char **
 	}
 	if (is_vdso)
 		elf = open_cached(images, &image->id, "/vdso") ?: open_own_vdso(images, &image->id);
+	else
+		elf = open_kept(images, image);
 	path = format("%s%s%s", images->symfs, is_vdso ? "/" : "", image->path);
 	elf = elf ?: search_open(images, path, &image->id, why);
 	free(path);

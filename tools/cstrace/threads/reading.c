@@ -1,18 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "file.h"
 #include "threads/reading.h"
 
+static double read_rate(const char *folder)
+{
+	char *path = format("%s/" FOLDER_RATE, folder), text[32] = {};
+	u64 size;
+	int fd = file_open_regular(path, &size);
+	double rate = fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strtod(text, NULL) : 0;
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return rate >= 1 ? rate : 0;
+}
+
+/* A folder of "cstrace record" has the settings that the user has not given. */
+static const char *look_into(struct decoder *decoder, const char *name)
+{
+	struct decoder_settings *settings = &decoder->settings;
+
+	decoder->file = format("%s/" FOLDER_RECORDING, name);
+	decoder->root = format("%s/" FOLDER_ROOT, name);
+	if (access(decoder->file, F_OK) || access(decoder->root, F_OK))
+		return name;
+	settings->symfs = settings->symfs ?: decoder->root;
+	settings->timestamp_hz = settings->timestamp_hz ?: read_rate(name);
+	return decoder->file;
+}
+
+static void free_decoder(struct decoder *decoder)
+{
+	free(decoder->file);
+	free(decoder->root);
+	free(decoder);
+}
+
 /* NULL on failure, whose cause has been printed. */
-struct decoder *decoder_open(const char *name, const struct decoder_settings *settings)
+struct decoder *decoder_open(const char *name, const struct decoder_settings *given)
 {
 	struct decoder *decoder = zalloc(sizeof(*decoder));
+	struct decoder_settings *settings = &decoder->settings;
 
-	if (recording_open(&decoder->rec, name, settings->symfs, settings->buildid_dir)) {
-		free(decoder);
+	*settings = *given;
+	if (given->live) {
+		settings->symfs = given->symfs ?: given->live->symfs;
+		settings->timestamp_hz = given->live->timestamp_hz;
+	} else {
+		name = look_into(decoder, name);
+	}
+	if (recording_open_live(&decoder->rec, name, settings->symfs, settings->buildid_dir,
+				settings->live)) {
+		free_decoder(decoder);
 		return NULL;
 	}
-	decoder->settings = *settings;
 	decoder->clock = clock_of(&decoder->rec, settings->timestamp_hz);
 	if (settings->selection->object)
 		images_offer(&decoder->rec.images, settings->selection->object);
@@ -22,7 +66,15 @@ struct decoder *decoder_open(const char *name, const struct decoder_settings *se
 void decoder_close(struct decoder *decoder)
 {
 	recording_close(&decoder->rec);
-	free(decoder);
+	free_decoder(decoder);
+}
+
+/* Once the recording has been read. NULL unless its maker saw a process end by one. */
+const struct fatal_signal *decoder_signal(const struct decoder *decoder)
+{
+	const struct live *live = decoder->rec.live;
+
+	return live && live->signal.number ? &live->signal : NULL;
 }
 
 const char *decoder_name(const struct decoder *decoder)

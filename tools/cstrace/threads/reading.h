@@ -15,6 +15,7 @@ struct decoder {
 	struct decoder_settings settings;
 	struct clock clock;
 	struct symbol inlined;	/* stands for the selected function where it has no symbol */
+	char *file, *root;	/* in a folder of "cstrace record" */
 };
 
 struct cursor {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The follower's events as they come, each with the instructions that led up to it. */
+#include <stdio.h>
+
 #include "threads/reading.h"
 
 struct job {
@@ -52,6 +54,15 @@ static void flush(struct worker *worker)
 	((struct job *)worker->shared)->scanner->flush(&own_of(worker)->scan);
 }
 
+static void glimpse(struct worker *worker, bool is_last)
+{
+	const struct job *job = worker->shared;
+
+	code_for_each(&worker->follower.code, job->scanner->block, job->shared);
+	if (is_last)
+		job->scanner->glimpse(job->shared);
+}
+
 static void finish(struct worker *worker)
 {
 	const struct job *job = worker->shared;
@@ -96,11 +107,14 @@ void decoder_scan(struct decoder *decoder, const struct scanner *scanner, void *
 		.state_size = sizeof(struct own) + scanner->state_size,
 		.event = scanner->event ? on_event : NULL,
 		.flush = scanner->flush ? flush : NULL,
+		.glimpse = scanner->glimpse ? glimpse : NULL,
 		.finish = finish,
 	};
 	struct job job = { decoder, scanner, shared };
 
 	decode(&decoder->rec, decoder->settings.jobs, &listener, &job);
+	if (scanner->glimpse)
+		fputs("\033[J", stderr);
 	if (!scanner->quiet)
 		verdict_tell(&decoder->rec.verdict);
 }

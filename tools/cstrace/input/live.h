@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A recording that is being made on this machine, and what its maker knows beyond the trace. */
+#ifndef CSTRACE_LIVE_H
+#define CSTRACE_LIVE_H
+
+#include "util.h"
+
+/* The signal that ended a process, or that it was handling when it ended. */
+struct fatal_signal {
+	int number;		/* 0 if there was none */
+	s32 pid, tid;
+	bool has_address;
+	u64 address;
+};
+
+/**
+ * struct live - the decoder's view of a recorder
+ * @fd: what "perf record -o -" writes, or -1 if the recording has a name
+ * @name: for messages
+ * @kernel_directory: has a kcore_dir; may be NULL
+ * @symfs: where the traced processes' root is, unless the user says; may be NULL
+ * @timestamp_hz: as measured, or 0
+ * @begin: the decoder is ready, and the program may run; optional
+ * @open_kept: open the @nth newest of the files that had @path; -1 if there are no more;
+ *	optional
+ * @context: for both
+ * @patched: the name of a file whose code differs in memory, or NULL; read it atomically
+ * @signal: valid once the stream has ended
+ * @causes: set by the decoder to those of its verdict
+ *
+ * The recorder makes perf write all that it has several times a second, so silence
+ * means that nothing is left behind.
+ */
+struct live {
+	int fd;
+	const char *name, *kernel_directory, *symfs;
+	double timestamp_hz;
+	void (*begin)(void *context);
+	int (*open_kept)(void *context, const char *path, size_t nth);
+	void *context;
+	char *patched;
+	struct fatal_signal signal;
+	u64 causes;
+};
+
+#endif
