@@ -2,8 +2,10 @@
 #include <errno.h>
 #include <getopt.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "options.h"
 
@@ -13,6 +15,7 @@
 
 #define MAX_JOBS	1024
 #define MAX_COUNT	100000
+#define LIVE_HELP	"To trace a program now, give \"-- COMMAND...\", -p PID or -a for FILE.\n"
 #define FIRST_OPTION	256	/* what getopt_long() returns for known[0] */
 
 struct known_option {
@@ -83,6 +86,36 @@ static int set_rate(void *field, const char *name, const char *value)
 	       complain("--%s takes a rate from 1 to 1e12, such as 50e6", name);
 }
 
+static int set_size(void *field, const char *name, const char *value)
+{
+	const char *unit = value + strspn(value, "0123456789");
+
+	*(const char **)field = value;
+	if (strtol(value, NULL, 10) > 0 && strlen(unit) <= 1 && strchr("BKMG", *unit))
+		return 0;
+	return complain("--%s takes a size, such as 512K or 16M", name);
+}
+
+static int set_span(void *field, const char *name, const char *value)
+{
+	static const struct {
+		const char *suffix;
+		double seconds;
+	} units[] = {
+		{ "ns", 1e-9 }, { "us", 1e-6 }, { "ms", 1e-3 }, { "s", 1 }, { "", 1 },
+		{ "m", 60 }, { "min", 60 }, { "h", 3600 },
+	};
+	char *end;
+	double number = strtod(value, &end);
+
+	for (size_t i = 0; i < ARRAY_SIZE(units) && number > 0 && number < 1e12; i++) {
+		*(double *)field = number * units[i].seconds;
+		if (!strcmp(end, units[i].suffix))
+			return 0;
+	}
+	return complain("--%s takes a time, such as 250us, 5ms, 10s or 2h", name);
+}
+
 static int set_list(void *field, const char *name, const char *value)
 {
 	return number_list_add(field, value) ?
@@ -134,7 +167,14 @@ static const struct known_option known[] = {
 	  AT(force) },
 	{ "trigger", 0, "SYMBOL", "the function whose call ends the capture", set_text,
 	  AT(trigger) },
-	{ "buffer", 0, "SIZE", "how much trace to keep for each CPU, such as 16M", set_text,
+	{ "slower-than", 0, "TIME", "capture each call of --symbol that takes longer", set_span,
+	  AT(slower_than) },
+	{ "all", 'a', NULL, "trace all CPUs", set_flag, AT(all) },
+	{ "kernel", 0, NULL, "trace the kernel too", set_flag, AT(kernel) },
+	{ "duration", 0, "TIME", "trace for this long, such as 10s", set_span, AT(duration) },
+	{ "no-loss", 0, NULL, "hold the program back when decoding falls behind", set_flag,
+	  AT(no_loss) },
+	{ "buffer", 0, "SIZE", "how much trace to keep for each CPU, such as 16M", set_size,
 	  AT(buffer) },
 	{ "count", 'n', "N", "show this many", set_count, AT(count) },
 	{ "by", 0, "WEIGHT", "weigh by instructions, time or cycles", set_weight, AT(by) },
@@ -150,7 +190,7 @@ static const struct known_option known[] = {
 	{ "symbol", 0, "NAME", "select this function", set_text, AT(selection.symbol) },
 	{ "object", 0, "FILE", "select this program, library or module", set_text,
 	  AT(selection.object) },
-	{ "pid", 'p', "LIST", "select these processes", set_list, AT(selection.pids) },
+	{ "pid", 'p', "LIST", "trace these processes, or select them in FILE", set_list, AT(selection.pids) },
 	{ "tid", 0, "LIST", "select these threads", set_list, AT(selection.tids) },
 	{ "cpu", 0, "LIST", "select these CPUs", set_list, AT(selection.cpus) },
 	{ "time", 0, "FROM,TO", "select this time: in seconds, or ticks if the rate is unknown",
@@ -197,9 +237,12 @@ static void print_help(FILE *out, const struct command *command)
 	if (command) {
 		fprintf(out, "Usage: cstrace %s [OPTION...] %s\n\n%s\n", command->name,
 			command->operands, command->details);
+		if (strstr(command->operands, "[FILE"))
+			fputs(LIVE_HELP "\n", out);
 	} else {
 		fputs("Usage: cstrace COMMAND [OPTION...] [FILE]\n\n"
 		      "Read CoreSight trace from FILE, which is perf.data by default.\n"
+		      LIVE_HELP
 		      "\"cstrace COMMAND --help\" says more, and which options it takes.\n\n", out);
 		for (const struct command *each = NULL; (each = command_next(each));)
 			fprintf(out, "  %-10s %s\n", each->name, each->summary);
@@ -219,7 +262,8 @@ static size_t index_of(const char *name)
 	return i;
 }
 
-static int read_options(struct options *options, int argc, char **argv, bool *given)
+static int read_options(struct options *options, int argc, char **argv, bool *given,
+			bool *short_pid)
 {
 	struct option longs[ARRAY_SIZE(known) + 1] = {};
 	char shorts[2 * ARRAY_SIZE(known) + 1] = {}, *end = shorts;
@@ -239,6 +283,7 @@ static int read_options(struct options *options, int argc, char **argv, bool *gi
 		while (found != known[i].letter && found != longs[i].val)
 			i++;
 		given[i] = true;
+		*short_pid |= found == 'p';
 		if (known[i].set &&
 		    known[i].set((u8 *)options + known[i].field, known[i].name, optarg))
 			return -1;
@@ -246,22 +291,90 @@ static int read_options(struct options *options, int argc, char **argv, bool *gi
 	return 0;
 }
 
+/* Its name may start with a hyphen, which is what "--" has always been for. */
+static bool is_recording(const char *word)
+{
+	return *word == '-' || (strstr(word, ".data") && !access(word, F_OK));
+}
+
+/* The words after "--" are a command to run. Returns the number of those before. */
+static int split_command(struct options *options, int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++) {
+		if (strcmp(argv[i], "--") != 0)
+			continue;
+		if (i + 1 == argc || is_recording(argv[i + 1]))
+			break;
+		options->command = argv + i + 1;
+		argv[i] = NULL;
+		return i;
+	}
+	return argc;
+}
+
 /* What a command takes after its options is what its help says. */
 static int read_operands(struct options *options, const struct command *command, char **words)
 {
-	bool reads = strstr(command->operands, "FILE");
+	bool reads = strstr(command->operands, "FILE"), runs = strstr(command->operands, "COMMAND");
 	bool several = strstr(command->operands, "FILE...");
 
-	if (strstr(command->operands, "COMMAND")) {
-		options->command = *words ? words : NULL;
+	if (runs && *words && !options->command) {
+		options->command = words;
 		return 0;
 	}
 	for (; *words && reads; words++)
 		add_file(options, NULL, *words);
+	if (options->command && !reads && !runs)
+		words = options->command;
 	if (*words || (options->nr_files > 1 && !several))
 		return complain("unexpected argument \"%s\"", *words ?: options->files[1]);
+	return 0;
+}
+
+/* What perf or "cstrace record" has written last. */
+static const char *default_input(void)
+{
+	struct stat perfs, ours;
+
+	if (stat(DEFAULT_FOLDER "/" FOLDER_RECORDING, &ours))
+		return "perf.data";
+	return stat("perf.data", &perfs) || perfs.st_mtime < ours.st_mtime ? DEFAULT_FOLDER :
+									     "perf.data";
+}
+
+/* A process that has ended can only be meant as one of a recording's. */
+static bool means_attach(const struct options *options, bool short_pid)
+{
+	const struct number_list *pids = &options->selection.pids;
+
+	if (!pids->nr || options->nr_files || options->command || options->all)
+		return false;
+	return access(default_input(), F_OK) ||
+	       (short_pid && (!kill((pid_t)pids->ranges->first, 0) || errno == EPERM));
+}
+
+static int choose_input(struct options *options, const struct command *command, bool short_pid)
+{
+	bool reads = strstr(command->operands, "FILE");
+
+	if (!reads || means_attach(options, short_pid)) {
+		options->attach = options->selection.pids;
+		options->selection.pids = (struct number_list){};
+	}
+	if (options->attach.nr && (options->command || options->all))
+		return complain("%s needs either one -p PID or a command", command->name);
+	if (is_live(options) && options->nr_files)
+		return complain("%s reads a file or traces a program, not both", command->name);
+	if (options->selection.pids.nr && !takes(command, &known[index_of("tid")]))
+		return complain("%s cannot select processes in a recording", command->name);
+	if (options->no_loss && options->all)
+		return complain("--no-loss cannot hold back all CPUs");
+	if (reads && !is_live(options) &&
+	    (options->kernel || options->no_loss || options->duration || options->buffer))
+		return complain("--kernel, --no-loss, --duration and --buffer need %s",
+				"a command, -p PID or -a");
 	if (reads && !options->nr_files)
-		add_file(options, NULL, "perf.data");
+		add_file(options, NULL, is_live(options) ? NULL : default_input());
 	return 0;
 }
 
@@ -270,12 +383,14 @@ const struct command *options_parse(struct options *options, int argc, char **ar
 {
 	const struct command *command = NULL;
 	bool given[ARRAY_SIZE(known)] = {};
+	bool short_pid = false;
 	cpu_set_t cores;
 
 	*options = (struct options){ .root = "", .jobs = 1 };
 	if (!sched_getaffinity(0, sizeof(cores), &cores))
 		options->jobs = CPU_COUNT(&cores);
-	if (read_options(options, argc, argv, given))
+	argc = split_command(options, argc, argv);
+	if (read_options(options, argc, argv, given, &short_pid))
 		return NULL;
 	if (optind < argc) {
 		command = command_find(argv[optind++]);
@@ -300,11 +415,15 @@ const struct command *options_parse(struct options *options, int argc, char **ar
 			return NULL;
 		}
 	}
-	return read_operands(options, command, argv + optind) ? NULL : command;
+	if (read_operands(options, command, argv + optind) ||
+	    choose_input(options, command, short_pid))
+		return NULL;
+	return command;
 }
 
 void options_free(struct options *options)
 {
 	selection_free(&options->selection);
+	free(options->attach.ranges);
 	free((void *)options->files);
 }

@@ -8,11 +8,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "machine/doctor.h"
 #include "machine/firmware.h"
 #include "report/command.h"
 
 #define CORE		"coresight_etm_perf"
-#define PMU_DIR		"/sys/bus/event_source/devices/cs_etm"
 #define CPU_DIR		"/sys/devices/system/cpu"
 #define AUTH_NSNID	0xc	/* non-secure, non-invasive debug */
 #define AUTH_NSNID_OFF	0x8
@@ -24,7 +24,7 @@ struct doctor {
 	struct machine machine;
 	FILE *out;
 	unsigned int problems;
-	bool privileged;
+	bool privileged, only_problems;
 };
 
 /* A finding is a problem if it has a @remedy. */
@@ -32,6 +32,8 @@ static PRINTF(3, 4) void report(struct doctor *doctor, const char *remedy, const
 {
 	va_list args;
 
+	if (!remedy && doctor->only_problems)
+		return;
 	fputs(remedy ? "problem: " : "ok: ", doctor->out);
 	va_start(args, fmt);
 	vfprintf(doctor->out, fmt, args);
@@ -115,7 +117,7 @@ static void check_context_ids(struct doctor *doctor)
 	free(namespace);
 }
 
-static bool is_privileged(void)
+bool is_privileged(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct caps[_LINUX_CAPABILITY_U32S_3] = {};
@@ -251,11 +253,29 @@ static void check_perf(struct doctor *doctor)
 	}
 	if (!perf || pclose(perf) || !answered)
 		report(doctor, "install it: on Debian, linux-perf", "perf is not installed");
-	else if (!decodes)
+	else if (!decodes && !doctor->only_problems)
 		report(doctor, "read recordings with cstrace, or build perf with CORESIGHT=1",
 		       "perf was built without OpenCSD: it can record but not decode");
 	else
 		report(doctor, NULL, "perf can decode CoreSight trace");
+}
+
+/* On standard error. Returns whether there is any. */
+bool doctor_tell_problems(void)
+{
+	struct doctor doctor = {
+		.out = stderr,
+		.privileged = is_privileged(),
+		.only_problems = true,
+	};
+
+	machine_read(&doctor.machine, "");
+	check_modules(&doctor);
+	check_cpus(&doctor);
+	check_permissions(&doctor);
+	check_perf(&doctor);
+	machine_free(&doctor.machine);
+	return doctor.problems;
 }
 
 static int run_doctor(const struct options *options)

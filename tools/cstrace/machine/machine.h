@@ -7,6 +7,7 @@
 
 #include "util.h"
 
+#define PMU_DIR		"/sys/bus/event_source/devices/cs_etm"
 #define DEVICES_DIR	"/sys/bus/coresight/devices"
 
 struct connection {

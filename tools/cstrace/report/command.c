@@ -37,17 +37,23 @@ const struct command *command_find(const char *name)
 /* Open a recording that suits the options. NULL on failure, whose cause has been printed. */
 struct decoder *report_open(const char *file, const struct options *options)
 {
-	struct decoder *decoder = decoder_open(file, &(struct decoder_settings){
+	struct decoder_settings settings = {
 		.symfs = options->symfs,
 		.buildid_dir = options->buildid_dir,
 		.jobs = options->jobs,
 		.timestamp_hz = options->timestamp_hz,
 		.by = options->by,
+		.live = file ? NULL : options->record(options),
 		.selection = &options->selection,
-	});
+	};
 	const char *problem = NULL;
+	struct decoder *decoder;
 	enum clock_unit unit;
 
+	if (!file && !settings.live)
+		return NULL;
+	file = file ?: settings.live->name;
+	decoder = decoder_open(file, &settings);
 	if (!decoder)
 		return NULL;
 	unit = decoder_clock(decoder)->unit;
@@ -105,11 +111,14 @@ static const char *overwritten_by(const struct options *options)
 
 	if (stat(options->output, &out) || !S_ISREG(out.st_mode))
 		return NULL;
-	for (size_t i = 0; i < options->nr_files && !found; i++) {
+	for (size_t i = 0; i < options->nr_files && options->files[i] && !found; i++) {
 		char *within = format("%s/data", options->files[i]);
+		char *recorded = format("%s/" FOLDER_RECORDING, options->files[i]);
 
-		found = is_file(options->files[i], &out) || is_file(within, &out);
+		found = is_file(options->files[i], &out) || is_file(within, &out) ||
+			is_file(recorded, &out);
 		free(within);
+		free(recorded);
 	}
 	if (found)
 		return "recording";

@@ -8,10 +8,16 @@
 #include "decoder.h"
 
 struct options {
-	const char **files;	/* the recordings; at least one */
+	const char **files;	/* the recordings; one that is NULL is yet to be made */
 	size_t nr_files;
 	char **command;		/* to be run, or NULL */
 	const char *symfs, *buildid_dir, *output, *root, *format, *trigger, *buffer;
+	struct number_list attach;	/* the processes to be traced */
+	bool all, kernel, no_loss;
+	double duration, slower_than;	/* in seconds, or 0 */
+	struct live *(*record)(const struct options *options);	/* makes that recording */
+	const struct command *chosen;
+	const struct excerpt *excerpt;	/* for a timeline, in place of the trace */
 	unsigned int jobs;
 	unsigned int count;	/* of what -n counts, or 0 */
 	unsigned int gcov_version;	/* or 0 */
@@ -25,8 +31,10 @@ struct options {
 	FILE *out;
 };
 
-#define READING_OPTIONS		"input symfs buildid-dir debug-file jobs output"
-#define SELECTING_OPTIONS	READING_OPTIONS " tid pid cpu time timestamp-hz symbol object"
+#define LIVE_OPTIONS		"pid all duration kernel no-loss buffer"
+#define FILE_OPTIONS		"input symfs buildid-dir debug-file jobs output"
+#define READING_OPTIONS		LIVE_OPTIONS " " FILE_OPTIONS
+#define SELECTING_OPTIONS	READING_OPTIONS " tid cpu time timestamp-hz symbol object"
 
 /**
  * struct command - a command; it has one of the three functions
@@ -36,6 +44,8 @@ struct options {
  * @summary: half a line
  * @details: whole lines, for its own help
  * @options: the long names of those that it takes
+ * @wants_ending: if it records, only the trace that leads up to an end or a crash
+ * @follows_daemons: it records on when a command has ended, if that has left processes
  * @vet: refuse the options before any file is touched; optional
  * @read: report on one recording, to @options->out
  * @inspect: report on this machine, likewise
@@ -47,6 +57,7 @@ struct command {
 	const char *name;
 	unsigned int rank;
 	const char *operands, *summary, *details, *options;
+	bool wants_ending, follows_daemons;
 	int (*vet)(const struct options *options);
 	int (*read)(struct decoder *decoder, const struct options *options);
 	int (*inspect)(const struct options *options);
@@ -62,6 +73,11 @@ struct command {
 	static const struct command id##_command;	\
 	REGISTER(commands, id##_command);		\
 	static const struct command id##_command
+
+static inline bool is_live(const struct options *options)
+{
+	return options->command || options->attach.nr || options->all;
+}
 
 const struct command *command_next(const struct command *previous);
 const struct command *command_find(const char *name);

@@ -262,7 +262,7 @@ DEFINE_COMMAND(diff) = {
 	.details = "Compare the instructions of two recordings, the old one first. Print the 20\n"
 		   "functions that differ most, each with its three lines that do, or with\n"
 		   "--symbol all of them. The recordings may be of different builds.\n",
-	.options = READING_OPTIONS " symbol object count json",
+	.options = FILE_OPTIONS " symbol object count json",
 	.vet = vet,
 	.run = run_diff,
 };

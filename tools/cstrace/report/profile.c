@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* cstrace profile: instructions and calls for each function, and its time or cycles. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "report/calltree.h"
 #include "report/json.h"
+
+#define ROWS_SO_FAR	15
 
 struct row {
 	const struct image *image;
@@ -97,6 +100,8 @@ static void add_tree(struct profile *profile, const struct calltree *tree)
 	free(inclusive);
 }
 
+static void show_so_far(void *shared);
+
 /* The blocks count for all threads and times, and know nothing of stacks or of time. */
 static void count(struct profile *profile, struct decoder *decoder)
 {
@@ -104,7 +109,10 @@ static void count(struct profile *profile, struct decoder *decoder)
 	struct calltree tree = {};
 
 	if (!options->inclusive && !selects_trace(&options->selection) && !options->by) {
-		decoder_scan(decoder, &(struct scanner){ .block = add_block }, profile);
+		decoder_scan(decoder, &(struct scanner){
+			.block = add_block,
+			.glimpse = options->attach.nr && isatty(STDERR_FILENO) ? show_so_far : NULL,
+		}, profile);
 		return;
 	}
 	calltree_add_recording(&tree, decoder);
@@ -239,6 +247,29 @@ static void print_table(FILE *out, const struct profile *profile, const struct c
 	}
 }
 
+static void free_rows(struct profile *profile)
+{
+	for (size_t i = 0; i < profile->nr; i++)
+		free(profile->rows[i].name);
+	free(profile->rows);
+	table_free(&profile->all);
+}
+
+/* Show the busiest so far, cut to the terminal's width, and go back to the top of them. */
+static void show_so_far(void *shared)
+{
+	struct profile *profile = shared, top;
+
+	choose_rows(profile);
+	top = *profile;
+	top.nr = min_u64(top.nr, ROWS_SO_FAR);
+	fputs("\033[J\033[?7l", stderr);
+	print_table(stderr, &top, NULL);
+	fprintf(stderr, "\033[?7h\033[%zuA", top.nr + 1);
+	free_rows(profile);
+	*profile = (struct profile){ .options = profile->options };
+}
+
 static void print_json(FILE *out, const struct profile *profile, const struct verdict *verdict)
 {
 	struct json json;
@@ -282,10 +313,7 @@ static int run_profile(struct decoder *decoder, const struct options *options)
 		print_csv(options->out, &profile);
 	else if (!status)
 		print_table(options->out, &profile, decoder_clock(decoder));
-	for (size_t i = 0; i < profile.nr; i++)
-		free(profile.rows[i].name);
-	free(profile.rows);
-	table_free(&profile.all);
+	free_rows(&profile);
 	return status;
 }
 

@@ -176,7 +176,7 @@ bool timeline_json(struct decoder *decoder, const struct options *options)
 	bool shown;
 
 	fprintf(json.out, "{\"otherData\":{\"clock\":\"%s\"},\"traceEvents\":[", clocks[unit]);
-	shown = decoder_play(decoder, &player, &json);
+	shown = timeline_play(decoder, options, &player, &json);
 	add_text(&json, "\n]}\n");
 	flush(&json);
 	while ((name = table_next(&json.names, &cursor)))

@@ -215,7 +215,7 @@ bool timeline_perfetto(struct decoder *decoder, const struct options *options)
 		.close = close_track,
 	};
 	struct perfetto perfetto = { .out = options->out };
-	bool shown = decoder_play(decoder, &player, &perfetto);
+	bool shown = timeline_play(decoder, options, &player, &perfetto);
 
 	flush(&perfetto);
 	free(perfetto.bytes.data);

@@ -20,6 +20,15 @@ char *timeline_track_name(const struct track *track)
 	return track->fiber ? format("fiber %u", track->fiber) : format("%s", track->name);
 }
 
+bool timeline_play(struct decoder *decoder, const struct options *options,
+		   const struct player *player, void *shared)
+{
+	if (!options->excerpt)
+		return decoder_play(decoder, player, shared);
+	excerpt_play(options->excerpt, player, shared);
+	return true;
+}
+
 int timeline_write(struct decoder *decoder, const struct options *options)
 {
 	clock_warn_of_ticks(decoder_clock(decoder));

@@ -4,10 +4,13 @@
 #define CSTRACE_TIMELINE_H
 
 #include "report/command.h"
+#include "report/excerpt.h"
 
 int timeline_vet(const struct options *options);
 int timeline_write(struct decoder *decoder, const struct options *options);
 
+bool timeline_play(struct decoder *decoder, const struct options *options,
+		   const struct player *player, void *shared);
 bool timeline_json(struct decoder *decoder, const struct options *options);
 bool timeline_perfetto(struct decoder *decoder, const struct options *options);
 

@@ -382,5 +382,6 @@ DEFINE_COMMAND(last) = {
 		   "call stack, and the last ten steps, each with its function, line and inlined\n"
 		   "frames. A step is a run of instructions on one line. Crashes come first.\n",
 	.options = SELECTING_OPTIONS " count",
+	.wants_ending = true,
 	.read = run_last,
 };
