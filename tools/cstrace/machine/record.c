@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * cstrace record: a folder with a perf.data and all the files that its trace needs. They
+ * lie under a root of their own, where the decoder and perf both look for them.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "file.h"
+#include "machine/recorder.h"
+#include "program/jitdump.h"
+#include "program/search.h"
+
+static void make_parents(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		mkdir(path, 0777);
+		*slash = '/';
+	}
+}
+
+/* Returns 1 if the file exists already, and -1 on failure, whose cause has been printed. */
+static int save(char *path, const void *bytes, size_t len)
+{
+	int fd, result = 0;
+
+	make_parents(path);
+	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (fd < 0 && errno == EEXIST)
+		result = 1;
+	else if (fd < 0 || !file_write(fd, bytes, len) || close(fd))
+		result = complain("%s: %s", path, strerror(errno));
+	free(path);
+	return result;
+}
+
+/* As ROOT/DIRECTORY/.build-id/xx/yyyy@suffix. */
+static int save_by_id(const char *root, const char *directory, Elf *elf, const char *suffix)
+{
+	struct build_id id = elf ? build_id_of(elf) : (struct build_id){};
+	const char *bytes;
+	size_t len;
+
+	if (!id.len)
+		return 0;
+	bytes = elf_rawfile(elf, &len);
+	return save(build_id_path(root, directory, &id, suffix), bytes, len);
+}
+
+static int save_image(const char *root, struct images *images, struct image *image)
+{
+	int saved;
+
+	if (image_is_anonymous(image) || image->is_module || strstr(image->path, "/../"))
+		return 0;
+	if (!image_load(images, image)) {
+		complain("warning: missing code: %s", image->problem ?: image->name);
+		return 0;
+	}
+	saved = save(format("%s/%s", root, image->path), image->bytes, image->size);
+	/* Another build has had the same path. */
+	if (saved > 0)
+		saved = save_by_id(root, "/.debug", image->elf, "/elf");
+	if (saved < 0 || save_by_id(root, DEBUG_ROOT, image->debug, ".debug") < 0 ||
+	    save_by_id(root, DEBUG_ROOT, image->shared_debug, ".debug") < 0)
+		return -1;
+	return 0;
+}
+
+static int save_images(struct decoder *decoder, const char *folder)
+{
+	struct images *images = decoder_images(decoder);
+	char *root = format("%s/" FOLDER_ROOT, folder);
+	struct image *image;
+	size_t cursor = 0;
+	int err = 0;
+
+	mkdir(root, 0777);
+	while (!err && (image = table_next(&images->table, &cursor)))
+		if (!strstr(basename(image->path), ".ko"))
+			err = save_image(root, images, image);
+	free(root);
+	return err;
+}
+
+static int save_rate(const char *folder, double rate)
+{
+	char *text = format("%.0f\n", rate);
+	int err = rate ? save(format("%s/" FOLDER_RATE, folder), text, strlen(text)) : 0;
+
+	free(text);
+	return err;
+}
+
+/* Trace shows much of what a program did, so a new folder is its maker's alone. */
+static int make_folder(const char *folder)
+{
+	DIR *directory = mkdir(folder, 0700) && errno != EEXIST ? NULL : opendir(folder);
+	unsigned int entries = 0;
+
+	if (!directory)
+		return complain("%s: %s", folder, strerror(errno));
+	while (readdir(directory))
+		entries++;
+	closedir(directory);
+	return entries > 2 ? complain("%s: is not empty; name a new folder with -o", folder) : 0;
+}
+
+static int run_record(struct options *options)
+{
+	const char *folder = options->output ?: DEFAULT_FOLDER;
+	char *file = format("%s/" FOLDER_RECORDING, folder);
+	struct decoder_settings settings = { .selection = &options->selection };
+	struct decoder *decoder = NULL;
+	int status = EXIT_UNREADABLE;
+
+	if (!make_folder(folder)) {
+		settings.live = recorder_run(options, file, NULL);
+		if (!settings.live)
+			rmdir(folder);
+	}
+	if (settings.live)
+		decoder = decoder_open(file, &settings);
+	if (decoder && !save_images(decoder, folder) &&
+	    !save_rate(folder, settings.live->timestamp_hz)) {
+		if (settings.live->patched)
+			complain("warning: the code of %s was patched, and is saved as in its file",
+				 settings.live->patched);
+		complain("wrote %s", folder);
+		status = EXIT_SUCCESS;
+	}
+	if (decoder)
+		report_close(&decoder, 1);
+	free(file);
+	return status;
+}
+
+static int vet(const struct options *options)
+{
+	return is_live(options) ? 0 : complain("record needs -p PID, -a or a command");
+}
+
+DEFINE_COMMAND(record) = {
+	.name = "record",
+	.rank = 75,
+	.operands = "(-p PID | -a | -- COMMAND...)",
+	.summary = "keep a recording, with all that it takes to read it elsewhere",
+	.details = "Record into the new folder OUT, which is " DEFAULT_FOLDER " by default, and copy\n"
+		   "the programs, libraries, debug files and jitdumps there. Every report reads\n"
+		   "that folder with no option, and perf reads its " FOLDER_RECORDING ".\n",
+	.options = "pid all duration kernel by buffer debug-file output",
+	.vet = vet,
+	.run = run_record,
+};
