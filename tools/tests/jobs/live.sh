@@ -1,0 +1,168 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# cstrace running programs itself. PARTS names what to try, and the arguments are csboard's.
+#
+# test: PARTS=user,manners,attached --board duo
+# soak: PARTS=root,afl,redis,wide --board duo
+# soak: PARTS=root,user,manners,attached,afl,redis,wide --board v9:4
+# soak: PARTS=long --board {duo,v9:4}
+# soak: PARTS=fuzz --board v9:4
+set -uo pipefail
+
+# shellcheck source=tools/tests/jobs/lib.sh
+. "$(dirname "$(realpath "$0")")/lib.sh"
+restart_inside "$@"
+
+nl=$'\n'
+IFS=, read -ra parts <<<"$PARTS"
+
+# The recipes name their programs. A server stands in for the Lua interpreter.
+# shellcheck disable=SC2317 # tap_check calls it
+build_programs()
+{
+	local cc='aarch64-linux-gnu-gcc -g' from=$jobs/programs name
+
+	mkdir programs
+	for name in crash server workers reporter patcher; do
+		$cc -O2 -o programs/$name "$from/$name.c" || return
+	done
+	for name in first second; do
+		$cc -O1 -DNAME=in_$name -o programs/$name "$tests/plugin.c" || return
+	done
+	cp programs/server programs/lua
+	$cc -O0 -o programs/covered "$from"/covered*.c &&
+		$cc -O0 -s -fPIE -pie -o programs/guarded "$from/guarded.c"
+}
+
+# shellcheck disable=SC2317 # provide calls it
+fetch_subjects()
+{
+	rm -rf ./*
+	unpack {afl++,libpython3.13,redis-tools,libatomic1,libjemalloc2,liblzf1}:arm64
+}
+
+add_subjects()
+{
+	local from
+
+	from=$(provide live-subjects 100 '' fetch_subjects) || exit
+	mkdir afl redis
+	cp "$from"/usr/bin/afl-{fuzz,showmap} afl
+	cp -P "$from"/usr/lib/aarch64-linux-gnu/lib*.so* "$from/usr/bin/redis-cli" redis
+	cp "$from/usr/bin/redis-check-rdb" redis/redis-server
+}
+
+# says NAME FILE REGEX
+says()
+{
+	tap_like "$1" "$(<"$2.out")" "$3"
+}
+
+recipes()
+{
+	says "$1: the profile for a build is exported" "$1/build" 'status 0$'
+	tap_like "$1: it has ranges" "$(head -n 2 "$1/lua.ranges")" "^[1-9][0-9]*${nl}[0-9a-f]+-[0-9a-f]+:"
+	says "$1: coverage is exported" "$1/coverage" 'status 0$'
+	tap_like "$1: with lines that ran, and that did not" "$(<"$1/covered.info")" 'DA:[0-9]+,[1-9].*DA:[0-9]+,0'
+	says "$1: the crash has its signal, thread and line" "$1/crash" \
+		'val at [^ ]*crash.c.*by SIGSEGV in thread.*status 139$'
+	says "$1: the slow call is found, in real time" "$1/calls" \
+		'request: 300 calls, median [0-9.]+ [nu]s, worst (19|20)[0-9.]+ ms.* flush_log.*status 0$'
+	says "$1: and is captured with its cause" "$1/capture" \
+		'slow-[12].pftrace: (19|20)[0-9.]+ ms in thread [0-9]+: request > flush_log.*status 0$'
+	tap_like "$1: its timeline has that call alone" \
+		"$(for file in "$1"/slow-*.pftrace; do
+			protoc -I "$jobs" --decode=Trace trace.proto <"$file" | awk -f "$jobs/perfetto.awk" |
+				awk '$2 == "B" && $4 ~ /^(request|flush_log)$/ { print $4 }' | xargs
+		done)" "(^|$nl)request flush_log($nl|\$)"
+	says "$1: a folder is recorded" "$1/record" 'wrote server.trace.*status 0$'
+	tap_like "$1: which is whole on the host, where the programs are not" \
+		"$("$program" check "$1/server.trace" 2>&1)" "${nl}whole: "
+	tap_like "$1: and gives the same report" \
+		"$("$program" calls --symbol request "$1/server.trace" 2>&1)" \
+		'^request: 300 calls, median [0-9.]+ [nu]s, worst (19|20)[0-9.]+ ms'
+	tap_like "$1: perf reads it too" "$(host_perf lts script -i "$1/server.trace/perf.data" \
+		--symfs "$1/server.trace/root" --itrace=b -F ip,sym 2>&1 | grep -m 1 flush_log)" flush_log
+}
+
+part_root() { recipes root; }
+part_user() { recipes user; }
+
+part_manners()
+{
+	says "the command has its own input and output, and its status is passed on" rebuilt \
+		"^its own input$nl.*exited with status 3${nl}status 3\$"
+	tap_is "a program that is overwritten, and deleted, still decodes" \
+		"$(grep '^in_\|warning' rebuilt.out | sort | xargs)" 'in_first,/tmp/it,1,1 in_second,/tmp/it,2,2'
+	says "last keeps the fault, however long its handler runs" handler \
+		'^[^#]*#0 +0x[0-9a-f]+ culprit.*by SIGSEGV in thread.*status 139$'
+	says "code that differs from its file is noticed, and an interrupt prints the answer" patched \
+		"verdict doubtful: patched code.*status 1${nl}it ran on\$"
+	says "falling behind is a gap, with its remedy" behind 'buffer full.*try --no-loss.*status 1$'
+	says "a refusal has the cause and the remedy, and the command does not run" refused \
+		'perf_event_paranoid is 3.*remedy: .*status 2$'
+	tap_is "a cstrace that is killed leaves no perf, and the program runs on" "$(<killed.out)" '0 1'
+}
+
+part_attached()
+{
+	says "-p traces a process's children, though their program is deleted, until an interrupt" \
+		attached "${nl}middle,/tmp/service .deleted.,3500,700$nl.*status 0${nl}it ran on\$"
+}
+
+part_afl()
+{
+	tap_like "afl: an input has edges" "$(wc -l <plain.map)" '^[1-9][0-9]$'
+	tap_is "afl: the same at another load address" "$(<again.map)" "$(<plain.map)"
+	tap_cmp "afl: three more comparisons are more edges" "$(wc -l <nearer.map)" -ge $(($(wc -l <plain.map) + 3))
+	says "afl: a crash is one" crashed 'status 2$'
+	tap_is "afl: the fork server gives the same maps" "$(cat served/{plain,nearer})" "$(cat {plain,nearer}.map)"
+}
+
+part_fuzz()
+{
+	tap_like "afl-fuzz finds the crash" "$(head -c 6 fuzz.crash)" '^branch$'
+	tap_like "with stable maps" "$(grep stability fuzzer_stats)" ' (99|100)\.[0-9]+%'
+	tap_diag "$(grep 'execs_done\|execs_per_sec' fuzzer_stats)"
+}
+
+part_long()
+{
+	local name calls peak
+
+	for name in tenth:3600000 long:36000000; do
+		calls=${name#*:} name=${name%:*}
+		peak=$(awk 'END { print $2 }' "$name.peak")
+		says "$name: no trace is lost" "$name" '^status 0$'
+		tap_like "$name: the counts are exact" "$(<"$name.csv")" "middle,[^,]*,$((5 * calls)),$calls$nl"
+		tap_cmp "$name: in under 100 MB" "$peak" -lt 97000
+		tap_diag "$peak KiB"
+	done
+}
+
+part_wide()
+{
+	says "--kernel gives each system call's handler" kernel '__arm64_sys_getppid,[^,]*,[0-9]+,25'"$nl"
+	says "-a gives the command's calls" all "middle,[^,]*,1500,300$nl"
+	tap_is "of 100,000 calls in worker processes, the three slow ones are captured" \
+		"$(sed -n 's/.*: request > \([a-z_]*\) .*/\1/p; /written/p' many.out | sort | xargs)" \
+		'ask_peer cstrace: 3 of 100000 calls of request written read_disk take_lock'
+	tap_is "whenever cstrace is killed, nothing is left stopped or behind" "$(xargs <killings.out)" \
+		'0 0 0 0 0 0 0'
+}
+
+part_redis()
+{
+	says "redis: its fault is named, despite its handler's long report" redis \
+		'#0 +0x[0-9a-f]+ debugCommand.*by SIGSEGV in thread'
+}
+
+set_up_jobs "live-$PARTS-${2//:/-}"
+chmod a+rx . recipes
+tap_check "the programs build" build_programs
+[[ $PARTS != *afl* && $PARTS != *fuzz* && $PARTS != *redis* ]] || add_subjects
+tap_check "the guest runs them" boot --timeout 7200 "$@" -- ./guest-live.sh "${parts[@]}"
+for part in "${parts[@]}"; do
+	"part_$part"
+done
+tap_done

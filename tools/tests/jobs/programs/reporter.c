@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A thread faults. Its handler runs for longer than a snapshot reaches, and raises the signal. */
+#include <pthread.h>
+#include <signal.h>
+#include <stddef.h>
+#include <unistd.h>
+
+static __attribute__((__noipa__)) void write_line(void)
+{
+	__asm__ volatile("");
+}
+
+static void report(int number)
+{
+	for (int i = 0; i < 100000; i++)
+		write_line();
+	kill(getpid(), number);
+}
+
+static __attribute__((__noipa__)) void *culprit(void *nowhere)
+{
+	*(volatile char *)nowhere = 0;
+	return NULL;
+}
+
+int main(void)
+{
+	struct sigaction action = { .sa_handler = report, .sa_flags = SA_NODEFER | SA_RESETHAND };
+	pthread_t thread;
+
+	sigaction(SIGSEGV, &action, NULL);
+	pthread_create(&thread, NULL, culprit, (void *)0x10);
+	return pthread_join(thread, NULL);
+}
