@@ -115,7 +115,7 @@ static size_t printable_length(const u8 *text)
 void make_printable(char *text)
 {
 	while (*text) {
-		size_t len = printable_length((u8 *)text);
+		size_t len = *text >= ' ' && *text <= '~' ? 1 : printable_length((u8 *)text);
 
 		if (!len)
 			*text = '?';

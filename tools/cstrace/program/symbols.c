@@ -47,7 +47,7 @@ struct symbol *symbols_add(struct symbols *symbols, const char *name, u64 addres
 	*symbol = (struct symbol){
 		.start = segment->offset + into,
 		.end = segment->offset + into + min_u64(size, segment->size - into),
-		.name = format("%s", name),
+		.name = checked(strdup(name)),
 		.rank = (sized ? 1000 : 0) - 10 * (int)min_u64(strspn(name, "_"), 9),
 		.sized = sized,
 	};
@@ -55,7 +55,14 @@ struct symbol *symbols_add(struct symbols *symbols, const char *name, u64 addres
 	return symbol;
 }
 
-/* Cut "name@VERSION" or "name@@DEFAULT" in two. An old version's name is the last choice. */
+/* A version that is not the default is a last choice for the name of its code. */
+static void set_version(struct symbol *symbol, const char *version, bool is_default)
+{
+	symbol->version = checked(strdup(version));
+	symbol->rank -= is_default ? 0 : 50;
+}
+
+/* A static table has the version in the name: "name@VERSION" or "name@@DEFAULT". */
 static void split_version(struct symbol *symbol)
 {
 	char *at = strchr(symbol->name, '@');
@@ -63,11 +70,11 @@ static void split_version(struct symbol *symbol)
 	if (!at || at == symbol->name)
 		return;
 	*at++ = '\0';
-	symbol->version = format("%s", at + (*at == '@'));
-	symbol->rank -= *at == '@' ? 0 : 50;
+	set_version(symbol, at + (*at == '@'), *at == '@');
 }
 
-static void add_elf_symbol(struct symbols *symbols, Elf *elf, const GElf_Sym *sym, const char *name)
+static struct symbol *add_elf_symbol(struct symbols *symbols, Elf *elf, const GElf_Sym *sym,
+				     const char *name)
 {
 	int type = GELF_ST_TYPE(sym->st_info), bind = GELF_ST_BIND(sym->st_info);
 	struct symbol *symbol;
@@ -79,14 +86,17 @@ static void add_elf_symbol(struct symbols *symbols, Elf *elf, const GElf_Sym *sy
 	    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
 	    !gelf_getshdr(elf_getscn(elf, sym->st_shndx), &section) ||
 	    !(section.sh_flags & SHF_EXECINSTR))
-		return;
+		return NULL;
 	size = sym->st_size ? sym->st_size : section.sh_addr + section.sh_size - sym->st_value;
 	symbol = symbols_add(symbols, name, sym->st_value, size, sym->st_size);
 	if (!symbol)
-		return;
+		return NULL;
 	symbol->rank += (bind != STB_LOCAL ? 100 : 0) + (bind == STB_GLOBAL);
+	/* glibc calls its own functions by such aliases. */
+	symbol->rank -= strncmp(name, "__GI_", 5) ? 0 : 25;
 	symbol->is_ifunc = type == STT_GNU_IFUNC;
 	split_version(symbol);
+	return symbol;
 }
 
 static void read_versions(struct versions *versions, Elf *elf)
@@ -107,19 +117,16 @@ static void read_versions(struct versions *versions, Elf *elf)
 	versions->of_symbols = section_named(elf, ".gnu.version", &header);
 }
 
-/* The name of a symbol with its version, to be freed, or NULL if it has none. */
-static char *with_version(const struct versions *versions, int index, const char *name)
+static void look_up_version(struct symbol *symbol, const struct versions *versions, int index)
 {
 	GElf_Versym version;
 	size_t number;
 
-	if (!name || !gelf_getversym(versions->of_symbols, index, &version))
-		return NULL;
+	if (symbol->version || !gelf_getversym(versions->of_symbols, index, &version))
+		return;
 	number = version & ~VERSION_HIDDEN;
-	if (number >= ARRAY_SIZE(versions->names) || !versions->names[number])
-		return NULL;
-	return format("%s%s%s", name, version & VERSION_HIDDEN ? "@" : "@@",
-		      versions->names[number]);
+	if (number < ARRAY_SIZE(versions->names) && versions->names[number])
+		set_version(symbol, versions->names[number], !(version & VERSION_HIDDEN));
 }
 
 /* Add the table of @section_type, and say whether @elf has one. */
@@ -140,10 +147,10 @@ bool symbols_add_elf(struct symbols *symbols, Elf *elf, u32 section_type)
 		data = elf_getdata(scn, NULL);
 		for (int i = 0; data && gelf_getsym(data, i, &sym); i++) {
 			const char *name = elf_strptr(elf, header.sh_link, sym.st_name);
-			char *whole = with_version(&versions, i, name);
+			struct symbol *symbol = add_elf_symbol(symbols, elf, &sym, name);
 
-			add_elf_symbol(symbols, elf, &sym, whole ?: name);
-			free(whole);
+			if (symbol)
+				look_up_version(symbol, &versions, i);
 		}
 		return true;
 	}

@@ -70,3 +70,15 @@ tap_is "lines: debuginfod" "$(DEBUGINFOD_URLS=file://$work/served covers bare | 
 	"$whole"
 tap_like "lines: which is not asked unless the user has set it" "$(covers bare)" \
 	'^cstrace: none of the code'
+
+# One function's name is UTF-8, and another's has a stray byte, a semicolon and a new line.
+variant bytes
+$objcopy -R .debug_info -R .debug_aranges -R .debug_abbrev --redefine-sym is_prime=café_日 \
+	--redefine-sym weigh=$'a\xe9;b\nc' names/covered "$file"
+tap_is "bytes: lcov" "$(covers bytes | grep -E '^FNDA:(48|2),' | xargs)" 'FNDA:48,café_日 FNDA:2,a?;b?c'
+for format in folded pprof; do
+	"$program" export --format $format --symfs bytes names/covered.data -o bytes.$format
+done
+tap_is "bytes: folded" "$(sed 's/.*;//; s/ [0-9]*$//' bytes.folded | grep -E '^(caf|a\?)' | sort -u | xargs)" \
+	'a?:b?c café_日'
+tap_is "bytes: pprof" "$(grep -aoE 'café_日|a\?;b\?c' bytes.pprof | sort -u | xargs)" 'a?;b?c café_日'
