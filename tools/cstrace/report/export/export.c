@@ -90,8 +90,10 @@ static int add_recording(struct export *export, struct decoder *decoder, size_t 
 	else
 		edges_count(&by_image, decoder);
 
+	if (object && options->command)
+		err = object_open_late(object, &export->named, decoder);
 	if (object)
-		err = object_place(object, decoder);
+		err = err ?: object_place(object, decoder);
 	else if (!options->force && options->nr_files > 1)
 		err = vet_builds(&export->builds, decoder, options, index, format->needs_lines);
 	if (!object && format->needs_lines)
@@ -106,7 +108,7 @@ static int add_recording(struct export *export, struct decoder *decoder, size_t 
 
 static bool is_needed(const struct export *export, struct decoder *decoder)
 {
-	for (size_t i = 0; i < export->nr_objects; i++)
+	for (size_t i = 0; export->objects && i < export->nr_objects; i++)
 		if (export->objects[i].image &&
 		    export->objects[i].image->images == decoder_images(decoder))
 			return true;
@@ -120,7 +122,7 @@ static int add_recordings(struct export *export)
 	struct rlimit files;
 	int err = 0;
 
-	if (!getrlimit(RLIMIT_NOFILE, &files))
+	if (options->nr_files > 1 && !getrlimit(RLIMIT_NOFILE, &files))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	for (size_t i = 0; i < options->nr_files && !err; i++) {
 		struct decoder *decoder = report_open(options->files[i], options);
@@ -256,8 +258,10 @@ static int run_export(struct options *options)
 
 	images_init(&export.named, options->symfs, options->buildid_dir);
 	if (options->selection.object && (format->needs_object || format->needs_lines))
-		err = object_open(APPEND(export.objects, export.nr_objects), &export.named,
-				  options);
+		*APPEND(export.objects, export.nr_objects) =
+			(struct object){ .path = options->selection.object, .options = options };
+	if (export.objects && !options->command)
+		err = object_open(export.objects, &export.named, options);
 	if (!err && !add_recordings(&export) && !vet_sums(&export))
 		status = write_out(&export);
 

@@ -32,6 +32,28 @@ int object_open(struct object *object, struct images *named, const struct option
 	return object->image ? 0 : -1;
 }
 
+/* After a command that may have built the object before it ran it, or again afterwards. */
+int object_open_late(struct object *object, struct images *named, struct decoder *decoder)
+{
+	struct images *images = decoder_images(decoder);
+	struct image *image, *ran = NULL;
+	size_t cursor = 0;
+	char *path;
+
+	if (object_open(object, named, object->options))
+		return -1;
+	path = object->image ? realpath(object->path, NULL) : NULL;
+	while (path && (image = table_next(&images->table, &cursor))) {
+		if (!strcmp(image->path, path) && image_load(images, image) &&
+		    (!ran || object_is_image(object, image)))
+			ran = image;
+	}
+	if (ran)
+		object->image = ran;
+	free(path);
+	return 0;
+}
+
 void object_close(struct object *object)
 {
 	edges_free(&object->edges);

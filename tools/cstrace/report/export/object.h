@@ -36,6 +36,7 @@ void object_place_at(struct object *object, const struct image *image);
 u64 object_address(const struct object *object, const struct image *image, u64 offset);
 const u8 *object_code(const struct object *object, u64 address, u64 size);
 void object_add(struct object *object, const struct table *by_image);
+int object_open_late(struct object *object, struct images *named, struct decoder *decoder);
 void object_close(struct object *object);
 
 #endif

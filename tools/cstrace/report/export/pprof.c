@@ -231,8 +231,8 @@ static void count_stacks(struct pprof *pprof, const struct sites *sites)
 			stack_at(pprof, caller, run->image, run->offset + i * INSN_SIZE,
 				 NULL)->weight += run->weight / (double)run->length;
 		if (run->away)
-			stack_at(pprof, stack_at(pprof, caller, run->image, run->offset, NULL), NULL,
-				 0, run->away)->weight += run->weight;
+			stack_at(pprof, stack_at(pprof, caller, run->image, run->offset, NULL),
+				 NULL, 0, run->away)->weight += run->weight;
 	}
 	free(runs);
 	free((void *)callers);
