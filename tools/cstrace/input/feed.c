@@ -96,6 +96,7 @@ static u64 read_file(struct feeder *feeder)
 static u64 read_stream(struct feeder *feeder)
 {
 	struct recording *rec = feeder->rec;
+	bool may_wait = !rec->live || !rec->live->is_endless;
 	struct record record;
 
 	while (rounds_next(&rec->rounds, &record)) {
@@ -103,6 +104,12 @@ static u64 read_stream(struct feeder *feeder)
 			feeder->eater->rest(feeder->eater->context, true);
 		if (recording_learn(rec, &record))
 			return record.offset;
+		/* Runtimes buffer what they write there, so it is whole only when they end. */
+		if (may_wait && rec->tasks.has_jitdump) {
+			complain("a jitdump is being written, so the trace waits in TMPDIR");
+			perf_file_wait_for_end(&rec->file);
+			may_wait = false;
+		}
 		take_record(feeder, &record);
 		/* Without that, the last two rounds would wait until the program runs again. */
 		if (rec->live && record.type == RECORD_FINISHED_ROUND &&

@@ -8,7 +8,7 @@
 /* The signal that ended a process, or that it was handling when it ended. */
 struct fatal_signal {
 	int number;		/* 0 if there was none */
-	s32 pid, tid;
+	s32 pid, tid;		/* the thread is 0 unless it is to blame */
 	bool has_address;
 	u64 address;
 };
@@ -20,6 +20,7 @@ struct fatal_signal {
  * @kernel_directory: has a kcore_dir; may be NULL
  * @symfs: where the traced processes' root is, unless the user says; may be NULL
  * @timestamp_hz: as measured, or 0
+ * @is_endless: the report cannot wait for the end
  * @begin: the decoder is ready, and the program may run; optional
  * @open_kept: open the @nth newest of the files that had @path; -1 if there are no more;
  *	optional
@@ -35,6 +36,7 @@ struct live {
 	int fd;
 	const char *name, *kernel_directory, *symfs;
 	double timestamp_hz;
+	bool is_endless;
 	void (*begin)(void *context);
 	int (*open_kept)(void *context, const char *path, size_t nth);
 	void *context;

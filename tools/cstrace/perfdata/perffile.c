@@ -130,6 +130,19 @@ bool perf_file_is_silent(const struct perf_file *file, int ms)
 	return !poll(&(struct pollfd){ .fd = file->fd, .events = POLLIN }, 1, ms);
 }
 
+/* Keep the rest of a stream in a temporary file, from which it is then pulled. */
+void perf_file_wait_for_end(struct perf_file *file)
+{
+	int copy = file_temporary();
+
+	if (copy < 0)
+		return;
+	file->cut_short |= file_spool(copy, NULL, 0, file->fd, file->name) != 0;
+	lseek(copy, 0, SEEK_SET);
+	close(file->fd);
+	file->fd = copy;
+}
+
 /* After the data, a table has an entry for each bit that is set. */
 static void read_features(struct perf_file *file, const struct file_header *header)
 {

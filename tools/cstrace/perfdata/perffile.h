@@ -49,6 +49,7 @@ struct perf_file {
 
 int perf_file_open(struct perf_file *file, const char *name, int fd);
 bool perf_file_is_silent(const struct perf_file *file, int ms);
+void perf_file_wait_for_end(struct perf_file *file);
 void perf_file_close(struct perf_file *file);
 bool perf_file_read(const struct perf_file *file, void *to, size_t len, u64 offset);
 size_t perf_file_pull(struct perf_file *file, void *to, size_t len);

@@ -46,6 +46,7 @@ static void note_mapping(struct tasks *tasks, const struct record *record, struc
 	struct mapping *mapping = &change->mapping;
 	bool is_file = !image_is_anonymous(mapping->image) && !is_jitdump(mapping->image->path);
 
+	tasks->has_jitdump |= is_jitdump(mapping->image->path);
 	mapping->cpu = record->cpu;
 	mapping->may_repeat = record->may_repeat;
 	/* perf itself tells of what was mapped before it began, and signs with no thread. */

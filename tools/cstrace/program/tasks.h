@@ -37,6 +37,7 @@ struct tasks {
 	u64 nr_forks;		/* of threads and processes, while recording */
 	/* When addresses changed their meaning: by an exec or a reused ID, or by a contest. */
 	struct moments execs, contests;
+	bool has_jitdump;	/* one has been noted */
 	struct table dumps;	/* the functions of each jitdump, by image */
 	struct image *rewritten;	/* stands for code that was made writable */
 	struct space kernel;
