@@ -1,16 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "file.h"
 #include "machine/family.h"
 
 #define WATCHING	(PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | \
 			 PTRACE_O_TRACEEXIT)
+
+#define MAX_FRAMES	256
+
+struct fault {
+	struct fatal_signal signal;
+	u64 frame[2];		/* X29 and X30 */
+};
 
 struct stop {
 	pid_t tid;
@@ -96,6 +106,19 @@ static void resume(const struct family *family, pid_t tid, int signal)
 	trace(family->on_ending ? PTRACE_CONT : PTRACE_DETACH, tid, signal);
 }
 
+static bool seize(struct family *family, pid_t tid, long options)
+{
+	if (!trace(PTRACE_SEIZE, tid, options))
+		return true;
+	if (!family->has_warned && errno == EPERM && proc_status(tid, "VmSize:", 10) &&
+	    proc_status(tid, "TracerPid:", 10) != (u64)gettid()) {
+		family->has_warned = true;
+		complain("warning: cannot %s thread %d: %s", options ? "watch" : "hold", tid,
+			 "it has a debugger, or see kernel.yama.ptrace_scope");
+	}
+	return false;
+}
+
 /* Let the command run, or start to watch the processes that run already. */
 void family_begin(struct family *family)
 {
@@ -106,19 +129,22 @@ void family_begin(struct family *family)
 		struct ids threads = all_threads(family);
 
 		for (size_t i = 0; i < threads.nr; i++)
-			trace(PTRACE_SEIZE, threads.list[i], WATCHING);
+			seize(family, threads.list[i], WATCHING);
 		free(threads.list);
 	}
 }
 
-/* Call it again now and then, for threads that were just being born. A debugger's run on. */
+/*
+ * Call it again and again, for the threads that wake. Those that sleep make no trace, and
+ * a stop would make some of their system calls fail.
+ */
 void family_hold(struct family *family)
 {
 	struct ids threads = all_threads(family);
 
 	family->is_holding = true;
 	for (size_t i = 0; i < threads.nr; i++)
-		if (!trace(PTRACE_SEIZE, threads.list[i], 0))
+		if (proc_state(threads.list[i]) == 'R' && seize(family, threads.list[i], 0))
 			trace(PTRACE_INTERRUPT, threads.list[i], 0);
 	free(threads.list);
 }
@@ -138,12 +164,34 @@ static bool is_crash_signal(int number)
 	       number == SIGABRT || number == SIGTRAP || number == SIGSYS;
 }
 
-static bool is_in_handler(pid_t tid, int number)
+static void read_frame(pid_t tid, u64 frame[2])
 {
-	u64 blocked = 0;
+	u64 registers[31] = {};
 
+	ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &(struct iovec){ registers, sizeof(registers) });
+	memcpy(frame, &registers[29], 2 * sizeof(*frame));
+}
+
+/*
+ * A handler has its signal blocked, unless it has asked otherwise. Then its chain of
+ * frames still leads to the record that the kernel has made of the interrupted code.
+ */
+static bool is_in_handler(pid_t tid, const struct fault *fault)
+{
+	u64 blocked = 0, frame[2];
+	bool found = false;
+	int memory;
+
+	if (tid != fault->signal.tid)
+		return false;
 	ptrace(PTRACE_GETSIGMASK, tid, sizeof(blocked), &blocked);
-	return blocked & BIT(number - 1);
+	read_frame(tid, frame);
+	memory = proc_open(tid, "mem");
+	for (int i = 0; i < MAX_FRAMES && !found && file_read(memory, frame, sizeof(frame), *frame);
+	     i++)
+		found = !memcmp(frame, fault->frame, sizeof(frame));
+	close(memory);
+	return found || blocked & BIT(fault->signal.number - 1);
 }
 
 static pid_t process_of(pid_t tid)
@@ -152,52 +200,61 @@ static pid_t process_of(pid_t tid)
 }
 
 /* A handler ends its process by sending the signal again, by abort(), or by a second fault. */
-static bool follows_from(const struct fatal_signal *fault, pid_t tid, const siginfo_t *info)
+static bool follows_from(const struct fault *fault, pid_t tid, const siginfo_t *info)
 {
-	bool is_same = fault->number == info->si_signo;
+	const struct fatal_signal *first = &fault->signal;
+	bool is_same = first->number == info->si_signo;
 
 	if (info->si_code > 0)
-		return is_same && fault->tid == tid &&
-		       fault->address == (unsigned long)info->si_addr &&
-		       !(proc_status(tid, "SigCgt:", 16) & BIT(fault->number - 1));
-	return info->si_pid == fault->pid &&
-	       (is_same || (fault->tid == tid && is_in_handler(tid, fault->number)));
+		return is_same && first->tid == tid &&
+		       first->address == (unsigned long)info->si_addr &&
+		       !(proc_status(tid, "SigCgt:", 16) & BIT(first->number - 1));
+	return info->si_pid == first->pid && (is_same || is_in_handler(tid, fault));
 }
 
 static void take_crash_signal(struct family *family, pid_t tid, int number)
 {
 	pid_t pid = process_of(tid);
-	struct fatal_signal *fault = table_obtain(&family->faults, pid, 0, sizeof(*fault));
+	struct fault *fault = table_obtain(&family->faults, pid, 0, sizeof(*fault));
 	siginfo_t info = {};
 
 	ptrace(PTRACE_GETSIGINFO, tid, NULL, &info);
 	/* A thread that cannot be asked has been killed meanwhile, by another's signal. */
-	if ((fault->number && follows_from(fault, tid, &info)) ||
+	if ((fault->signal.number && follows_from(fault, tid, &info)) ||
 	    ptrace(PTRACE_GETSIGINFO, tid, NULL, &info))
 		return;
-	*fault = (struct fatal_signal){
+	fault->signal = (struct fatal_signal){
 		.number = number,
 		.pid = pid,
-		.tid = tid,
+		.tid = info.si_code > 0 || info.si_pid == pid ? tid : 0,
 		.has_address = info.si_code > 0 && (number == SIGSEGV || number == SIGBUS),
 		.address = (unsigned long)info.si_addr,
 	};
+	read_frame(tid, fault->frame);
 	family->on_ending(family->context);
 }
 
 /* After the first crash the trace is left as it was at the fault. */
 static void take_exit(struct family *family, pid_t tid)
 {
-	struct fatal_signal *fault = table_find(&family->faults, process_of(tid), 0);
+	pid_t pid = process_of(tid);
+	const struct fault *fault = table_find(&family->faults, pid, 0);
 	unsigned long status = 0;
 
 	ptrace(PTRACE_GETEVENTMSG, tid, NULL, &status);
-	if (fault && fault->number &&
+	if (fault && fault->signal.number &&
 	    (WIFSIGNALED(status) ? is_crash_signal(WTERMSIG(status)) :
-				   status && fault->tid == tid && is_in_handler(tid, fault->number)))
-		family->fatal = *fault;
-	else if (tid == family->child || ids_have(&family->roots, tid))
-		family->on_ending(family->context);
+				   status && is_in_handler(tid, fault))) {
+		family->fatal = fault->signal;
+		return;
+	}
+	/* The first thread of a process may leave before the others. */
+	if ((pid != family->child && !ids_have(&family->roots, pid)) ||
+	    (tid != pid && proc_state(pid) != 'Z'))
+		return;
+	family->on_ending(family->context);
+	if (WIFSIGNALED(status))
+		family->fatal = (struct fatal_signal){ .number = WTERMSIG(status), .pid = pid };
 }
 
 static void take_stop(struct family *family, pid_t tid, int status)

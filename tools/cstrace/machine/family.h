@@ -22,7 +22,7 @@ struct family {
 	bool has_begun, has_ended;
 	int status;		/* as wait() gives it */
 
-	bool is_holding;
+	bool is_holding, has_warned;
 	struct stop *stops;	/* the threads that are held */
 	size_t nr_stops;
 

@@ -102,6 +102,21 @@ u64 proc_status(pid_t tid, const char *key, int base)
 	return value;
 }
 
+/* The letter that ps shows, such as R for a thread that runs, or 0 if it is gone. */
+char proc_state(pid_t tid)
+{
+	char *name = format("task/%d/stat", tid), line[64] = {};
+	int fd = proc_open(tid, name);
+	const char *end = NULL;
+
+	if (fd >= 0 && read(fd, line, sizeof(line) - 3) > 0)
+		end = strrchr(line, ')');
+	if (fd >= 0)
+		close(fd);
+	free(name);
+	return end ? end[2] : '\0';
+}
+
 /* NULL on failure, with errno set. */
 FILE *proc_open_maps(pid_t pid)
 {

@@ -29,6 +29,7 @@ void proc_add_threads(struct ids *threads, pid_t pid);
 void proc_add_children(struct ids *processes, pid_t pid);
 void proc_add_descendants(struct ids *processes);
 u64 proc_status(pid_t tid, const char *key, int base);
+char proc_state(pid_t tid);
 int proc_open(pid_t pid, const char *name);
 FILE *proc_open_maps(pid_t pid);
 bool proc_next_map(FILE *maps, struct code_map *map);

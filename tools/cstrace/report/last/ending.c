@@ -342,6 +342,7 @@ void endings_collect(struct endings *endings, struct decoder *decoder)
 	size_t kept = 0;
 
 	decoder_play(decoder, &player, endings);
+	endings->signal = decoder_signal(decoder);
 	for (size_t i = 0; i < endings->nr; i++) {
 		struct ending *ending = endings->list[i];
 

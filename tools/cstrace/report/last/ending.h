@@ -72,6 +72,7 @@ struct endings {
 	struct ending **list;	/* of the threads that ran, by process and then by thread */
 	size_t nr;
 	size_t nr_steps;
+	const struct fatal_signal *signal;	/* that the recorder saw, or NULL */
 	struct table signs;	/* by function */
 	struct table ordinary;	/* the places of faults after which a thread just went on */
 };
@@ -96,6 +97,7 @@ enum suspicion {
 	SUSPICION_FATAL,	/* a fault that paging cannot explain, or a signal that it sent */
 	SUSPICION_EXIT,
 	SUSPICION_CRASH,
+	SUSPICION_SIGNAL,	/* it was seen to get the fatal one */
 };
 
 struct blame {

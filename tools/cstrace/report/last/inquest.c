@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Which thread ended a process. Trace shows no signals, and a fault that kills looks
- * like any page fault. But a thread that ends the process does not run again, and
- * its stack and its last exception tell how it did.
+ * Which thread ended a process, unless the recorder saw that. Trace shows no signals,
+ * and a fault that kills looks like any page fault. But a thread that ends the process
+ * does not run again, and its stack and its last exception tell how it did.
  */
 #include "report/last/ending.h"
 
@@ -70,7 +70,13 @@ static struct blame blame_for(const struct endings *endings, const struct ending
 	bool faults = is_fault(scene), ordinary = is_ordinary_fault(endings, scene);
 	bool fatal = faults && !ordinary && scene->exception != TAKEN_DATA_FAULT;
 
-	if ((exits || signals || fatal) && find_crash(&blame, exits)) {
+	if (endings->signal && endings->signal->tid == ending->tid) {
+		if (faults && is_overflow(scene))
+			blame.how = "a stack overflow";
+		else if (!faults)
+			find_crash(&blame, false);
+		blame.suspicion = SUSPICION_SIGNAL;
+	} else if ((exits || signals || fatal) && find_crash(&blame, exits)) {
 		blame.suspicion = SUSPICION_CRASH;
 	} else if (exits) {
 		blame.suspicion = SUSPICION_EXIT;

@@ -284,12 +284,24 @@ static void print_where(struct last *last, const struct scene *scene)
 		print_function(last->out, at_fault ? ", called from" : " in", &own);
 }
 
+static void print_signal(FILE *out, const struct fatal_signal *signal)
+{
+	fprintf(out, "SIG%s", sigabbrev_np(signal->number) ?: "RT");
+	if (signal->has_address)
+		fprintf(out, " for address %#llx", signal->address);
+}
+
 static void print_cause(struct last *last, const struct blame *blame)
 {
 	const struct scene *scene = blame->scene;
 	bool handled = scene == &blame->ending->fault;
 
-	fputs(blame->how ?: exception_name(scene->exception), last->out);
+	if (blame->suspicion != SUSPICION_SIGNAL || (blame->how && strstr(blame->how, "(SIG"))) {
+		fputs(blame->how ?: exception_name(scene->exception), last->out);
+	} else {
+		fprintf(last->out, "%s%s", blame->how ?: "", blame->how ? " with " : "");
+		print_signal(last->out, last->endings.signal);
+	}
 	if (blame->how && handled)
 		fprintf(last->out, " after %s", exception_name(scene->exception));
 	if (blame->suspicion != SUSPICION_EXIT)
@@ -298,12 +310,20 @@ static void print_cause(struct last *last, const struct blame *blame)
 		fputs(", which went to a handler", last->out);
 }
 
+static bool was_signalled(const struct last *last, const struct inquest *inquest)
+{
+	return last->endings.signal && last->endings.signal->pid == inquest->blames->ending->pid;
+}
+
 static void print_process(struct last *last, const struct inquest *inquest)
 {
 	const struct blame *first = inquest->blames;
 	const struct ending *ending = first->ending;
 
-	if (inquest->doubt) {
+	if (was_signalled(last, inquest) && first->suspicion != SUSPICION_SIGNAL) {
+		fprintf(last->out, "process %d was ended by ", ending->pid);
+		print_signal(last->out, last->endings.signal);
+	} else if (inquest->doubt) {
 		fprintf(last->out, "the trace cannot tell what ended process %d: %s", ending->pid,
 			inquest->doubt);
 		if (first->suspicion && ending->exited) {
@@ -328,6 +348,8 @@ static int gravity(const struct inquest *inquest)
 {
 	enum suspicion suspicion = inquest->blames->suspicion;
 
+	if (suspicion == SUSPICION_SIGNAL)
+		return 4;
 	if (suspicion == SUSPICION_EXIT)
 		return 1;
 	return !inquest->doubt ? 3 : suspicion ? 2 : 0;
