@@ -15,6 +15,7 @@
 
 #define MAX_JOBS	1024
 #define MAX_COUNT	100000
+#define MAX_STROBE	65535
 #define LIVE_HELP	"To trace a program now, give \"-- COMMAND...\", -p PID or -a for FILE.\n"
 #define FIRST_OPTION	256	/* what getopt_long() returns for known[0] */
 
@@ -69,6 +70,15 @@ static int set_count(void *field, const char *name, const char *value)
 	return set_number(field, name, value, MAX_COUNT);
 }
 
+static int set_strobe(void *field, const char *name, const char *value)
+{
+	if (set_number(field, name, value, MAX_STROBE))
+		return -1;
+	/* One window in one is all of the trace. */
+	*(unsigned int *)field -= *(unsigned int *)field == 1;
+	return 0;
+}
+
 static int set_gcov_version(void *field, const char *name, const char *value)
 {
 	*(unsigned int *)field = !strcmp(value, "2") ? 2 : 3;
@@ -102,7 +112,7 @@ static int set_span(void *field, const char *name, const char *value)
 		const char *suffix;
 		double seconds;
 	} units[] = {
-		{ "ns", 1e-9 }, { "us", 1e-6 }, { "ms", 1e-3 }, { "s", 1 }, { "", 1 },
+		{ "ns", 1 / 1e9 }, { "us", 1 / 1e6 }, { "ms", 1 / 1e3 }, { "s", 1 }, { "", 1 },
 		{ "m", 60 }, { "min", 60 }, { "h", 3600 },
 	};
 	char *end;
@@ -174,6 +184,7 @@ static const struct known_option known[] = {
 	{ "duration", 0, "TIME", "trace for this long, such as 10s", set_span, AT(duration) },
 	{ "no-loss", 0, NULL, "hold the program back when decoding falls behind", set_flag,
 	  AT(no_loss) },
+	{ "strobe", 0, "N", "trace only one short window in N", set_strobe, AT(strobe) },
 	{ "buffer", 0, "SIZE", "how much trace to keep for each CPU, such as 16M", set_size,
 	  AT(buffer) },
 	{ "count", 'n', "N", "show this many", set_count, AT(count) },
@@ -190,7 +201,8 @@ static const struct known_option known[] = {
 	{ "symbol", 0, "NAME", "select this function", set_text, AT(selection.symbol) },
 	{ "object", 0, "FILE", "select this program, library or module", set_text,
 	  AT(selection.object) },
-	{ "pid", 'p', "LIST", "trace these processes, or select them in FILE", set_list, AT(selection.pids) },
+	{ "pid", 'p', "LIST", "trace these processes, or select them in FILE", set_list,
+	  AT(selection.pids) },
 	{ "tid", 0, "LIST", "select these threads", set_list, AT(selection.tids) },
 	{ "cpu", 0, "LIST", "select these CPUs", set_list, AT(selection.cpus) },
 	{ "time", 0, "FROM,TO", "select this time: in seconds, or ticks if the rate is unknown",
@@ -370,8 +382,9 @@ static int choose_input(struct options *options, const struct command *command, 
 	if (options->no_loss && options->all)
 		return complain("--no-loss cannot hold back all CPUs");
 	if (reads && !is_live(options) &&
-	    (options->kernel || options->no_loss || options->duration || options->buffer))
-		return complain("--kernel, --no-loss, --duration and --buffer need %s",
+	    (options->kernel || options->no_loss || options->duration || options->buffer ||
+	     options->strobe))
+		return complain("--kernel, --no-loss, --duration, --strobe and --buffer need %s",
 				"a command, -p PID or -a");
 	if (reads && !options->nr_files)
 		add_file(options, NULL, is_live(options) ? NULL : default_input());

@@ -164,7 +164,7 @@ static int run_afl(struct options *options)
 	struct server server = { .options = options, .program = find_program(*options->command) };
 	int status = EXIT_UNREADABLE;
 
-	server.map = shmat((int)strtol(getenv("__AFL_SHM_ID"), NULL, 10), NULL, 0);
+	server.map = shmat((int)strtol(getenv("__AFL_SHM_ID") ?: "", NULL, 10), NULL, 0);
 	if ((long)server.map == -1)
 		complain("cannot attach AFL's map: %s", strerror(errno));
 	else if (!runs_start(&server.runs, options->selection.object ?: server.program))

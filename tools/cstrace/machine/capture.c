@@ -12,6 +12,8 @@
 #include "report/timeline.h"
 
 #define DEFAULT_OUTPUT	"capture.pftrace"
+#define TRACING_OPTIONS	"pid duration kernel no-loss buffer"
+#define WRITING_OPTIONS	"format timestamp-hz debug-file output jobs"
 
 struct search {
 	const struct trigger *trigger;
@@ -29,7 +31,7 @@ static void on_event(struct scan *scan, const struct event *event)
 	const struct trigger *trigger = ((struct search *)scan->shared)->trigger;
 
 	if ((event->type == EVENT_BRANCH || event->type == EVENT_RESUME) &&
-	    trigger_is_at(trigger, event->to.image, event->to.offset))
+	    trigger_is_at(trigger, &event->to))
 		keep_earlier(scan->state, scan->timestamp);
 }
 
@@ -133,8 +135,8 @@ static int vet(const struct options *options)
 				"--symbol NAME and --slower-than TIME");
 	if (!is_live(options))
 		return complain("capture needs either one -p PID or a command");
-	if (options->trigger && (options->count || options->no_loss || options->kernel))
-		return complain("-n, --no-loss and --kernel go with --slower-than");
+	if (options->trigger && (options->count > 1 || options->no_loss))
+		return complain("-n and --no-loss go with --slower-than");
 	return timeline_vet(options);
 }
 
@@ -143,14 +145,13 @@ DEFINE_COMMAND(capture) = {
 	.rank = 80,
 	.operands = "(-p PID | -- COMMAND...)",
 	.summary = "wait for a slow call or a trigger, and write its timeline",
-	.details = "With --symbol and --slower-than, write a timeline for each slow call, up to -n\n"
-		   "of them, to OUT with a number. With --trigger, write the one that leads up to\n"
-		   "that function's call, and keep the recording as OUT.data. --object names the\n"
-		   "function's library. OUT is " DEFAULT_OUTPUT " by default. The formats are:\n"
+	.details = "With --symbol and --slower-than, write a timeline for each slow call, up to\n"
+		   "-n of them, to OUT with a number. With --trigger, write the one that leads\n"
+		   "up to that function's call, and keep the recording as OUT.data. --object\n"
+		   "names its library. OUT is " DEFAULT_OUTPUT " by default. The formats are:\n"
 		   "  perfetto  the default\n"
 		   "  json      the default if OUT ends in .json\n",
-	.options = "trigger symbol slower-than count pid object duration kernel no-loss buffer "
-		   "format timestamp-hz debug-file output jobs",
+	.options = "trigger symbol slower-than count object " TRACING_OPTIONS " " WRITING_OPTIONS,
 	.follows_daemons = true,
 	.vet = vet,
 	.run = run_capture,

@@ -17,6 +17,7 @@
 #define MAX_WORDS	24
 #define ALL_BUFFERS	BIT(28)	/* of a large machine together, unless the user says */
 #define LEAST_BUFFER	BIT(17)
+#define STROBE_WINDOW	5000	/* cycles */
 
 /* A plain user may lock half a MiB for each CPU, which the records take, and RLIMIT_MEMLOCK. */
 static char *buffer_option(const struct perf_plan *plan)
@@ -32,6 +33,16 @@ static char *buffer_option(const struct perf_plan *plan)
 	if (plan->buffer)
 		return format("--mmap-pages=%s,%s", privileged ? "1M" : "256K", plan->buffer);
 	return format("--mmap-pages=%s,%lluK", privileged ? "1M" : "256K", size / 1024);
+}
+
+static char *event_option(const struct perf_plan *plan)
+{
+	char *strobe = format(",strobe_window=%d,strobe_period=%u", STROBE_WINDOW, plan->strobe);
+	char *option = format("--event=cs_etm/timestamp%s%s/%s", plan->cycles ? ",cycacc" : "",
+			      plan->strobe ? strobe : "", plan->kernel ? "" : "u");
+
+	free(strobe);
+	return option;
 }
 
 static char *target_option(const struct ids *processes)
@@ -75,8 +86,7 @@ static void make_words(char **word, const struct perf_plan *plan)
 	for (size_t i = 0; i < ARRAY_SIZE(always); i++)
 		*word++ = format("%s", always[i]);
 	*word++ = format("--output=%s", plan->file ?: "-");
-	*word++ = format("--event=cs_etm/timestamp%s/%s", plan->cycles ? ",cycacc" : "",
-			 plan->kernel ? "" : "u");
+	*word++ = event_option(plan);
 	if (plan->filter)
 		*word++ = format("--filter=%s", plan->filter);
 	*word++ = buffer_option(plan);
@@ -99,7 +109,8 @@ int perf_start(struct perf *perf, const struct perf_plan *plan)
 		.kernel_log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC),
 		.has_ended = true,
 	};
-	lseek(perf->kernel_log, 0, SEEK_END);
+	if (perf->kernel_log >= 0)
+		lseek(perf->kernel_log, 0, SEEK_END);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return complain("cannot run perf: %s", strerror(errno));
 	make_words(words, plan);
@@ -169,7 +180,8 @@ void perf_explain(struct perf *perf)
 
 	complain("cannot record");
 	known = tell_kernel_log(perf);
-	if (doctor_tell_problems() || known || pread(perf->messages, text, sizeof(text) - 1, 0) <= 0)
+	known |= doctor_tell_problems();
+	if (known || pread(perf->messages, text, sizeof(text) - 1, 0) <= 0)
 		return;
 	if (strstr(text, "mmap") || strstr(text, "mlock"))
 		complain("there is not that much memory to lock; try a smaller --buffer");
@@ -192,12 +204,12 @@ char *perf_copy_kernel(pid_t *sweeper)
 {
 	char *directory = format("%s/cstrace.%d.%lx", getenv("TMPDIR") ?: "/tmp", getpid(),
 				 (unsigned long)arc4random());
-	char *sweep[] = { "sh", "-c", "read -r _; rm -rf -- \"$0\"", directory, NULL };
-	char *copy[] = { "perf", "record", "--no-bpf-event", "--no-buildid", "--synth=no", "--kcore",
-			 "--event=dummy:u", "--output", directory, "true", NULL };
+	char **sweep = (char *[]){ "sh", "-c", "read -r _; rm -rf -- \"$0\"", directory, NULL };
+	char **copy = (char *[]){ "perf", "record", "--no-bpf-event", "--no-buildid", "--synth=no",
+				  "--kcore", "--event=dummy:u", "-o", directory, "true", NULL };
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC), lifeline[2], status = -1;
 
-	if (!pipe2(lifeline, O_CLOEXEC)) {
+	if (null >= 0 && !pipe2(lifeline, O_CLOEXEC)) {
 		*sweeper = spawn(sweep, lifeline[0], null, null, 0);
 		close(lifeline[0]);
 		waitpid(spawn(copy, null, null, null, SIGKILL), &status, 0);

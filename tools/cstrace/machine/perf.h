@@ -12,6 +12,7 @@ struct perf_plan {
 	int stream;		/* where the trace goes */
 	const char *buffer;	/* the size that the user gave, or NULL */
 	u64 usual_buffer;
+	unsigned int strobe;	/* trace one window in so many, or 0 for all */
 	bool kernel, cycles, snapshot, snapshot_at_end;
 	const char *filter;	/* or NULL */
 };

@@ -12,7 +12,6 @@
 
 #include "file.h"
 #include "machine/recorder.h"
-#include "program/jitdump.h"
 #include "program/search.h"
 
 static void make_parents(char *path)
@@ -126,11 +125,11 @@ static int run_record(struct options *options)
 	}
 	if (settings.live)
 		decoder = decoder_open(file, &settings);
+	/* That tells of any gap now, while the run can still be repeated. */
+	if (decoder)
+		decoder_scan(decoder, &(struct scanner){}, NULL);
 	if (decoder && !save_images(decoder, folder) &&
 	    !save_rate(folder, settings.live->timestamp_hz)) {
-		if (settings.live->patched)
-			complain("warning: the code of %s was patched, and is saved as in its file",
-				 settings.live->patched);
 		complain("wrote %s", folder);
 		status = EXIT_SUCCESS;
 	}
@@ -150,10 +149,10 @@ DEFINE_COMMAND(record) = {
 	.rank = 75,
 	.operands = "(-p PID | -a | -- COMMAND...)",
 	.summary = "keep a recording, with all that it takes to read it elsewhere",
-	.details = "Record into the new folder OUT, which is " DEFAULT_FOLDER " by default, and copy\n"
+	.details = "Record into the new folder OUT, by default " DEFAULT_FOLDER ", and copy\n"
 		   "the programs, libraries, debug files and jitdumps there. Every report reads\n"
 		   "that folder with no option, and perf reads its " FOLDER_RECORDING ".\n",
-	.options = "pid all duration kernel by buffer debug-file output",
+	.options = "pid all duration kernel by strobe buffer debug-file output",
 	.vet = vet,
 	.run = run_record,
 };

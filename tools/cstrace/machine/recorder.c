@@ -54,7 +54,7 @@ static struct recorder {
 	struct perf perf;
 	char *name, *kernel_directory, *symfs;
 	bool failed, is_stopping, interrupted;
-	u64 began, pinged, held, inspected;	/* in ms */
+	u64 began, pinged, inspected;	/* in ms */
 } recorder;
 
 static u64 now_ms(void)
@@ -126,7 +126,7 @@ static void hold_or_release(void)
 	ioctl(recorder.live.fd, FIONREAD, &waiting);
 	if (recorder.is_stopping || waiting < room / 4)
 		family_release(family);
-	else if (waiting > room / 2 && (is_due(&recorder.held, PING_MS) || !family->is_holding))
+	else if (waiting > room / 2 || family->is_holding)
 		family_hold(family);
 }
 
@@ -140,6 +140,9 @@ static void take_signal(int fd)
 		family_reap(&recorder.family);
 		return;
 	}
+	/* That key is the program's: Java, for one, lists its threads and runs on. */
+	if (info.ssi_signo == SIGQUIT && recorder.options->command)
+		return;
 	if (recorder.interrupted)
 		_exit(128 + (int)info.ssi_signo);
 	recorder.interrupted = true;
@@ -148,13 +151,18 @@ static void take_signal(int fd)
 /* The watch starts when the trigger's file is first seen mapped. */
 static bool has_triggered(void)
 {
-	if (recorder.trigger && !trigger_is_watched(recorder.trigger)) {
+	struct trigger *trigger = recorder.trigger;
+
+	if (trigger && (!trigger_is_watched(trigger) || trigger->nr_rings)) {
 		struct ids processes = family_processes(&recorder.family);
 
-		trigger_watch(recorder.trigger, &processes);
+		if (trigger_is_watched(trigger))
+			trigger_take_hits(trigger, &processes);
+		else
+			trigger_watch(trigger, &processes);
 		free(processes.list);
 	}
-	return recorder.trigger && trigger_was_called(recorder.trigger);
+	return trigger && trigger_was_called(trigger);
 }
 
 static void let_run(void)
@@ -235,6 +243,7 @@ static char *root_of(pid_t pid)
 static int start_perf(void)
 {
 	struct ids processes = family_processes(&recorder.family);
+	const struct options *options = recorder.options;
 	struct rlimit files;
 	int err = 0;
 
@@ -248,9 +257,11 @@ static int start_perf(void)
 	if (recorder.plan.processes)
 		recorder.plan.processes = &processes;
 	if (recorder.trigger) {
-		err = trigger_find(recorder.trigger, &processes, recorder.options->trigger,
-				   recorder.options->selection.object);
+		err = trigger_find(recorder.trigger, &processes, options);
 		recorder.plan.filter = recorder.trigger->filter;
+	} else if (options->selection.symbol && options->attach.nr && !options->kernel &&
+		   !recorder.symfs) {
+		whereabouts_vet(&processes, options);
 	}
 	err = err ?: perf_start(&recorder.perf, &recorder.plan);
 	ids_add(&recorder.family.helpers, recorder.perf.pid);
@@ -404,18 +415,21 @@ static int open_stream(void)
 static struct live *launch(const struct options *options)
 {
 	static const struct ids to_be_found;
-	static const int signals[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP };
+	static const int signals[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT };
 
 	recorder.live = (struct live){ .fd = -1, .begin = begin, .open_kept = open_kept };
+	recorder.perf.has_ended = true;
 	recorder.options = options;
 	recorder.plan.processes = options->all ? NULL : &to_be_found;
 	recorder.plan.buffer = options->buffer;
 	recorder.plan.kernel = options->kernel;
+	recorder.plan.strobe = options->strobe;
 	recorder.plan.cycles = options->by == BY_CYCLES;
 	if (vet_rights(options) || choose_processes(options) ||
 	    (!recorder.plan.file && open_stream()))
 		return NULL;
 	recorder.live.name = recorder.name;
+	recorder.live.is_endless = recorder.follows_daemons;
 	recorder.live.timestamp_hz = options->timestamp_hz ?: measure_timestamp_rate();
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
@@ -433,12 +447,12 @@ static struct live *launch(const struct options *options)
 		return NULL;
 	}
 	sem_wait(&recorder.started);
-	if (recorder.failed)
-		return NULL;
 	if (recorder.is_spooled) {
 		begin(NULL);
 		sem_wait(&recorder.ended);
 	}
+	if (recorder.failed)
+		return NULL;
 	/* On Linux that is for this thread, and for those that it starts. */
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + DECODER_NICE);
 	return &recorder.live;
@@ -506,18 +520,19 @@ static int tell_end_of_command(int status)
 /* To be called last, with the report's exit status. If that is 0, returns the command's. */
 int recorder_finish(int status)
 {
-	const struct fatal_signal *fatal = &recorder.live.signal;
+	const struct options *options = recorder.options;
 
 	if (!recorder.has_thread)
 		return status;
 	ask_for(WANTS_FINISH);
 	pthread_join(recorder.thread, NULL);
 	if (recorder.live.causes & (BIT(GAP_FULL) | BIT(GAP_RECORDS_LOST)))
-		complain("warning: decoding fell behind; try %sa larger --buffer",
+		complain("warning: %s fell behind; try %sa larger --buffer",
+			 recorder.is_spooled ? "writing" : "decoding",
 			 recorder.no_loss || recorder.is_spooled ? "" : "--no-loss, or ");
-	if (fatal->number)
-		complain("process %d ended by SIG%s in thread %d", fatal->pid,
-			 sigabbrev_np(fatal->number), fatal->tid);
+	if (status == EXIT_UNREADABLE && options->selection.symbol && options->command &&
+	    recorder.family.has_begun)
+		whereabouts_hint_at_kernel(options->selection.symbol, options);
 	if (recorder.family.child && recorder.family.has_begun && !recorder.trigger)
 		status = tell_end_of_command(status);
 	if (recorder.perf.pid)

@@ -125,7 +125,8 @@ int runs_start(struct runs *runs, const char *object)
 	*runs = (struct runs){ .cpu = sched_getcpu(), .file = memfd_create("run", MFD_CLOEXEC) };
 	CPU_SET(runs->cpu, &cpus);
 	sched_setaffinity(0, sizeof(cpus), &cpus);
-	err = keep_own_event() ?: ring_open(&runs->ring, &attr, 0, runs->cpu, DATA_PAGES, AUX_BYTES);
+	err = keep_own_event();
+	err = err ?: ring_open(&runs->ring, &attr, 0, runs->cpu, DATA_PAGES, AUX_BYTES);
 	err = err ?: set_filter(runs, fd);
 	close(fd);
 	if (err) {

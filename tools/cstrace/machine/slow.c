@@ -65,7 +65,8 @@ static void leave(struct track *track, struct frame *frame)
 	if (has_caller(track, frame))
 		return;
 	watch->nr_calls += frame->whole;
-	if (frame->whole && duration > watch->limit && !is_done(watch)) {
+	if ((frame->is_inlined ? frame->returned : frame->whole) && duration > watch->limit &&
+	    !is_done(watch)) {
 		excerpt->track = *track;
 		write_call(watch, excerpt, duration);
 	}
@@ -95,8 +96,9 @@ static int watch_calls(struct watch *watch)
 	const struct selection *selection = &watch->options->selection;
 
 	decoder_play(watch->decoder, &player, watch);
-	if (watch->failed || (!watch->nr_calls && names_vet(decoder_images(watch->decoder),
-							   selection->symbol, selection->object)))
+	if (watch->failed ||
+	    (!watch->nr_calls &&
+	     names_vet(decoder_images(watch->decoder), selection->symbol, selection->object)))
 		return EXIT_UNREADABLE;
 	complain("%u of %llu calls of %s written", watch->nr_slow, watch->nr_calls,
 		 selection->symbol);

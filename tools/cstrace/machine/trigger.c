@@ -6,106 +6,48 @@
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "machine/trigger.h"
-#include "program/lines.h"
-#include "program/names.h"
 
-#define LIBRARY_DIRS	"/usr/local/lib:/usr/lib/aarch64-linux-gnu:/usr/lib64:/usr/lib"
 #define MAX_ENTRIES	6	/* the breakpoints of Arm's own cores */
+#define RING_PAGES	16
 
-/* The real path of a library that is not loaded yet, to be freed, or NULL. */
-static char *library_path(const char *object)
+/* Prints the cause of a failure. */
+int trigger_find(struct trigger *trigger, const struct ids *processes,
+		 const struct options *options)
 {
-	char *directories = format("%s:" LIBRARY_DIRS, getenv("LD_LIBRARY_PATH") ?: "");
-	char *found = realpath(object, NULL), *rest = directories, *directory;
+	struct whereabouts *where = &trigger->where;
 
-	while (!found && !strchr(object, '/') && (directory = strtok_r(NULL, ":", &rest))) {
-		char *path = format("%s/%s", directory, object);
-
-		found = realpath(path, NULL);
-		free(path);
-	}
-	free(directories);
-	return found;
-}
-
-static void search_file(struct trigger *trigger, struct images *images, const char *path,
-			const char *symbol, const char *object)
-{
-	struct image *image = images_get(images, path, NULL);
-
-	if (!image_load(images, image) || (object && !image_is_called(image, object)))
-		return;
-	trigger->offsets = entries_of(image, symbol, &trigger->nr_offsets);
-	if (trigger->nr_offsets)
-		trigger->object = format("%s", path);
-}
-
-static void search_process(struct trigger *trigger, struct images *images, pid_t pid,
-			   const char *symbol, const char *object)
-{
-	FILE *maps = proc_open_maps(pid);
-	struct code_map map = {};
-
-	if (!maps)
-		return;
-	while (!trigger->object && proc_next_map(maps, &map))
-		search_file(trigger, images, map.path, symbol, object);
-	fclose(maps);
-}
-
-static void make_filter(struct trigger *trigger)
-{
-	sort(trigger->offsets, trigger->nr_offsets, sizeof(u64), by_u64);
-	for (size_t i = 0; i < trigger->nr_offsets; i++) {
-		char *longer = format("%s%sstop %#llx @ %s", trigger->filter ?: "", i ? "," : "",
-				      trigger->offsets[i], trigger->object);
+	if (whereabouts_find(where, processes, options->trigger, options))
+		return -1;
+	if (where->nr > MAX_ENTRIES)
+		return complain("%s has %zu copies, and only %d can be watched; name a caller",
+				options->trigger, where->nr, MAX_ENTRIES);
+	if (!where->path && !*where->entries)
+		return complain("the kernel hides its addresses; set kernel.kptr_restrict to 1");
+	for (size_t i = 0; i < where->nr; i++) {
+		char *longer = format("%s%sstop %#llx%s%s", trigger->filter ?: "", i ? "," : "",
+				      where->entries[i], where->path ? " @ " : "",
+				      where->path ?: "");
 
 		free(trigger->filter);
 		trigger->filter = longer;
 	}
+	return 0;
 }
 
-/* Look in @object or, if that is NULL, in all that is mapped. Prints the cause of a failure. */
-int trigger_find(struct trigger *trigger, const struct ids *processes, const char *symbol,
-		 const char *object)
+bool trigger_is_at(const struct trigger *trigger, const struct spot *spot)
 {
-	struct images images;
-	char *path;
+	const struct whereabouts *where = &trigger->where;
+	u64 entry = where->path ? spot->offset : spot->address;
+	size_t nr = count_up_to(where->entries, where->nr, entry);
 
-	images_init(&images, NULL, NULL);
-	for (size_t i = 0; i < processes->nr; i++)
-		search_process(trigger, &images, processes->list[i], symbol, object);
-	path = object && !trigger->object ? library_path(object) : NULL;
-	if (path)
-		search_file(trigger, &images, path, symbol, NULL);
-	free(path);
-	if (!trigger->object && !names_vet(&images, symbol, object))
-		complain("%s has no code of its own at which to stop", symbol);
-	else if (!trigger->object && !object)
-		complain("if it is in a library that is not loaded yet, name that with --object");
-	names_forget();
-	lines_forget();
-	functions_forget();
-	images_free(&images);
-	if (trigger->nr_offsets > MAX_ENTRIES)
-		return complain("%s has %zu copies, and only %d can be watched; name a caller",
-				symbol, trigger->nr_offsets, MAX_ENTRIES);
-	make_filter(trigger);
-	return trigger->object ? 0 : -1;
-}
-
-bool trigger_is_at(const struct trigger *trigger, const struct image *image, u64 offset)
-{
-	size_t nr = count_up_to(trigger->offsets, trigger->nr_offsets, offset);
-
-	return image && nr && trigger->offsets[nr - 1] == offset &&
-	       !strcmp(image->path, trigger->object);
+	return nr && where->entries[nr - 1] == entry &&
+	       (!where->path || (spot->image && !strcmp(spot->image->path, where->path)));
 }
 
 /* 0 while the trigger's file is not mapped. */
@@ -118,56 +60,104 @@ static u64 address_in(const struct trigger *trigger, pid_t pid, u64 offset)
 	if (!maps)
 		return 0;
 	while (!address && proc_next_map(maps, &map))
-		if (!strcmp(map.path, trigger->object) && offset - map.offset < map.end - map.start)
+		if (!strcmp(map.path, trigger->where.path) &&
+		    offset - map.offset < map.end - map.start)
 			address = map.start + offset - map.offset;
 	fclose(maps);
 	return address;
 }
 
-static void watch_thread(struct trigger *trigger, pid_t tid, u64 address)
+static struct perf_event_attr breakpoint_at(u64 address)
 {
-	struct perf_event_attr attr = {
+	return (struct perf_event_attr){
 		.type = PERF_TYPE_BREAKPOINT,
-		.size = sizeof(attr),
+		.size = sizeof(struct perf_event_attr),
 		.bp_type = HW_BREAKPOINT_X,
 		.bp_addr = address,
 		.bp_len = HW_BREAKPOINT_LEN_4,
-		.inherit = 1,
-		.exclude_kernel = 1,
+		.inherit = !is_kernel_address(address),
+		.exclude_kernel = !is_kernel_address(address),
 		.exclude_hv = 1,
 	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
 
-	if (fd >= 0) {
-		trigger->breakpoints = grow(trigger->breakpoints, trigger->nr_breakpoints, sizeof(fd));
-		trigger->breakpoints[trigger->nr_breakpoints++] = fd;
-	} else if (errno != ESRCH && !trigger->unwatchable) {
-		trigger->unwatchable = true;
+static void give_up(struct trigger *trigger, int err)
+{
+	if (!trigger->unwatchable)
 		complain("warning: no breakpoint (%s): the capture ends with the process, or by ^C",
-			 strerror(errno));
+			 strerror(err));
+	trigger->unwatchable = true;
+}
+
+static void watch_process(struct trigger *trigger, pid_t pid, u64 offset)
+{
+	struct perf_event_attr attr = breakpoint_at(address_in(trigger, pid, offset));
+	struct ids threads = {};
+
+	if (attr.bp_addr)
+		proc_add_threads(&threads, pid);
+	for (size_t i = 0; i < threads.nr; i++) {
+		int fd = (int)syscall(SYS_perf_event_open, &attr, threads.list[i], -1, -1,
+				      PERF_FLAG_FD_CLOEXEC);
+
+		if (fd >= 0)
+			*APPEND(trigger->breakpoints, trigger->nr_breakpoints) = fd;
+		else if (errno != ESRCH)
+			give_up(trigger, errno);
+	}
+	free(threads.list);
+}
+
+/* Linux has no breakpoint in the kernel for one task, so each hit has to say whose it is. */
+static void watch_kernel(struct trigger *trigger, u64 address)
+{
+	struct perf_event_attr attr = breakpoint_at(address);
+
+	attr.sample_period = 1;
+	attr.sample_type = PERF_SAMPLE_TID;
+	for (int cpu = 0; cpu < get_nprocs_conf(); cpu++) {
+		struct event_ring ring;
+		int err = ring_open(&ring, &attr, -1, cpu, RING_PAGES, 0);
+
+		if (!err)
+			*APPEND(trigger->rings, trigger->nr_rings) = ring;
+		else if (err != ENODEV)
+			give_up(trigger, err);
 	}
 }
 
 bool trigger_is_watched(const struct trigger *trigger)
 {
-	return trigger->nr_breakpoints || trigger->unwatchable;
+	return trigger->nr_breakpoints || trigger->nr_rings || trigger->unwatchable;
 }
 
 /* In those of @processes that have its file mapped, and in all that they fork. */
 void trigger_watch(struct trigger *trigger, const struct ids *processes)
 {
-	for (size_t i = 0; i < processes->nr; i++) {
-		struct ids threads = {};
+	const struct whereabouts *where = &trigger->where;
 
-		proc_add_threads(&threads, processes->list[i]);
-		for (size_t j = 0; j < trigger->nr_offsets; j++) {
-			u64 address = address_in(trigger, processes->list[i], trigger->offsets[j]);
-
-			for (size_t k = 0; address && k < threads.nr; k++)
-				watch_thread(trigger, threads.list[k], address);
-		}
-		free(threads.list);
+	for (size_t i = 0; i < where->nr; i++) {
+		if (!where->path)
+			watch_kernel(trigger, where->entries[i]);
+		for (size_t j = 0; where->path && j < processes->nr; j++)
+			watch_process(trigger, processes->list[j], where->entries[i]);
 	}
+}
+
+/* For a trigger in the kernel: note whether one of @processes has called it. */
+void trigger_take_hits(struct trigger *trigger, const struct ids *processes)
+{
+	struct buf record = {};
+
+	for (size_t i = 0; i < trigger->nr_rings; i++) {
+		while (ring_next(&trigger->rings[i], &record)) {
+			const u8 *pid = record.data + sizeof(struct perf_event_header);
+
+			if (load32(record.data) == PERF_RECORD_SAMPLE)
+				trigger->was_called |= ids_have(processes, (pid_t)load32(pid));
+		}
+	}
+	free(record.data);
 }
 
 bool trigger_was_called(struct trigger *trigger)
@@ -184,13 +174,16 @@ void trigger_unwatch(struct trigger *trigger)
 {
 	while (trigger->nr_breakpoints)
 		close(trigger->breakpoints[--trigger->nr_breakpoints]);
+	while (trigger->nr_rings)
+		ring_close(&trigger->rings[--trigger->nr_rings]);
 }
 
 void trigger_free(struct trigger *trigger)
 {
 	trigger_unwatch(trigger);
 	free(trigger->breakpoints);
+	free(trigger->rings);
 	free(trigger->filter);
-	free(trigger->offsets);
-	free(trigger->object);
+	free(trigger->where.entries);
+	free(trigger->where.path);
 }

@@ -14,6 +14,7 @@ struct options {
 	const char *symfs, *buildid_dir, *output, *root, *format, *trigger, *buffer;
 	struct number_list attach;	/* the processes to be traced */
 	bool all, kernel, no_loss;
+	unsigned int strobe;	/* trace one window in so many, or 0 for all */
 	double duration, slower_than;	/* in seconds, or 0 */
 	struct live *(*record)(const struct options *options);	/* makes that recording */
 	const struct command *chosen;
@@ -31,7 +32,7 @@ struct options {
 	FILE *out;
 };
 
-#define LIVE_OPTIONS		"pid all duration kernel no-loss buffer"
+#define LIVE_OPTIONS		"pid all duration kernel no-loss strobe buffer"
 #define FILE_OPTIONS		"input symfs buildid-dir debug-file jobs output"
 #define READING_OPTIONS		LIVE_OPTIONS " " FILE_OPTIONS
 #define SELECTING_OPTIONS	READING_OPTIONS " tid cpu time timestamp-hz symbol object"
