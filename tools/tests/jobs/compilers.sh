@@ -52,7 +52,7 @@ wrap rustc env LD_LIBRARY_PATH="$(echo "$rust"/usr/lib{,/*-linux-gnu} | tr ' ' :
 tap_check "the programs build" build_programs
 tap_check "the guest records" boot --timeout 900 "$@" -- ./guest-compilers.sh
 
-for name in golang/perf stripped; do
+for name in golang/cstrace stripped; do
 	tap_is "Go: $name has its functions, by any of their names" \
 		"$(for symbol in main.mix 'main.(*circle).area' main.circle.area; do
 			reads profile --csv --symbol "$symbol" $name.data | tail -n 1 | sed 's/.*,//'
@@ -62,7 +62,7 @@ for name in golang/perf stripped; do
 		"$(go tool pprof -top -lines -focus main.small go.pprof 2>&1)" \
 		"main.small [^ ]*shapes.go:$(grep -n '^func small' golang/shapes.go | cut -d: -f 1) \\(inline\\)"
 done
-tap_check "Go: its coverage is exported" reads export --format lcov golang/perf.data -o go.info
+tap_check "Go: its coverage is exported" reads export --format lcov golang/cstrace.data -o go.info
 tap_like "Go: it has the calls" "$(<go.info)" $'\nFNDA:50000,main.mix\n'
 tap_check "Go: and genhtml takes it" genhtml -q --branch-coverage -o html go.info
 
@@ -84,7 +84,7 @@ tap_check "the guest runs the new builds" \
 	boot --timeout 900 "$@" -- ./guest-compilers.sh golang/shapes.pgo rust/shapes.fdo
 tap_is "they give the same answers" "$(cat shapes.pgo.err shapes.fdo.out)" \
 	"$(grep -hx '[0-9]*' {golang,rust}/go-record.out)"
-before=$(own golang/perf.data) after=$(own shapes.pgo.data)
+before=$(own golang/cstrace.data) after=$(own shapes.pgo.data)
 tap_diag "Go: $before instructions in its own functions, and $after with the profile"
 tap_cmp "Go: it runs fewer instructions" "$after" -lt "$before"
 

@@ -43,15 +43,17 @@ tap_check "GCC builds it again" recipe gcc gcc-again
 tap_is "GCC's dump has the calls of a function" \
 	"$(awk '/ luaH_getshortstr \(struct/ { found = 1 }
 		found && /basic block 2,/ { print $9; exit }' gcc/ltable.afdo)" \
-	"$(reads profile --csv --symbol luaH_getshortstr gcc/perf.data |
+	"$(reads profile --csv --symbol luaH_getshortstr gcc/cstrace.data |
 		awk -F, '$1 == "luaH_getshortstr" { print $4 }')"
+tap_like "and counts in the functions that were inlined" \
+	"$(awk '/basic block/ { count = $9 } /\[ltable.c:/ && count > 0 { print }' gcc/ltable.afdo)" .
 tap_check "BOLT lays it out" recipe clang build-bolt
 tap_like "BOLT finds no range that does not fit" "$(<clang/build-bolt.out)" \
 	'traces mismatching disassembled function contents: 0 '
-reads export --format lcov --object clang/lua clang/perf.data -o lua.info
+reads export --format lcov --object clang/lua clang/cstrace.data -o lua.info
 tap_check "genhtml takes the coverage of that build" genhtml -q --branch-coverage -o html lua.info
 
-full=$(bytes clang/perf.data) strobed=$(bytes clang/strobed.data)
+full=$(bytes clang/cstrace.data) strobed=$(bytes clang/strobed.data)
 tap_cmp "a strobed recording is whole, and has at most an eighth of the bytes" \
 	$((8 * ${strobed:-full})) -le "$full"
 reads export --format llvm --object clang/lua -o strobed.ranges clang/strobed.data
@@ -62,7 +64,7 @@ overlap=$(llvm-profdata overlap --sample clang/lua.prof strobed.prof |
 tap_diag "strobed: $(percent "$strobed" "$full")% of the bytes, and an overlap of $overlap%"
 tap_cmp "its profile overlaps the full one by 90%" "${overlap%.*}" -ge 90
 for version in lts latest; do
-	tap_cmp "perf $version decodes it" "$(host_perf $version script -i clang/strobed.data \
+	tap_cmp "perf $version decodes it" "$(host_perf $version script -i clang/strobed.data/perf.data \
 		--symfs symfs --itrace=i1000ie -F ip,sym 2>perf.log | grep -c luaV_execute)" -gt 100
 done
 
@@ -70,8 +72,8 @@ builds=(clang/lua.{fdo,cs,bolt} gcc/lua.fdo)
 for name in "${builds[@]}"; do
 	tap_check "the guest records $name" boot --timeout 900 "$@" -- ./guest-faster.sh "$name"
 done
-ln -s clang/perf.data clang-lua.data
-ln -s gcc/perf.data gcc-lua.data
+ln -s clang/cstrace.data clang-lua.data
+ln -s gcc/cstrace.data gcc-lua.data
 declare -A taken ran
 for name in "${builds[@]/\//-}"; do
 	tap_is "$name gives the same answer" "$(<"$name.out")" "$answer"

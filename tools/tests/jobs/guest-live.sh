@@ -26,6 +26,29 @@ recipes()
 	rm -r "/tmp/$1"
 )
 
+# The other recipes, and those through perf.
+other_recipes()
+(
+	mkdir -m 777 "/tmp/$1" && cp programs/* "/tmp/$1" && cd "/tmp/$1" || exit
+	for name in build-record build-strobe slow-capture crash slow-calls; do
+		keep $name "${@:2}" bash "/share/recipes/$name"
+	done
+	mv cstrace.data lua.data
+	keep go-record "${@:2}" bash /share/recipes/go-record
+	for name in build-perf coverage-record; do
+		keep $name "${@:2}" bash "/share/recipes/$name"
+		mv perf.data $name.data
+	done
+	cp -r "/tmp/$1" /share
+	rm -r "/tmp/$1"
+)
+
+part_others()
+{
+	other_recipes root-others
+	other_recipes user-others "${nobody[@]}"
+}
+
 part_root() { recipes root; }
 part_user() { recipes user "${nobody[@]}"; }
 
@@ -67,6 +90,49 @@ part_manners()
 	wait $! 2>/dev/null
 	echo "$(leftovers) $(echo >/tmp/go; read -r again </tmp/tid; echo $((again == pid)))" >killed.out
 	rm /tmp/{tid,go}
+}
+
+# on_terminal COMMAND...: press Ctrl-C once it has shown two tables.
+on_terminal()
+{
+	python3 -IS - "$@" <<-'END'
+		import os, sys
+		pid, terminal = os.forkpty()
+		if not pid:
+		    os.execvp(sys.argv[1], sys.argv[1:])
+		seen = b""
+		while seen.count(b" middle ") < 2:
+		    seen += os.read(terminal, 4096)
+		os.write(terminal, b"\3")
+		try:
+		    while more := os.read(terminal, 4096):
+		        seen += more
+		except OSError:
+		    pass
+		sys.stdout.buffer.write(seen)
+		sys.exit(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+	END
+}
+
+part_rare()
+{
+	local python=(python3 -IS -X perf_jit -c $'def f(): pass\nfor i in range(123): f()')
+
+	keep aborts cstrace last --buffer 64K -- programs/reporter abort
+	keep outside cstrace last -- busybox sh -c 'busybox kill $$; while :; do :; done'
+	cp programs/first /tmp/app
+	keep remade cstrace export --format lcov --object /tmp/app -- \
+		busybox sh -c 'rm /tmp/app; cp programs/covered /tmp/app; /tmp/app'
+	keep cycles cstrace profile --csv --by cycles -- workload-static calls=300
+	keep library cstrace capture --trigger usleep -o library.json -- programs/server
+	keep jit cstrace profile --csv -- "${python[@]}"
+	keep jit-record cstrace record -o jit.trace -- "${python[@]}"
+	rm /tmp/jit-*.dump
+
+	busybox sh -c 'while :; do workload-static calls=100; busybox usleep 300000; done' &
+	keep terminal on_terminal cstrace profile -p $!
+	keep misspelt cstrace calls --symbol middel --duration 1s -p $!
+	kill $!
 }
 
 part_attached()
@@ -152,6 +218,14 @@ part_wide()
 	umount /proc/kallsyms
 	echo 0 >/proc/sys/kernel/kptr_restrict
 	keep kernel cstrace profile --csv --kernel -- workload-static syscalls=25
+	keep unasked cstrace capture --trigger do_nanosleep -- programs/server
+	keep deep cstrace capture --kernel --trigger do_nanosleep -o /tmp/deep.json -- programs/server
+	cp /tmp/deep.json .
+	keep sleeps cstrace capture --kernel --symbol do_nanosleep --slower-than 100ms -o /tmp/sleep.json \
+		-- programs/server
+	keep kept cstrace record --kernel -o /tmp/kernel.trace -- workload-static syscalls=25
+	mv /tmp/kernel.trace .
+	rm -r /tmp/deep.json*
 	mount --bind /tmp/kallsyms /proc/kallsyms
 	keep all cstrace profile --csv -a -- workload-static calls=300
 	keep many cstrace capture --symbol request --slower-than 100ms -o /tmp/many.json -- \

@@ -14,6 +14,11 @@ with_kernel kernel -e cs_etm/contextid/k -- \
 	/usr/libexec/csperf/selftests/workload-static syscalls=25 on=1
 with_kernel sleep -e cs_etm/timestamp/ -- busybox usleep 500000
 
+mkdir kernel
+/usr/libexec/csperf/selftests/workload-static syscalls=1000000000 &
+(cd kernel && bash ../recipes/kernel-record >record.out 2>&1)
+kill $!
+
 # shellcheck source=tools/tests/cstrace/record.sh
 . ./record.sh
 save_vdso

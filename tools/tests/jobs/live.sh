@@ -3,8 +3,8 @@
 # cstrace running programs itself. PARTS names what to try, and the arguments are csboard's.
 #
 # test: PARTS=user,manners,attached --board duo
-# soak: PARTS=root,afl,redis,wide --board duo
-# soak: PARTS=root,user,manners,attached,afl,redis,wide --board v9:4
+# soak: PARTS=root,user,others,rare,afl,redis,wide --board duo
+# soak: PARTS=root,user,others,manners,attached,rare,afl,redis,wide --board v9:4
 # soak: PARTS=long --board {duo,v9:4}
 # soak: PARTS=fuzz --board v9:4
 set -uo pipefail
@@ -30,6 +30,7 @@ build_programs()
 		$cc -O1 -DNAME=in_$name -o programs/$name "$tests/plugin.c" || return
 	done
 	cp programs/server programs/lua
+	cp programs/server programs/shapes
 	$cc -O0 -o programs/covered "$from"/covered*.c &&
 		$cc -O0 -s -fPIE -pie -o programs/guarded "$from/guarded.c"
 }
@@ -65,7 +66,7 @@ recipes()
 	says "$1: coverage is exported" "$1/coverage" 'status 0$'
 	tap_like "$1: with lines that ran, and that did not" "$(<"$1/covered.info")" 'DA:[0-9]+,[1-9].*DA:[0-9]+,0'
 	says "$1: the crash has its signal, thread and line" "$1/crash" \
-		'val at [^ ]*crash.c.*by SIGSEGV in thread.*status 139$'
+		'thread [0-9]+ .crash. ended process [0-9]+ by SIGSEGV for .* in val at [^ ]*crash.c.*status 139$'
 	says "$1: the slow call is found, in real time" "$1/calls" \
 		'request: 300 calls, median [0-9.]+ [nu]s, worst (19|20)[0-9.]+ ms.* flush_log.*status 0$'
 	says "$1: and is captured with its cause" "$1/capture" \
@@ -85,6 +86,38 @@ recipes()
 		--symfs "$1/server.trace/root" --itrace=b -F ip,sym 2>&1 | grep -m 1 flush_log)" flush_log
 }
 
+# frames FILE: the call stack of a crash, without its addresses.
+frames()
+{
+	sed -n 's/^  \(#[01]\) *0x[0-9a-f]* /\1 /p' "$1"
+}
+
+# others USER: needs that user's recipes too.
+others()
+{
+	local from=$1-others name
+
+	for name in build-record build-strobe go-record slow-capture; do
+		says "$1: the recipe $name runs" "$from/$name" 'wrote .*status 0$'
+	done
+	tap_like "$1: --strobe samples" "$("$program" check "$from/strobed.data" 2>&1)" "${nl}sampled: "
+	tap_is "$1: a folder and perf's recording give the ranges of the single command" \
+		"$(reads export --format llvm --object programs/lua --buildid-dir none "$from/build-perf.data" |
+			cksum; "$program" export --format llvm --object lua "$from/lua.data" | cksum)" \
+		"$(cksum <"$1/lua.ranges"; cksum <"$1/lua.ranges")"
+	tap_is "$1: perf's gives the same coverage" \
+		"$(reads export --format lcov --object programs/covered "$from/coverage-record.data")" \
+		"$(<"$1/covered.info")"
+	tap_is "$1: the same crash" "$(frames "$from/crash.out")" "$(frames "$1/crash.out" | grep . || echo none)"
+	says "$1: and the same slow call" "$from/slow-calls" 'request: 300 calls.*#1 [^#]* flush_log'
+}
+
+part_others()
+{
+	others root
+	others user
+}
+
 part_root() { recipes root; }
 part_user() { recipes user; }
 
@@ -95,13 +128,29 @@ part_manners()
 	tap_is "a program that is overwritten, and deleted, still decodes" \
 		"$(grep '^in_\|warning' rebuilt.out | sort | xargs)" 'in_first,/tmp/it,1,1 in_second,/tmp/it,2,2'
 	says "last keeps the fault, however long its handler runs" handler \
-		'^[^#]*#0 +0x[0-9a-f]+ culprit.*by SIGSEGV in thread.*status 139$'
+		'by SIGSEGV for address 0x10 in culprit.*status 139$'
 	says "code that differs from its file is noticed, and an interrupt prints the answer" patched \
 		"verdict doubtful: patched code.*status 1${nl}it ran on\$"
 	says "falling behind is a gap, with its remedy" behind 'buffer full.*try --no-loss.*status 1$'
 	says "a refusal has the cause and the remedy, and the command does not run" refused \
 		'perf_event_paranoid is 3.*remedy: .*status 2$'
 	tap_is "a cstrace that is killed leaves no perf, and the program runs on" "$(<killed.out)" '0 1'
+}
+
+part_rare()
+{
+	says "last keeps a fault whose handler aborts" aborts 'by SIGSEGV for address 0x10 in culprit.*status 134$'
+	says "and names a signal from outside" outside 'process [0-9]+ was ended by SIGTERM.*status 143$'
+	says "coverage is that of the program that the command has built" remade 'FNDA:48,is_prime.*status 0$'
+	says "--by cycles records them" cycles "middle,[^,]*,1500,300,[1-9][0-9]*$nl"
+	says "a trigger is found in the command's libraries" library 'usleep was called.*status 0$'
+	says "code that is compiled at run time decodes" jit "py::f:<string>,[^,]*,[0-9]+,123$nl"
+	tap_like "and so it does from a folder" "$("$program" profile --csv jit.trace)" \
+		"py::f:<string>,[^,]*,[0-9]+,123$nl"
+	says "on a terminal, -p shows tables until Ctrl-C, and then the answer" terminal \
+		'share.* middle .*share.* middle .*share.* middle .*status 0$'
+	says "a name that a process lacks is told before tracing it" misspelt \
+		'^cstrace: no function is called middel.*status 2$'
 }
 
 part_attached()
@@ -143,6 +192,13 @@ part_long()
 part_wide()
 {
 	says "--kernel gives each system call's handler" kernel '__arm64_sys_getppid,[^,]*,[0-9]+,25'"$nl"
+	says "a trigger of the kernel's needs --kernel" unasked 'add --kernel.*status 2$'
+	says "and then ends the capture" deep 'do_nanosleep was called.*status 0$'
+	tap_is "after the requests that came before it" \
+		"$(jq '[.traceEvents[] | select(.ph == "B" and .name == "request")] | length' deep.json)" 171
+	says "a slow call in the kernel is captured" sleeps 'ms in thread [0-9]+: do_nanosleep.*1 of 1 calls'
+	tap_like "a folder has the kernel's code" "$("$program" profile --csv kernel.trace)" \
+		'__arm64_sys_getppid,[^,]*,[0-9]+,25'"$nl"
 	says "-a gives the command's calls" all "middle,[^,]*,1500,300$nl"
 	tap_is "of 100,000 calls in worker processes, the three slow ones are captured" \
 		"$(sed -n 's/.*: request > \([a-z_]*\) .*/\1/p; /written/p' many.out | sort | xargs)" \
@@ -154,7 +210,7 @@ part_wide()
 part_redis()
 {
 	says "redis: its fault is named, despite its handler's long report" redis \
-		'#0 +0x[0-9a-f]+ debugCommand.*by SIGSEGV in thread'
+		'thread [0-9]+ .redis-server. ended process [0-9]+ by SIGSEGV for address [^ ]+ in debugCommand'
 }
 
 set_up_jobs "live-$PARTS-${2//:/-}"

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Exports through tools that are too large for the toolchain: the kernel's profile
-# through llvm-profgen, and a call graph through Go's pprof. Also what
+# through llvm-profgen and into a build, and a call graph through Go's pprof. Also what
 # else needs the kernel's trace. The arguments are csboard's.
 #
 # soak:
@@ -27,6 +27,21 @@ tap_check "llvm-profgen takes the kernel's profile" llvm-profgen --binary="$vmli
 	--unsymbolized-profile=kernel.ranges --use-offset=0 --format=text --output=kernel.prof
 tap_like "and finds each system call" "$(grep getppid: kernel.prof | grep -v '^ ')" \
 	'sys_getppid:[1-9][0-9]*:25'
+
+# The running kernel is GCC's, and older: most of its lines are where they were.
+source=$(part source-latest)/linux
+kmake=(env PATH="$compiler_tools/usr/lib/llvm-19/bin:$PATH" "$(command -v make)" -s -j"$(nproc)"
+	-C "$source" O="$work/kernel/out" ARCH=arm64)
+printf 'CONFIG_%s=y\n' AUTOFDO_CLANG MULTIUSER >kernel/wanted
+tap_check "a kernel is configured for AutoFDO" \
+	"${kmake[@]}" LLVM=1 KCONFIG_ALLCONFIG="$work/kernel/wanted" allnoconfig
+wrap make "${kmake[@]}" CFLAGS_syscall.o=-Rpass-analysis=sample-profile arch/arm64/kernel/syscall.o
+ln -s "$vmlinux" kernel/vmlinux
+tap_like "the recipe's recording is strobed" "$(reads check kernel/cstrace.data | tail -n 2)" strobed
+tap_check "the kernel's recipe builds an object" recipe kernel kernel-again
+tap_like "into which clang has taken the counts" "$(<kernel/kernel-again.out)" \
+	'syscall\.c:[0-9:]+ remark: Applied [1-9][0-9]+ samples'
+rm bin/make
 
 module=$build/modules/debug/csperf-etm4.ko
 reads export --format bolt --object "$module" kernel.data -o module.pa

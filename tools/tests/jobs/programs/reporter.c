@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A thread faults. Its handler runs for longer than a snapshot reaches, and raises the signal. */
+/*
+ * A thread faults. Its handler runs for longer than a snapshot reaches, and then raises
+ * the signal or, given an argument, aborts.
+ */
 #include <pthread.h>
 #include <signal.h>
-#include <stddef.h>
+#include <stdlib.h>
 #include <unistd.h>
+
+static int aborts;
 
 static __attribute__((__noipa__)) void write_line(void)
 {
@@ -14,6 +19,8 @@ static void report(int number)
 {
 	for (int i = 0; i < 100000; i++)
 		write_line();
+	if (aborts)
+		abort();
 	kill(getpid(), number);
 }
 
@@ -23,11 +30,12 @@ static __attribute__((__noipa__)) void *culprit(void *nowhere)
 	return NULL;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	struct sigaction action = { .sa_handler = report, .sa_flags = SA_NODEFER | SA_RESETHAND };
 	pthread_t thread;
 
+	aborts = argc > 1;
 	sigaction(SIGSEGV, &action, NULL);
 	pthread_create(&thread, NULL, culprit, (void *)0x10);
 	return pthread_join(thread, NULL);
