@@ -20,7 +20,9 @@ void space_free(struct space *space)
 void space_unmark(struct space *space)
 {
 	space->moved_in = 0;
-	for (struct mapping *m = space->mappings; m < space->mappings + space->nr; m++) {
+	for (size_t i = 0; i < space->nr; i++) {
+		struct mapping *m = &space->mappings[i];
+
 		m->ran_in = m->ran_in == EARLIEST_MARK ? EARLIEST_MARK : 0;
 		m->unwatched_in = 0;
 	}

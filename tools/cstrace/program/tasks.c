@@ -152,10 +152,13 @@ static bool was_opened_up(const struct space *space, const struct change *change
 {
 	const struct mapping *mapping = &change->mapping, *old = NULL;
 
-	for (const struct mapping *m = space->mappings; m < space->mappings + space->nr; m++)
+	for (size_t i = 0; i < space->nr; i++) {
+		const struct mapping *m = &space->mappings[i];
+
 		if (m->start < mapping->end && m->end > mapping->start &&
 		    (!old || m->moment >= old->moment))
 			old = m;
+	}
 	if (old && old->image == rewritten)
 		return old->bias == mapping->bias;
 	return old && change->writable && mappings_agree(old, mapping);
