@@ -3,17 +3,30 @@
 #
 # perf adds a branch to address 0 wherever trace stops, from the last
 # instruction that ran. If that was a taken branch, perf has lost its target.
+# With any_order, each branch need only come as often in both.
+
+{
+	key = $1 " " $2 (any_order ? " " $3 : "")
+}
 
 NR == FNR {
-	key = $1 " " $2
 	from[key, ++ours[key]] = $3 ""
 	to[key, ours[key]] = $4 ""
+	unmatched[key, $4]++
 	total++
 	next
 }
 
+any_order && $3 "" != "0" {
+	if ($4 "" != "0" && unmatched[key, $4]-- <= 0) {
+		problem = "perf has " $0 " more often than cstrace"
+		exit
+	}
+	agreed += matched[key]++ < ours[key]
+	next
+}
+
 $3 "" != "0" {
-	key = $1 " " $2
 	n = matched[key] + 1
 	if (from[key, n] == $3 "" && (to[key, n] == $4 "" || $4 "" == "0")) {
 		matched[key]++

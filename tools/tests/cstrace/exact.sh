@@ -17,9 +17,10 @@ for name in {own,mainline}-thread latest retstack broadcast; do
 	tap_is "$name: each turn is on its CPU" "$(turns "$name" spin 2)" "$tour"
 done
 # The dynamic libc calls the vDSO as it starts, and perf has that only from a build-ID cache.
-for name in own-cpus broadcast subject; do
-	agrees "$name" lts
-done
+agrees broadcast lts
+agrees subject lts
+# perf takes one buffer after the other, and each has trace of both CPUs.
+any_order=1 agrees own-cpus lts
 agrees latest latest
 tap_like "cycle counts are added up" "$(cstrace check broadcast)" ' timestamps=0 cycles=[1-9]'
 tap_like "timestamps are counted" "$(cstrace check retstack)" ' timestamps=[1-9][0-9]* cycles=0'

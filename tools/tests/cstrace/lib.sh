@@ -88,7 +88,7 @@ turns()
 # agrees NAME PERF. Where perf decodes in order of time, it drops the last branch of a fragment.
 agrees()
 {
-	tap_is "$1: branches agrees with perf $2" "$(awk -f "$tests/agree.awk" \
+	tap_is "$1: branches agrees with perf $2" "$(awk -v any_order="${any_order-}" -f "$tests/agree.awk" \
 		<(cstrace branches "$1" | awk '{ print $1, $2, substr($4, 3), substr($7, 3) }') \
 		<(host_perf "$2" script -i "$1.data" --symfs symfs --itrace=bZ \
 			-F tid,cpu,ip,addr 2>/dev/null |

@@ -84,13 +84,14 @@ completions()
 manual=$(MANWIDTH=80 man --warnings -l "$top/tools/cstrace/cstrace.1" 2>man.log)
 tap_is "the man page has no warning" "$(<man.log)" ''
 commands=$("$program" --help | awk '/^  [a-z]/ { print $1 }' | sort)
-options=$("$program" --help | grep -oe '--[a-z-]*' | sort -u)
+options=$("$program" --help | grep -oe '--[a-z][a-z-]*' | sort -u)
 tap_is "the man page has every command and option" \
 	"$(grep -owFe "$commands"$'\n'"$options" <<<"$manual" | sort -u)" "$options"$'\n'"$commands"
 tap_is "completion offers every command and option" \
 	"$({ completions ''; for command in $commands; do completions "$command" -; done; } | sort -u)" \
 	"$options"$'\n'"$commands"
 tap_is "completion offers a command's formats, and nothing for a number" \
-	"$({ completions export --format ''; completions last -n ''; } | xargs)" 'llvm bolt lcov folded pprof'
+	"$({ completions export --format ''; completions last -n ''; } | xargs)" \
+	'llvm llvm-stacks gcc bolt lcov folded pprof'
 tap_is "completion offers files" "$(completions check overl | xargs -n 1 | sort | xargs)" \
 	'overlap.data overlap.out'

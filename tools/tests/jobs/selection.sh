@@ -39,7 +39,9 @@ tap_is "a profile of every thread is the whole profile" \
 	"$(reads profile --tid 0-9999999 coverage/perf.data | cksum)" "$(reads profile coverage/perf.data | cksum)"
 tap_is "last selects a thread" "$(reads last --tid "$child" threads.data | grep -c '^thread')" 1
 gives "a selection that is empty is told" 0 'nothing that ran is selected' \
-	"$program" profile --symfs symfs --symbol absent moves.data
+	"$program" profile --symfs symfs --symbol middle --cpu 9 moves.data
+gives "a name that no code has is an error, with one that is near" 2 'no function is called midle.*middle' \
+	"$program" profile --symfs symfs --symbol midle moves.data
 for option in '--cpu x' '--tid 3-1' '--pid 1,' '--time 5' '--time 2,1' '--count 0' '--timestamp-hz 0'; do
 	# shellcheck disable=SC2086 # an option and its value
 	gives "$option is refused" 2 "${option% *} takes" "$program" last $option
