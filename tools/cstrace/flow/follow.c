@@ -69,6 +69,7 @@ void follow_start(struct follower *f, const struct piece *piece)
 	f->cycles = 0;
 	f->lost_bytes = 0;
 	f->agreed = 0;
+	f->skipping = false;
 	f->skipped = false;
 	f->told.cause = GAP_NONE;
 	f->view_flags = 0;
@@ -416,6 +417,7 @@ void follow_source(struct follower *f, u64 address)
 /* A tracer repeats the address at a sync, and after a direct branch if it broadcasts. */
 void follow_address(struct follower *f, u64 address)
 {
+	f->skipped = f->skipping;
 	if (f->branch) {
 		land(f, address);
 	} else if (!f->has_pc || address != f->pc) {
@@ -512,7 +514,7 @@ void follow_trace_off(struct follower *f)
 /* A tracer that is stopped has sent an exception first. Otherwise it has left code out. */
 void follow_trace_on(struct follower *f)
 {
-	f->skipped |= (f->branch || !f->away) && !is_kernel_address(f->pc);
+	f->skipping |= (f->branch || !f->away) && !is_kernel_address(f->pc);
 	follow_trace_off(f);
 }
 

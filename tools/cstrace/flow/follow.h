@@ -21,7 +21,8 @@ struct follower {
 	u64 instructions, cycles;	/* in this piece so far */
 	u64 lost_bytes;		/* of this piece, that could not be followed */
 	u64 agreed;		/* @instructions when the trace last confirmed the address */
-	bool skipped;		/* in this piece, trace went off while user code ran on */
+	bool skipping;		/* in this piece, trace went off while user code ran on */
+	bool skipped;		/* and it came on again */
 	bool wants_flow, wants_cycles;
 	bool calls_only;	/* but not the branches and jumps within a function */
 	bool has_pc, has_context, is_64bit;

@@ -8,6 +8,7 @@
 #include "input/streams.h"
 
 #define MAX_RECENT	64
+#define JUST_BEFORE	50000	/* ns */
 #define REPEATS_BYTES	"an AUX record repeats bytes of an earlier one"
 
 struct ring {
@@ -394,7 +395,10 @@ static void take_switch(struct splitter *s, const struct step *step)
 		cpus_arrive(&s->cpus, cpu, step->tid, step->moment);
 }
 
-/* A thread that exits is not seen to leave. The kernel has ended its trace just before. */
+/*
+ * A thread that exits is not seen to leave. If it has written an AUX record just before,
+ * that has the end of its trace. Otherwise the end may come with any later one.
+ */
 static void take_exit(struct splitter *s, const struct step *step)
 {
 	struct cpu *cpu = cpus_get(&s->cpus, step->cpu);
@@ -402,9 +406,13 @@ static void take_exit(struct splitter *s, const struct step *step)
 	if (!cpu->is_busy || cpu->running != (s32)step->words[1])
 		return;
 	cpus_leave(&s->cpus, cpu, cpu->running, step->moment);
-	if (cpu->nr_arrivals == 1 && cpu->arrivals->moment == cpu->moment &&
-	    cpu->publisher == cpu->running)
+	if (s->rec->cpu_wide || cpu->nr_arrivals != 1 || cpu->arrivals->moment != cpu->moment ||
+	    cpu->publisher != cpu->running)
+		return;
+	if (step->moment - cpu->moment <= JUST_BEFORE)
 		cpus_catch_up(&s->cpus, cpu, step->moment);
+	else
+		merge_owe(&s->merge, cpu->number, cpu->running, DEBT_NONE);
 }
 
 static void take_step(void *context, const struct step *step)

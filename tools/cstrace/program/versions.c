@@ -5,6 +5,8 @@
 
 #include "program/versions.h"
 
+#define WINDING_UP	4000000000ULL	/* ns that perf may take to finish its file */
+
 /* The file that was mapped last under a path. */
 struct version {
 	struct inode inode;
@@ -50,24 +52,29 @@ static u64 nanoseconds(struct statx_timestamp time)
 	return time.tv_sec * 1000000000ULL + time.tv_nsec;
 }
 
-/* Take the dates of the open file @recording, unless it was written too fast to be perf's own. */
+/* Take the dates of the open file @recording. One that was written too fast is a copy. */
 void versions_date(struct versions *versions, int recording)
 {
+	u64 span = versions->last_time - versions->first_time;
 	struct statx st;
 
-	if (statx(recording, "", AT_EMPTY_PATH, STATX_BTIME | STATX_MTIME, &st) ||
-	    !(st.stx_mask & STATX_BTIME) ||
-	    nanoseconds(st.stx_btime) + (versions->last_time - versions->first_time) >
-	    nanoseconds(st.stx_mtime))
+	if (statx(recording, "", AT_EMPTY_PATH, STATX_BTIME | STATX_MTIME, &st))
 		return;
-	versions->began = nanoseconds(st.stx_btime);
 	versions->ended = nanoseconds(st.stx_mtime);
+	versions->began = nanoseconds(st.stx_btime);
+	versions->is_estimate = !(st.stx_mask & STATX_BTIME) ||
+				versions->began + span > versions->ended;
+	if (versions->is_estimate)
+		versions->began = versions->ended - min_u64(span + WINDING_UP, versions->ended);
 }
 
-static u64 written_meanwhile(const struct versions *versions, char *path)
+/* Copies are often made together, so an estimate is held only against the very file that ran. */
+static u64 written_meanwhile(const struct versions *versions, char *path, const struct inode *inode)
 {
 	struct statx st;
-	u64 written = statx(AT_FDCWD, path, 0, STATX_MTIME, &st) ? 0 : nanoseconds(st.stx_mtime);
+	bool dated = !statx(AT_FDCWD, path, 0, STATX_MTIME | STATX_INO, &st) &&
+		     (!versions->is_estimate || st.stx_ino == inode->number);
+	u64 written = dated ? nanoseconds(st.stx_mtime) : 0;
 
 	free(path);
 	return written > versions->began && written < versions->ended ? written : 0;
@@ -81,7 +88,8 @@ bool versions_use(struct versions *versions, const char *symfs, const struct ima
 	u64 earliest = versions->began + (time ? time - versions->first_time : 0);
 
 	if (!version->in_use && versions->began)
-		version->written = written_meanwhile(versions, format("%s%s", symfs, image->path));
+		version->written = written_meanwhile(versions, format("%s%s", symfs, image->path),
+						     inode);
 	version->in_use = true;
 	return is_same_file(inode, &version->inode) &&
 	       (moment >= version->moment || version->written <= earliest);

@@ -21,6 +21,7 @@ struct versions {
 	struct table table;	/* by image and device */
 	u64 first_time, last_time;	/* of the mappings, by perf's clock */
 	u64 began, ended;	/* the writing of the recording, in ns of the wall clock, or 0 */
+	bool is_estimate;	/* @began is, as the file has no time of birth of its own */
 };
 
 void versions_note(struct versions *versions, const struct image *image, const struct inode *inode,

@@ -50,8 +50,26 @@ record_successors()
 	# shellcheck disable=SC2016 # for the inner shell
 	record reused -e cs_etm//u -- busybox sh -c \
 		'for it in first second first; do echo 999 >/proc/sys/kernel/ns_last_pid; /tmp/$it; done; :'
+	# shellcheck disable=SC2016 # likewise
+	record reused-all -e cs_etm//u -a -- sh -c \
+		'for it in first second; do echo 999 >/proc/sys/kernel/ns_last_pid; /tmp/$it; done
+		for i in 1 2 3 4 5 6 7 8 9 10; do /bin/true; done'
 	record aligned -e cs_etm//u -- busybox sh -c \
 		'for i in 1 2 3 4; do /tmp/aligned; /lib/ld-linux-aarch64.so.1 /tmp/dynamic; done'
+}
+
+# Only the dates of the files show this, so they are read where they were made.
+read_overwritten()
+{
+	local name
+
+	cp first /tmp/again
+	perf record -q --no-buildid --no-bpf-event -o /tmp/original.data -e cs_etm//u -- \
+		busybox sh -c '/tmp/again; cp /tmp/second /tmp/again; /tmp/again a b'
+	cp -p /tmp/{original,copy}.data
+	for name in original copy; do
+		cstrace profile --csv /tmp/$name.data >overwritten-$name.out 2>&1
+	done
 }
 
 save_vdso
@@ -60,11 +78,13 @@ record_shapes latest
 record_container
 thread overlay '' ./overlay
 thread moved '' ./overlay moved
+thread patched '' ./overlay patched
 thread jit '' ./jit
 thread python '' python3 -I -S -X perf_jit -c $'def f(): pass\nfor i in range(123): f()'
 mkdir symfs/tmp
 cp /tmp/jit-*.dump symfs/tmp
 record_successors
+read_overwritten
 record long-exec -e cs_etm//u -- workload-static calls=20000
 for size in 16K 64K; do
 	record execs-$size -e cs_etm//u --per-thread -Se -m,$size -- \

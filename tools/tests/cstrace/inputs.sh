@@ -16,6 +16,7 @@ causes()
 
 set_up inputs
 ln -s .. symfs/share
+ln -s "$build/symfs/opt" symfs
 aarch64-linux-gnu-gcc -O1 -o jit "$tests/jit.c"
 aarch64-linux-gnu-gcc -O1 -D_GNU_SOURCE -static -o overlay "$tests/overlay.c"
 aarch64-linux-gnu-gcc -O1 -o plugins "$tests/plugins.c"
@@ -50,14 +51,21 @@ tap_is "overlay: the old code is counted until it is replaced" "$(counts overlay
 tap_like "overlay: the rest is a gap" "$(causes overlay)" '^(ambiguous|missing) image$'
 tap_is "moved: so it is if mremap replaces it" "$(causes moved) $(counts moved original)" \
 	'ambiguous image 21/7'
+gives "patched: code with another branch is in doubt" 1 'verdict doubtful: .* in doubt' cstrace check patched
 tap_is "plugins: each has its own calls, though one in between fails to load" \
 	"$(causes plugins)$(counts plugins in_one in_two)" '40/40 120/120'
 tap_is "plugins: so they have in a thread's buffer" \
 	"$(causes plugins-thread)$(counts plugins-thread in_one in_two)" '40/40 80/80'
 tap_is "replaced: the first program under a path is a gap, and not the second" \
 	"$(causes replaced) $(counts replaced in_second)" 'missing image 3/3'
+for name in original copy; do
+	tap_like "overwritten: so it is if the file is written in place, by the recording's $name" \
+		"$(<overwritten-$name.out)" $'/tmp/again: the file was changed meanwhile.*\nin_second,/tmp/again,3,3\n'
+done
 tap_is "reused: three programs with one PID" \
 	"$(causes reused)$(counts reused in_first in_second)" '2/2 1/1'
+tap_is "reused: and with all CPUs traced, before ten short programs" \
+	"$(causes reused-all)$(counts reused-all in_first in_second)" '1/1 1/1'
 tap_is "aligned: programs that Linux maps twice" \
 	"$(causes aligned)$(counts aligned in_aligned in_dynamic)" '4/4 4/4'
 tap_is "jit: whole, and exact" "$(causes jit)$(counts jit twice count_down)" '150/25 10050/50'
@@ -75,5 +83,6 @@ tap_is "namespace: whole, and exact" "$(causes namespace)$(counts namespace spin
 	'60040/20 120040/20'
 tap_like "namespace: each loop has its own thread" \
 	"$(turns namespace spin 1) $(turns namespace spin_b 1)" '^2:20000 3:40000$'
-oracle "OpenCSD agrees on every recording" ./*.data
+rm patched.data
+oracle "OpenCSD agrees on every other recording" ./*.data
 tap_done

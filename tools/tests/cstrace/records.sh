@@ -215,6 +215,8 @@ verdicts()
 	config1=0x40100 judged "strobed trace is sampled" 0 'sampled: strobed' strobed "$turn"
 	judged "trace that skips code is filtered" 0 'partial: filtered' filtered \
 		"$(raw "$(start)" $E $on "$(here 0)" $E)"
+	perf_data "$(tracer $ete)" "$(mapping /loop)" "$(raw "$(start)" $E $on $on)"
+	gives "but not if nothing comes after that" 0 $'\nwhole: ' cstrace check forged
 	section=$(le 4 2 16)$(text --filter)$(le 4 8)$(text 'stop f')
 	feature=11 judged "so it is if perf had a filter" 0 'partial: filtered' filtered "$turn"
 	section=$(le 4 4 4)

@@ -176,6 +176,14 @@ moments()
 		"$(time=4 tid=101 switch_out)" "$(time=5 forks 101)" "$(time=6 tid=101 switch_in)" \
 		"$(time=7 tid=101 becomes choice)" "$(time=9 delivered 0 "$trace$trace")"
 	tap_is "for two programs" "$(who)" '101 0 loop 101 0 choice'
+
+	trace=$(frames 16 "$(run_of 101 $E "$(irq 0)")")
+	decodes "a thread may exit long after a drain, and its last trace come later still" 7 \
+		"$(two_cpus)$(mapping /loop)" "$(time=1 forks 101)" "$(time=2 tid=101 switch_in)" \
+		"$(time=3 tid=101 delivered 0 "$trace")" "$(time=4 tid=101 becomes choice)" \
+		"$(time=900000 tid=101 record 4 0 "$(le 4 101 100 101 100 0 0)")" \
+		"$(time=900001 switch_in)" \
+		"$(time=900002 delivered 48 "$(frames 16 "$sync$info$on$(here 1 "b0$(le 4 101)")" $E "$(irq 0)")")"
 }
 
 set_up streams
