@@ -7,7 +7,8 @@
  */
 #include "threads/pace.h"
 
-#define SLACK	2
+#define SLACK		2
+#define MOST_IN_TICK	1024	/* instructions that a CPU may run before its clock moves */
 
 static bool is_stamp(const struct mark *mark)
 {
@@ -30,7 +31,7 @@ static double usual_rate(const struct pace *pace)
 static void share_out(struct pace *pace, const struct mark *marks, bool ends_in_break)
 {
 	double span = pace->until - pace->since, usual = usual_rate(pace);
-	bool leaves = false, loose = !ends_in_break;
+	bool leaves = false, loose = !ends_in_break && !pace->stalled;
 	size_t breaks = ends_in_break;
 	u64 count = 0;
 
@@ -62,18 +63,35 @@ static void share_out(struct pace *pace, const struct mark *marks, bool ends_in_
 	}
 }
 
+/* The timestamp that ends the next interval, or the end of @marks. */
+static const struct mark *find_stamp(struct pace *pace, const struct marks *marks, u64 origin)
+{
+	const struct mark *mark = marks->next + pace->searched;
+
+	for (; mark < marks->end; mark++) {
+		pace->searched_count += mark->count;
+		if (!is_stamp(mark))
+			continue;
+		/* A clock that has stood still for so long will catch up with a jump. */
+		if (mark->type != EVENT_TIME || pace->searched_count <= MOST_IN_TICK ||
+		    !pace->started || mark->time != origin + (u64)pace->until)
+			break;
+		pace->stalled = true;
+	}
+	return mark;
+}
+
 /* Begin the next interval. Returns false if its end is not among @marks yet. */
 bool pace_plan(struct pace *pace, const struct marks *marks, u64 origin)
 {
-	const struct mark *stamp = marks->next + pace->searched;
+	const struct mark *stamp = find_stamp(pace, marks, origin);
 
-	while (stamp < marks->end && !is_stamp(stamp))
-		stamp++;
 	pace->searched = stamp - marks->next;
 	if (stamp == marks->end && !marks->final)
 		return false;
 	pace->left = pace->searched + (stamp < marks->end);
 	pace->searched = 0;
+	pace->searched_count = 0;
 	pace->since = pace->until;
 	pace->rate = 0;
 	pace->pause = 0;
@@ -88,6 +106,7 @@ bool pace_plan(struct pace *pace, const struct marks *marks, u64 origin)
 			pace->since = pace->until;
 		pace->started = true;
 	}
+	pace->stalled = false;
 	pace->time = pace->since;
 	return true;
 }

@@ -12,6 +12,8 @@ struct pace {
 	double time;		/* of the last mark */
 	double rate, pause;	/* the time of each instruction, and of each break */
 	size_t searched;	/* marks in which no timestamp was found */
+	u64 searched_count;	/* their instructions */
+	bool stalled;		/* one of them repeated the timestamp before */
 	bool started;
 	unsigned int idle_stamps;	/* timestamps since the last instruction */
 	double steady_time, steady_count;	/* sums over the intervals without a break */

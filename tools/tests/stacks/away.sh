@@ -48,4 +48,7 @@ tap_is "calls gives it as a figure" \
 	"$(cstrace calls forged --symbol work --json 2>/dev/null |
 		jq -c '[.worst, .worst_running, .slowest[0].away]')" '[10081,81,{"[kernel: interrupt]":10000}]'
 tap_is "a tracer that was off, with no exception" "$(slices "$on $(here 2)")" '[not traced] 10000 work 81'
+tap_is "with a clock that stands still for a while" \
+	"$(slices "$(repeated 300 $E) $(stamp 1021) $(irq 2) $(stamp 2241) $on $(here 2) $(stamp 11041)")" \
+	'[kernel: interrupt] 8800 work 1281'
 tap_done
