@@ -14,7 +14,11 @@
 #include "input/live.h"
 #include "input/verdict.h"
 #include "program/code.h"
+#include "program/lines.h"
+#include "program/module.h"
 #include "program/names.h"
+#include "program/search.h"
+#include "program/source.h"
 
 /* Time */
 
@@ -288,6 +292,8 @@ struct frame {
 	bool returned : 1;	/* on leaving: the trace shows its end */
 	bool doubted : 1;	/* its start may be that of a call in another fiber */
 	/* The library's own: */
+	bool entered : 1;	/* at its start, whether or not that was shown */
+	bool guessed : 1;	/* the thread may be in another function's call */
 	bool binds : 1;		/* the dynamic linker, finding a function at its first call */
 	bool landed : 1;	/* a jump from another stack came to it */
 };

@@ -85,6 +85,15 @@ size_t count_up_to(const u64 *values, size_t nr, u64 limit)
 	return count_keys_up_to(values, nr, sizeof(*values), limit);
 }
 
+u64 hash_bytes(const void *data, size_t len)
+{
+	u64 hash = len;
+
+	for (size_t i = 0; i < len; i++)
+		hash = (hash ^ ((const u8 *)data)[i]) * 0x100000001b3ULL;
+	return hash;
+}
+
 u64 hash_text(const char *text)
 {
 	u64 hash = 0;

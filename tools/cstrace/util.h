@@ -43,6 +43,7 @@ void buf_add(struct buf *buf, const void *data, size_t len);
 void sort(void *array, size_t nr, size_t size, int (*cmp)(const void *, const void *));
 int by_u64(const void *left, const void *right);
 size_t count_up_to(const u64 *values, size_t nr, u64 limit);
+u64 hash_bytes(const void *data, size_t len);
 u64 hash_text(const char *text);
 void make_printable(char *text);
 int complain(const char *fmt, ...) PRINTF(1, 2);

@@ -106,6 +106,19 @@ char *demangle_bare(const char *name)
 	return demangle_with(name, 0);
 }
 
+/* Two recordings may each have another build of a file under one path. */
+static u64 build_of(const struct image *image, const struct symbol *symbol)
+{
+	struct build_id id = build_id_of(image ? image->elf : NULL);
+
+	if (id.len)
+		return hash_bytes(id.bytes, id.len);
+	if (!image || !symbol || *image->path != '/' || symbol->start >= image->size)
+		return 0;
+	return hash_bytes(image->bytes + symbol->start,
+			  min_u64(symbol->end, image->size) - symbol->start);
+}
+
 static const struct function *identify(const struct image *image, const struct symbol *symbol)
 {
 	const char *name = symbol ? symbol->name : "[unknown]";
@@ -115,7 +128,7 @@ static const struct function *identify(const struct image *image, const struct s
 	if (symbol && symbol->module)
 		object = symbol->module;
 	function = table_obtain(&by_identity, hash_text(name) + (symbol ? symbol->start : 0),
-				hash_text(object), sizeof(*function));
+				hash_text(object) + build_of(image, symbol), sizeof(*function));
 	if (!function->number)
 		*function = (struct function){
 			.number = by_identity.used,

@@ -49,15 +49,6 @@ void images_free(struct images *images)
 	pthread_mutex_destroy(&images->lock);
 }
 
-static u64 hash_bytes(const void *data, size_t len)
-{
-	u64 hash = len;
-
-	for (size_t i = 0; i < len; i++)
-		hash = (hash ^ ((const u8 *)data)[i]) * 0x100000001b3ULL;
-	return hash;
-}
-
 /* The one image of this path and build ID. Without an ID, @id is NULL. */
 struct image *images_get(struct images *images, const char *path, const struct build_id *id)
 {

@@ -59,6 +59,16 @@ bool function_is_called(const struct function *function, const char *name)
 	return answer->yes;
 }
 
+/* The name of what @function is a clone or a part of, or else its own. The caller frees it. */
+char *source_name(const struct function *function)
+{
+	const char *own = function->symbol->name;
+	char *stem = format("%.*s", (int)without_clone(own), own), *name = demangle(stem);
+
+	free(stem);
+	return name;
+}
+
 static bool scope_is_called(const struct source_scope *scope, const char *name)
 {
 	struct answer *answer = answer_for(IS_INLINED_NAME, scope->name, name);

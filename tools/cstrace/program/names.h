@@ -17,6 +17,7 @@ struct inlined_range {
 	u64 start, end, entry;
 };
 
+char *source_name(const struct function *function);
 bool function_is_called(const struct function *function, const char *name);
 bool object_is_called(const struct function *function, const char *object);
 bool image_is_called(const struct image *image, const char *object);

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "program/lines.h"
 #include "report/command.h"
 
 /* The ends of the array that the linker has made. */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * cstrace diff: where two recordings differ. They may be of two builds, so a function
- * goes by its name alone, and a line by how far it lies below its function's first.
+ * goes by its name in the source, with all its clones and parts, and a line by how far
+ * it lies below its function's first.
  */
 #include <stdlib.h>
 
-#include "program/lines.h"
 #include "report/json.h"
 #include "report/tally.h"
 
@@ -23,7 +23,8 @@ struct line {
 /* All functions of one name. */
 struct namesakes {
 	u64 instructions[NR_SIDES];
-	const struct function *function;
+	char *name;
+	const char *object;
 	struct part_of {
 		const struct tally_function *tally;
 		int side;
@@ -55,7 +56,7 @@ static int by_function_change(const void *left, const void *right)
 	const struct namesakes *a = left, *b = right;
 
 	return by_change(a->instructions, b->instructions) ?:
-	       strcmp(a->function->name, b->function->name);
+	       strcmp(a->name, b->name);
 }
 
 static int by_line_change(const void *left, const void *right)
@@ -119,10 +120,12 @@ static void pair_up(struct diff *diff)
 		size_t cursor = 0;
 
 		while ((tally = table_next(&diff->tallies[side], &cursor))) {
-			struct namesakes *row = table_obtain(&names, hash_text(tally->function->name),
-							     0, sizeof(*row));
+			char *name = source_name(tally->function);
+			struct namesakes *row = table_obtain(&names, hash_text(name), 0, sizeof(*row));
 
-			row->function = tally->function;
+			free(row->name);
+			row->name = name;
+			row->object = tally->function->object;
 			row->instructions[side] += tally->instructions;
 			row->parts = grow(row->parts, row->nr_parts, sizeof(*row->parts));
 			row->parts[row->nr_parts++] = (struct part_of){ tally, side };
@@ -159,7 +162,7 @@ static void print_table(FILE *out, const struct diff *diff)
 		struct line *lines = changed_lines(row, &nr);
 
 		print_counts(out, row->instructions);
-		fprintf(out, "%s\n", row->function->name);
+		fprintf(out, "%s\n", row->name);
 		for (size_t i = 0; i < nr && (i < BRIEF_LINES || diff->options->selection.symbol);
 		     i++) {
 			print_counts(out, lines[i].instructions);
@@ -192,8 +195,8 @@ static void print_json(FILE *out, const struct diff *diff)
 		struct line *lines = changed_lines(row, &nr);
 
 		json_object(&json, NULL);
-		json_text(&json, "function", row->function->name);
-		json_text(&json, "object", row->function->object);
+		json_text(&json, "function", row->name);
+		json_text(&json, "object", row->object);
 		json_counts(&json, row->instructions);
 		json_array(&json, "lines");
 		for (size_t i = 0; i < nr; i++) {
@@ -239,8 +242,10 @@ static int run_diff(struct options *options)
 		nr++;
 	if (nr == NR_SIDES)
 		status = compare_recordings(&diff, options);
-	for (size_t i = 0; i < diff.nr_all; i++)
+	for (size_t i = 0; i < diff.nr_all; i++) {
+		free(diff.rows[i].name);
 		free(diff.rows[i].parts);
+	}
 	free(diff.rows);
 	tally_free(&diff.tallies[OLD]);
 	tally_free(&diff.tallies[NEW]);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <capstone/capstone.h>
 
-#include "program/code.h"
 #include "report/disassemble.h"
 
 /* The instruction at @offset, as if it lay at @address. It is the caller's to free. */

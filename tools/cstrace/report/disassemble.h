@@ -3,7 +3,7 @@
 #ifndef CSTRACE_DISASSEMBLE_H
 #define CSTRACE_DISASSEMBLE_H
 
-#include "program/image.h"
+#include "decoder.h"
 
 char *disassemble(const struct image *image, u64 offset, u64 address);
 

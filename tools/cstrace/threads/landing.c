@@ -13,12 +13,14 @@
 #define MAX_GROUPS	BIT(10)
 #define FIBER_BASE	1		/* frames that all fibers have alike */
 #define MAX_WORK	BIT(24)		/* for one landing: candidates times returns */
+#define SEVERAL		"several calls waited at this place, and the trace does not tell which went on"
 
 /* Suspended stacks with the same frames, which only their order tells apart. */
 struct group {
 	u64 signature;
 	struct stack *first, *last;
-	bool doubted;		/* one that was taken from it may have been another */
+	bool doubted;		/* one that was taken from it may have been another of it */
+	bool guessed;		/* or of another group */
 };
 
 struct candidate {
@@ -93,7 +95,7 @@ static void drop_oldest(struct process *process)
 		if (process->groups[i].first->suspended < oldest->first->suspended)
 			oldest = &process->groups[i];
 	stack = oldest->first;
-	oldest->doubted = true;
+	oldest->guessed = true;
 	take_out(process, oldest, stack);
 	retire(process, NULL, stack, false);
 }
@@ -213,6 +215,7 @@ static void start_fiber(struct runner *runner)
 	switch_to(runner, empty_stack(runner, &runner->process->spare));
 	runner->stack->is_fiber = frame.whole;
 	frame.doubted = !frame.whole;
+	frame.guessed = !frame.whole;
 	if (!frame.whole) {
 		runner->process->nr_lost -= !!runner->process->nr_lost;
 		stack_note(runner->stack, format("gap: unknown stack"),
@@ -344,8 +347,8 @@ static bool is_guessed(const struct candidate *candidate)
 {
 	const struct stack *stack = candidate->stack;
 
-	return stack->track.stack[stack_below(stack, candidate->reached)].doubted ||
-	       (candidate->group && candidate->group->doubted);
+	return stack->track.stack[stack_below(stack, candidate->reached)].guessed ||
+	       (candidate->group && candidate->group->guessed);
 }
 
 /* Keep the candidates that such a branch fits. Returns false if it fits none. */
@@ -460,16 +463,6 @@ static struct stack *regrown(const struct runner *runner, const struct group *gr
 	return NULL;
 }
 
-/* The frames from @depth up may not be those that the thread is in. */
-static void doubt(struct stack *stack, size_t depth)
-{
-	for (; depth < stack->track.depth; depth++)
-		stack->track.stack[depth].doubted = true;
-	stack->stage->doubts += stack->selected;
-	stack_note(stack, format("gap: ambiguous stack"),
-		   "several calls waited at this place, and the trace does not tell which went on");
-}
-
 static void unwind(struct stack *stack, const struct plan *plan)
 {
 	size_t least = plan->list->depth;
@@ -477,7 +470,7 @@ static void unwind(struct stack *stack, const struct plan *plan)
 	for (size_t i = 1; i < plan->nr && !plan->list[i].group; i++)
 		least = plan->list[i].depth;
 	if (least < plan->list->depth)
-		doubt(stack, least);
+		stack_doubt(stack, least, true, SEVERAL);
 	stack_pop_to(stack, plan->list->depth, true);
 }
 
@@ -497,6 +490,7 @@ static void trade_tops(struct stack *own, const struct stack *other, size_t dept
 		}
 		frame.whole = false;
 		frame.doubted = true;
+		frame.guessed = true;
 		stack_push(own, &frame);
 	}
 }
@@ -506,7 +500,7 @@ static void take_up(struct runner *runner, const struct plan *plan, bool contest
 	const struct track *own = &runner->stack->track;
 	const struct candidate *chosen = plan->list;
 	struct stack *stack = NULL;
-	bool doubted = false;
+	bool doubted = false, guessed = false;
 
 	for (size_t i = 0; i < plan->nr && !stack; i++) {
 		chosen = &plan->list[i];
@@ -515,33 +509,48 @@ static void take_up(struct runner *runner, const struct plan *plan, bool contest
 	if (!stack) {
 		chosen = plan->list;
 		stack = chosen->stack;
-		doubted = (stack->next && stack->next->suspended <= runner->until) ||
-			  (stack->track.fiber && chosen->reached > FIBER_BASE &&
+		guessed = (stack->track.fiber && chosen->reached > FIBER_BASE &&
 			   (contested || plan->unproven || runner->process->nr_lost)) ||
 			  (!plan->checks && own->stack->doubted);
 		for (size_t i = 1; i < plan->nr; i++) {
 			if (plan->list[i].group && plan->list[i].group != chosen->group) {
-				plan->list[i].group->doubted = true;
-				doubted = true;
+				plan->list[i].group->guessed = true;
+				guessed = true;
 			}
 		}
-		chosen->group->doubted |= doubted;
+		chosen->group->doubted |= stack->next && stack->next->suspended <= runner->until;
+		chosen->group->guessed |= guessed;
 		doubted = chosen->group->doubted;
+		guessed = chosen->group->guessed;
 	}
 	take_out(runner->process, chosen->group, stack);
 	if (runner->landing == LANDING_RETURN &&
-	    own->stack[stack_below(runner->stack, own->depth)].doubted) {
+	    own->stack[stack_below(runner->stack, own->depth)].guessed) {
 		trade_tops(runner->stack, stack, chosen->depth);
 		runner->stack->doubted = true;
 		stack_pop_to(stack, chosen->depth, false);
-		doubted = true;
+		guessed = true;
 	}
-	doubted |= stack->doubted;
+	guessed |= stack->doubted;
 	stack->doubted = false;
 	switch_to(runner, stack);
-	if (doubted)
-		doubt(stack, 0);
+	if (doubted || guessed)
+		stack_doubt(stack, 0, guessed, SEVERAL);
 	stack_pop_to(stack, chosen->depth, true);
+}
+
+/* The depth of the innermost call of the function that @frame is a cold part of, or 0. */
+static size_t depth_of_rest(const struct stack *stack, const struct frame *frame)
+{
+	size_t depth = stack->track.depth;
+
+	for (; depth; depth--) {
+		const struct symbol *symbol = stack->track.stack[depth - 1].symbol;
+
+		if (symbol && function_is_called(frame->function, symbol->name))
+			break;
+	}
+	return depth;
 }
 
 /* No frame is known that the landing could be in. */
@@ -555,14 +564,18 @@ static void land_afresh(struct runner *runner)
 	if (runner->landing == LANDING_SWITCH && stack_top(stack)->role->stays_in_fiber &&
 	    !is_entry(&to)) {
 		if (stack->track.stack->doubted)
-			doubt(stack, 0);
+			stack_doubt(stack, 0, true, SEVERAL);
 		stack_pop_to(stack, 0, true);
+		stack_push(stack, &frame);
+	} else if (runner->landing == LANDING_UNWIND) {
+		stack_pop_to(stack, depth_of_rest(stack, &frame), true);
+		frame.is_tail = stack->track.depth;
 		stack_push(stack, &frame);
 	} else if (runner->landing == LANDING_JUMP) {
 		frame.is_tail = true;
 		stack_push(stack, &frame);
 	} else if (runner->landing == LANDING_SWITCH ||
-		   (is_entry(&to) && base->whole && base->return_address &&
+		   (is_entry(&to) && base->entered && base->return_address &&
 		    !is_kernel_address(to.address))) {
 		start_fiber(runner);
 	} else {

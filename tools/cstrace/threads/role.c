@@ -61,6 +61,17 @@ static void find_switch(struct role *role, const struct image *image, const stru
 	}
 }
 
+/* The function has returned to another than its caller. Returns whether that is explained now. */
+bool role_learn_switch(struct roles *roles, const struct role *role)
+{
+	struct role *own = table_find(&roles->by_symbol, (unsigned long)role->symbol, 0);
+
+	if (own != role || own->switches || !own->switch_offset)
+		return false;
+	own->switches = true;
+	return true;
+}
+
 const struct role *role_find(struct roles *roles, const struct image *image,
 			     const struct symbol *symbol)
 {

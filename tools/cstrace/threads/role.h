@@ -36,6 +36,7 @@ struct roles {
 	const struct role *recent[NR_RECENT_ROLES];
 };
 
+bool role_learn_switch(struct roles *roles, const struct role *role);
 const struct role *role_find(struct roles *roles, const struct image *image,
 			     const struct symbol *symbol);
 

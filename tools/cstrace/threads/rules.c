@@ -3,6 +3,9 @@
 #include "threads/stack.h"
 
 #define MAX_CHAIN	1024	/* functions that jump to each other */
+#define EPILOGUE	4	/* instructions between the last change of SP and a return */
+#define ADD_SP_X4	0x8b2463ff	/* with bit 16, X5 */
+#define BR_X30		0xd61f03c0
 
 /* The instruction at @address, which is in the function that is running. */
 static struct spot nearby(const struct stack *stack, u64 address)
@@ -52,6 +55,7 @@ void rules_leave_to(struct stack *stack, const struct spot *to)
 	struct frame frame = frame_at(stack, to, false);
 
 	frame.whole = false;
+	frame.entered = false;
 	if (stack->track.depth) {
 		size_t depth = stack_below(stack, stack->track.depth);
 		const struct frame *old = &stack->track.stack[depth];
@@ -61,6 +65,7 @@ void rules_leave_to(struct stack *stack, const struct spot *to)
 		frame.exception = old->exception;
 		frame.is_handler = old->is_handler;
 		frame.doubted = old->doubted;
+		frame.guessed = old->guessed;
 		stack->is_over |= !depth && stack->is_fiber;
 		stack_pop_to(stack, depth, true);
 	}
@@ -247,17 +252,60 @@ static void pass_on(struct runner *runner, const struct mark *mark)
 	stack_push(stack, &frame);
 }
 
+/* The instruction that is so far @back from the branch of @mark, or 0. */
+static u32 insn_before(const struct stack *stack, const struct mark *mark, u64 back)
+{
+	struct spot at = nearby(stack, mark->from - back * INSN_SIZE);
+
+	return at.image && at.offset < at.image->size && at.image->size - at.offset >= INSN_SIZE ?
+	       load32(at.image->bytes + at.offset) : 0;
+}
+
+/* Whether @mark ends GCC's unwinder, which has dropped the frames in between from SP. */
+static bool unwinds(const struct stack *stack, const struct mark *mark)
+{
+	for (u64 back = 1; back <= EPILOGUE; back++)
+		if ((insn_before(stack, mark, back) & ~BIT(16)) == ADD_SP_X4)
+			return mark->to.image;
+	return false;
+}
+
 static void jump(struct runner *runner, const struct mark *mark)
 {
 	struct stack *stack = runner->stack;
 	const struct spot *to = &mark->to;
 
-	if (mark->indirect && has_switched(stack, mark))
-		runner->landing = LANDING_SWITCH;
-	else if (mark->indirect && to->symbol && !is_entry(to) && !stack_top(stack)->role->is_stub)
-		runner->landing = LANDING_JUMP;
-	else
+	if (!mark->indirect || stack_top(stack)->role->is_stub)
 		pass_on(runner, mark);
+	else if (has_switched(stack, mark))
+		runner->landing = LANDING_SWITCH;
+	else if (unwinds(stack, mark))
+		runner->landing = LANDING_UNWIND;
+	else if (!to->symbol || is_entry(to))
+		pass_on(runner, mark);
+	else
+		runner->landing = insn_before(stack, mark, 0) == BR_X30 ? LANDING_RETURN :
+									  LANDING_JUMP;
+}
+
+/* Whether @mark returns from a call that was seen, @frame, though not to its caller. */
+static bool strays(const struct frame *frame, const struct mark *mark)
+{
+	return frame->entered && frame->return_address && !frame->is_handler && !frame->guessed &&
+	       !frame->in_kernel && mark->to.image;
+}
+
+/* The stack was changed, by code that was not known to do so. */
+static void stray(struct runner *runner)
+{
+	struct stack *stack = runner->stack;
+
+	if (role_learn_switch(&runner->stage->roles, stack_top(stack)->role)) {
+		runner->landing = LANDING_SWITCH;
+		return;
+	}
+	stack_doubt(stack, 0, true, "a function returned to another than its caller");
+	runner->landing = LANDING_RETURN;
 }
 
 static void come_back(struct runner *runner, const struct mark *mark)
@@ -271,6 +319,10 @@ static void come_back(struct runner *runner, const struct mark *mark)
 		stack_pop_to(stack, depth, true);
 	else if (stack->track.stack[depth].is_handler && (is_entry(&mark->to) || !mark->to.image))
 		rules_leave_to(stack, &mark->to);
+	else if (unwinds(stack, mark))
+		runner->landing = LANDING_UNWIND;
+	else if (strays(&stack->track.stack[depth], mark))
+		stray(runner);
 	else
 		runner->landing = LANDING_RETURN;
 }

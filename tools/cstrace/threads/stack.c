@@ -153,6 +153,17 @@ void stack_note(struct stack *stack, char *name, const char *detail)
 	free(name);
 }
 
+/* The frames from @depth up may be others of the same calls or, if @guessed, any others. */
+void stack_doubt(struct stack *stack, size_t depth, bool guessed, const char *why)
+{
+	for (; depth < stack->track.depth; depth++) {
+		stack->track.stack[depth].doubted = true;
+		stack->track.stack[depth].guessed |= guessed;
+	}
+	stack->stage->doubts += stack->selected;
+	stack_note(stack, format("gap: ambiguous stack"), why);
+}
+
 void stack_close(struct stack *stack)
 {
 	stack_pop_to(stack, 0, false);

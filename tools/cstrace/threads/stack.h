@@ -47,7 +47,8 @@ struct process {
 
 enum landing_kind {
 	LANDING_NONE,
-	LANDING_JUMP,		/* in a caller, as for an exception in C++ */
+	LANDING_JUMP,		/* in a caller, or in a part of the function that lies apart */
+	LANDING_UNWIND,		/* in a caller, as for an exception in C++ */
 	LANDING_RETURN,		/* to another place than the call's */
 	LANDING_SWITCH,		/* from a switcher */
 };
@@ -85,6 +86,7 @@ void stack_pop_to(struct stack *stack, size_t depth, bool returned);
 void stack_replace(struct stack *stack, const struct spot *to, bool called);
 void stack_show_away(struct stack *stack, enum away away, double from, double until);
 void stack_note(struct stack *stack, char *name, const char *detail);
+void stack_doubt(struct stack *stack, size_t depth, bool guessed, const char *why);
 void stack_close(struct stack *stack);
 
 void rules_run(struct runner *runner, const struct mark *mark, double time);
@@ -129,6 +131,7 @@ static inline struct frame frame_at(struct stack *stack, const struct spot *spot
 		.role = role,
 		.in_kernel = is_kernel_address(spot->address),
 		.whole = is_entry(spot),
+		.entered = is_entry(spot),
 		.called = called && spot->image,
 	};
 }

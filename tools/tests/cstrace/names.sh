@@ -20,6 +20,8 @@ tap_is "names: a clone, by either name" "$(called named --symbol cloned cloned.c
 tap_is "names: aliases" "$(called named --symbol original other_name)" '10 10'
 tap_is "names: an indirect function is its code, not its resolver" \
 	"$(called named --symbol indirect indirect.resolver memcpy memcpy@plt)" '10 1 10 10'
+tap_is "names: calls counts what comes through the PLT as the profile does" \
+	"$(cstrace calls names/named --json --symbol memcpy 2>/dev/null | jq .calls)" 10
 tap_is "names: versions" \
 	"$(called named --symbol current ancient versioned versioned@V2 versioned@@V2 versioned@V1)" \
 	'10 10 10 10 10 0'

@@ -20,6 +20,7 @@ declare -A causes=(
 	[abort]="an abort \\(SIGABRT\\) in insist $(at INSIST)"
 	[healthy]='a plain exit'
 	[throw]="an uncaught exception \\(SIGABRT\\) in toss $(at TOSS)"
+	[noexcept]="an uncaught exception \\(SIGABRT\\) in look_up $(at LOOK_UP)"
 	[overflow]='a stack overflow in (odd|even) at [^ ]*'
 	[trap]='a breakpoint in end[^ ]* at [^ ]*'
 	[raising]="a data fault in store $(at STORE), which went to a handler"
@@ -27,11 +28,13 @@ declare -A causes=(
 	[recovering]='a plain exit'
 )
 
-for mode in fault abort healthy throw overflow trap raising exiting recovering; do
+for mode in fault abort healthy throw noexcept overflow trap raising exiting recovering; do
 	tap_like "last: $mode" "$(ending $mode | head -n 1)" "$blames ${causes[$mode]}\$"
 done
 tap_like "last: a signal from outside has no culprit" "$(ending killed | head -n 1)" \
 	'^the trace cannot tell what ended process [0-9]+: .*a signal from outside'
+tap_like "last: a fault is said to rest on the lack of one" "$(ending fault | sed -n 2p)" \
+	'^\(Trace shows no signals'
 tap_like "last: among many processes, a crash comes first" "$(reads last ends.data | head -n 1)" \
 	"$blames ${causes[fault]}\$"
 tap_like "last: the instruction is disassembled" "$(ending fault)" \

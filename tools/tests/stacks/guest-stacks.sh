@@ -11,9 +11,14 @@ for program in tangle-seed*[0-9]; do
 	record "$program" -e cs_etm//u -m,16M -- taskset 1 "./$program"
 done
 record shapes -e cs_etm//u -m,16M -- ./shapes
+record strays -e cs_etm//u -- ./strays
 record timed -e cs_etm/cycacc,timestamp/u -m,16M -- ./shapes timed
 for program in old new optimised; do
 	thread $program cycacc ./$program
+done
+for build in old new; do
+	cp $build /tmp/rebuilt
+	thread rebuilt-$build '' /tmp/rebuilt
 done
 # Four threads on the two CPUs of one sink, whose small buffer is drained often.
 record crowd -e cs_etm//u -m,1M -- taskset -c 0,1 ./shapes crowd
@@ -25,7 +30,7 @@ record ends -e cs_etm//u -m,16M -- bash -c 'for mode in "$@"; do
 		wait
 	done
 	./ends killed | { read -r pid; echo "killed $pid"; kill -9 $pid; }' - \
-	fault abort healthy throw overflow trap raising exiting recovering 2>/dev/null
+	fault abort healthy throw noexcept overflow trap raising exiting recovering 2>/dev/null
 
 # By the manual's recipe. perf ends as its program did.
 for ((run = 0; run < $1; run++)); do

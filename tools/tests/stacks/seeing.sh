@@ -60,6 +60,20 @@ tap_like "diff: a function that does twice the work comes first, with its line i
 tap_is "diff: lines that only moved do not differ" \
 	"$(reads diff --json old.data new.data | jq -r '.rows[] | select(.object | test("new$")) |
 		.function, (.lines | length)' | xargs)" 'grind 2'
+
+# As "cstrace record" leaves them. The compiler has made a clone in the last.
+for build in old new cloned; do
+	mkdir -p $build.trace/root/tmp
+	cp -a symfs/{lib,usr,'[vdso]'} $build.trace/root
+	cp "rebuilt-${build/cloned/new}.data" $build.trace/perf.data
+	cp ${build/cloned/new} $build.trace/root/tmp/rebuilt
+done
+aarch64-linux-gnu-objcopy --redefine-sym grind=grind.constprop.0 cloned.trace/root/tmp/rebuilt
+for build in new cloned; do
+	tap_is "diff: a program that was rebuilt under its path ($build)" \
+		"$("$program" diff --json --object rebuilt old.trace $build.trace |
+			jq -r '.rows[] | .function, .lines[0].line' | xargs)" "grind $(($(line_of GRIND) + 2))"
+done
 gives "diff: needs two recordings" 2 'needs two recordings' "$program" diff old.data
 
 tap_is "JSON: check has what its text has" \

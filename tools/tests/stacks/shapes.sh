@@ -34,6 +34,15 @@ tap_is "an exception, a longjmp and an emulated instruction leave the right stac
 	'catcher;leaf host;leaf jumper;jumper;jumper;leaf probe;leaf'
 tap_is "a call that catches from 1,500 frames up is whole" "$(timed shapes catcher '.calls, .left_out')" '1 0'
 
+tap_is "so do a cold landing pad, a vfork, and a switch by a function with a frame" \
+	"$(reads export --format folded strays.data | sed -n 's/.*;main;//; s/;leaf [0-9]*$//p' | sort | xargs)" \
+	'keeper;keeper.cold run_errands;errand spawn'
+tap_is "whose fiber has its own calls" "$(timed strays errand '.calls, .left_out, .doubted')" '5 1 0'
+tap_is "a return to another than the caller casts doubt on the calls in hand" \
+	"$(timed strays outer '.calls, .doubted') $(timed strays keeper '.calls, .doubted')" '1 1 1 0'
+gives "and a report warns of it" 0 'after 1 jump, the trace does not tell which call went on' \
+	cstrace export strays --format folded
+
 tap_is "inlined: each call of each copy counts, with its callees" \
 	"$(timed shapes folded_in '.calls, .left_out, .worst_running > .median_running')" '20 0 true'
 tap_is "inlined: the profile has the same calls, with stacks or without" \
@@ -58,5 +67,4 @@ tap_is "timeline: bytes that are no UTF-8, or steer a terminal, are replaced" \
 own=$((4 * $(reads profile --csv --symbol spin crowd.data | total) / 20))
 tap_is "time away: threads that share CPUs and a sink spend much of their calls in interrupts" \
 	"$(timed crowd busy '.calls, .slowest[0].away["[kernel: interrupt]"] > .worst / 4')" '20 true'
-tap_cmp "time away: and none of it is their own" "$(timed crowd busy .median_running)" -le $((own * 115 / 100))
-tap_diag "$(timed crowd busy '.median, .median_running, .worst_running') ns, for $own ns of instructions"
+near "time away: their own time is that of their instructions" "$(timed crowd busy .median_running)" $own 10

@@ -31,11 +31,19 @@ build_programs()
 		$cc -DSEED="$number" -rdynamic -o "tangle-seed$number" "$from/tangle.cc" || return
 	done
 	$cc -g -o shapes "$from/shapes.cc" &&
+		${cc/g++/gcc} -O0 -o strays "$from/strays.c" &&
 		${cc/g++/gcc} -O0 -g -o old "$from/tallied.c" &&
 		{ printf '\n\n'; sed 's/^#define TURNS.*/#define TURNS 200/' "$from/tallied.c"; } >tallied.c &&
 		${cc/g++/gcc} -O0 -g -o new tallied.c &&
 		${cc/g++/gcc} -g -o optimised "$from/tallied.c" &&
 		$cc -g -o ends "$from/ends.cc"
+}
+
+# near NAME NUMBER RIGHT PERCENT
+near()
+{
+	tap_cmp "$1, within $4%" $((100 * (${2:-0} > $3 ? $2 - $3 : $3 - ${2:-0}))) -le $(($3 * $4))
+	tap_diag "$2 for $3"
 }
 
 set_up stacks
@@ -46,7 +54,7 @@ tap_check "the guest records" boot --timeout 3000 "$@" -- ./guest-stacks.sh "$ru
 
 all=0 agreed=0
 for seed in $seeds; do
-	reads timeline "tangle-seed$seed.data" -o tangle.json
+	reads timeline "tangle-seed$seed.data" | grep -F -e '"void f<' -e '"run_round' -e '"gap' >tangle.json
 	read -r calls right wrong missed < <(awk -f "$here/tangle.awk" "tangle-seed$seed.out" tangle.json)
 	tap_is "seed $seed: of $calls calls, none has a wrong stack or is missed" "$wrong $missed" '0 0'
 	all=$((all + calls)) agreed=$((agreed + right))

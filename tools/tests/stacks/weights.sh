@@ -8,13 +8,6 @@ weights()
 	reads profile --json --by "$1" "${@:3}" timed.data | jq -r ".rows | $2" | xargs
 }
 
-# near NAME NUMBER RIGHT PERCENT
-near()
-{
-	tap_cmp "$1, within $4%" $((100 * (${2:-0} > $3 ? $2 - $3 : $3 - ${2:-0}))) -le $(($3 * $4))
-	tap_diag "$2 for $3"
-}
-
 for name in spinner spin leaf; do
 	read -r cycles instructions < <(weights cycles ".[] | select(.function == \"$name\") | .own, .instructions")
 	near "by cycles: $name has those of its instructions" "$cycles" "$instructions" 5

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "program/source.h"
 #include "report/annotate/listing.h"
 
 static int by_source_and_count(const void *left, const void *right)

@@ -3,7 +3,6 @@
 #ifndef CSTRACE_LISTING_H
 #define CSTRACE_LISTING_H
 
-#include "program/lines.h"
 #include "report/tally.h"
 
 struct insn {

@@ -278,9 +278,9 @@ static int run_calls(struct decoder *decoder, const struct options *options)
 	};
 	int status = EXIT_SUCCESS;
 
-	clock_warn_of_ticks(calls.clock);
 	timing_collect(&calls.timing, decoder);
 	if (calls.timing.nr) {
+		clock_warn_of_ticks(calls.clock);
 		calls.median = spread_median(&calls.timing.all, calls.timing.nr);
 		find_changes(&calls);
 		if (options->json)

@@ -7,8 +7,6 @@
  */
 #include <stdlib.h>
 
-#include "program/code.h"
-#include "program/source.h"
 #include "report/export/cases.h"
 #include "report/export/coverage.h"
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "program/source.h"
 #include "report/export/export.h"
 #include "report/export/fitness.h"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "program/source.h"
 #include "report/export/fitness.h"
 
 struct build {

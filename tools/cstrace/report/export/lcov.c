@@ -4,14 +4,14 @@
 #include "report/export/export.h"
 
 /* A run of points of one file and kind. */
-struct span {
+struct points {
 	const struct point *first, *end;
 };
 
-static struct span take_span(const struct point **at, const struct point *end, const char *file,
+static struct points take_points(const struct point **at, const struct point *end, const char *file,
 			     unsigned int kind)
 {
-	struct span span = { *at, *at };
+	struct points span = { *at, *at };
 
 	while (span.end < end && span.end->kind == kind && !strcmp(span.end->file, file))
 		span.end++;
@@ -20,7 +20,7 @@ static struct span take_span(const struct point **at, const struct point *end, c
 }
 
 /* The count of the first line from @first to @last that ran. @lines moves up to @first. */
-static u64 first_hit(struct span *lines, unsigned int first, unsigned int last)
+static u64 first_hit(struct points *lines, unsigned int first, unsigned int last)
 {
 	while (lines->first < lines->end && lines->first->line < first)
 		lines->first++;
@@ -32,7 +32,7 @@ static u64 first_hit(struct span *lines, unsigned int first, unsigned int last)
 }
 
 /* Write the functions that start on one line, such as a template's. Returns their end. */
-static const struct point *write_group(FILE *out, struct span group, struct span *lines,
+static const struct point *write_group(FILE *out, struct points group, struct points *lines,
 				       size_t totals[2])
 {
 	unsigned int first = group.first->line, last = first;
@@ -60,7 +60,7 @@ static const struct point *write_group(FILE *out, struct span group, struct span
 	return end;
 }
 
-static void write_functions(FILE *out, struct span functions, struct span lines)
+static void write_functions(FILE *out, struct points functions, struct points lines)
 {
 	size_t totals[2] = {};
 
@@ -69,7 +69,7 @@ static void write_functions(FILE *out, struct span functions, struct span lines)
 	fprintf(out, "FNF:%zu\nFNH:%zu\n", totals[0], totals[1]);
 }
 
-static void write_lines(FILE *out, struct span lines)
+static void write_lines(FILE *out, struct points lines)
 {
 	size_t found = 0, hit = 0;
 
@@ -86,7 +86,7 @@ static void write_lines(FILE *out, struct span lines)
 }
 
 /* Each has two ways: on to the next instruction, and then to its target. */
-static void write_ways(FILE *out, struct span branches, size_t totals[2])
+static void write_ways(FILE *out, struct points branches, size_t totals[2])
 {
 	size_t number = 0;
 
@@ -106,12 +106,12 @@ static void write_ways(FILE *out, struct span branches, size_t totals[2])
 }
 
 /* The format cannot say that a line ran, but reached none of its branches. */
-static void write_branches(FILE *out, struct span branches, struct span lines)
+static void write_branches(FILE *out, struct points branches, struct points lines)
 {
 	size_t totals[2] = {};
 
 	while (branches.first < branches.end) {
-		struct span group = { branches.first, branches.first };
+		struct points group = { branches.first, branches.first };
 		unsigned int line = group.first->line;
 		bool ran = first_hit(&lines, line, line), reached = false;
 
@@ -134,12 +134,12 @@ static void write_lcov(FILE *out, const struct object *object)
 	end = at ? at + coverage.nr : NULL;
 	while (at != end) {
 		const char *file = at->file;
-		struct span functions = take_span(&at, end, file, POINT_FUNCTION);
-		struct span lines = take_span(&at, end, file, POINT_LINE);
+		struct points functions = take_points(&at, end, file, POINT_FUNCTION);
+		struct points lines = take_points(&at, end, file, POINT_LINE);
 
 		fprintf(out, "TN:\nSF:%s\n", file);
 		write_functions(out, functions, lines);
-		write_branches(out, take_span(&at, end, file, POINT_BRANCH), lines);
+		write_branches(out, take_points(&at, end, file, POINT_BRANCH), lines);
 		write_lines(out, lines);
 		fputs("end_of_record\n", out);
 	}

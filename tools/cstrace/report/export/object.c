@@ -2,9 +2,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "program/module.h"
-#include "program/search.h"
-#include "program/source.h"
 #include "report/export/object.h"
 
 #define KERNEL_NAME	"[kernel.kallsyms]"

@@ -6,7 +6,6 @@
  */
 #include <stdlib.h>
 
-#include "program/lines.h"
 #include "report/export/export.h"
 #include "report/protobuf.h"
 

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#include "program/lines.h"
 #include "report/last/ending.h"
 
 #define PLACE_CALLERS	2
@@ -25,8 +24,8 @@ static const struct {
 	{ "__GI_abort", SIGN_ABORT },
 	{ "__cxa_throw", SIGN_THROW },
 	{ "__cxa_rethrow", SIGN_THROW },
-	{ "__*_call_terminate", SIGN_THROW },
 	{ "std::rethrow_exception", SIGN_THROW },
+	{ "__*_call_terminate", SIGN_UNWOUND },
 	{ "runtime.fatalpanic", SIGN_GO_PANIC },
 	{ "runtime.fatalthrow", SIGN_GO_FATAL },
 	{ "*rust_begin_unwind", SIGN_RUST_PANIC },
@@ -39,12 +38,26 @@ static bool starts_with(const char *text, const char *start)
 	return !strncmp(text, start, strlen(start));
 }
 
-static bool is_own(const struct function *function)
+static bool is_runtime(const char *name)
 {
 	static const char * const runtimes[] = {
-		"runtime.", "internal/", "std::", "core::", "alloc::", "<std::", "<core::", "<alloc::",
-		"__rust", "rust_", "panic_unwind::", "panic_abort::", "[plt]",
+		"runtime.", "internal/", "std::", "core::", "alloc::", "<std::", "<core::",
+		"<alloc::", "__rust", "rust_", "panic_unwind::", "panic_abort::", "[plt]",
 	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++)
+		if (starts_with(name, runtimes[i]))
+			return true;
+	return false;
+}
+
+static bool is_system_source(const char *file)
+{
+	return file && (!fnmatch("/usr/*include/*", file, 0) || !fnmatch("*/rustc[-/]*", file, 0));
+}
+
+static bool is_own(const struct function *function)
+{
 	const struct image *image = function->image;
 	const struct origin *origin;
 	GElf_Shdr header;
@@ -54,9 +67,8 @@ static bool is_own(const struct function *function)
 	if ((starts_with(function->object, "/lib") || starts_with(function->object, "/usr/lib")) &&
 	    strstr(basename(function->object), ".so"))
 		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(runtimes); i++)
-		if (starts_with(function->bare, runtimes[i]))
-			return false;
+	if (is_runtime(function->bare))
+		return false;
 	/* A static program holds its libraries, but these come without lines. */
 	if (!image->elf || section_named(image->elf, ".interp", &header))
 		return true;
@@ -78,9 +90,19 @@ static u32 signs_of(struct endings *endings, const struct function *function)
 	return *signs;
 }
 
-bool is_own_code(struct endings *endings, const struct spot *spot)
+/* Of the inlined calls at @spot, the innermost that is the user's own, or NULL. */
+const struct source_frame *own_frame(struct endings *endings, const struct spot *spot)
 {
-	return signs_of(endings, function_of(spot->image, spot->symbol)) & SIGN_OWN;
+	const struct origin *origin = origin_of(spot->image, spot->offset);
+	bool in_own = signs_of(endings, function_of(spot->image, spot->symbol)) & SIGN_OWN;
+
+	for (size_t i = 0; i < origin->nr; i++) {
+		const struct source_frame *frame = &origin->frames[i];
+
+		if (in_own && !is_system_source(frame->file) && !is_runtime(frame->function ?: ""))
+			return frame;
+	}
+	return NULL;
 }
 
 bool is_fault(const struct scene *scene)
@@ -258,6 +280,14 @@ static void enter_handler(struct track *track, const struct frame *frame)
 	}
 }
 
+static bool has_sign(const struct track *track, u32 sign)
+{
+	for (size_t i = track->hidden; i < track->depth; i++)
+		if (track->stack[i].node & sign)
+			return true;
+	return false;
+}
+
 static void on_enter(struct track *track, struct frame *frame)
 {
 	struct ending *ending;
@@ -265,14 +295,17 @@ static void on_enter(struct track *track, struct frame *frame)
 	frame->node = signs_of(track->shared, frame->function);
 	if (frame->is_handler)
 		enter_handler(track, frame);
+	/* The handler of std::terminate() throws again, to learn the type. */
+	if ((frame->node & SIGN_THROW) && !has_sign(track, SIGN_UNWOUND))
+		keep_scene(&ending_of(track)->thrown, ending_of(track)->last, track);
 	if (!(frame->node & (SIGN_RUST_PANIC | SIGN_RUST_CATCH)))
 		return;
 	ending = ending_of(track);
 	if (frame->node & SIGN_RUST_PANIC)
 		keep_scene(&ending->panic, ending->last, track);
 	ending->panic_uncaught = ending->panic.nr_runs;
-	for (size_t i = track->hidden; (frame->node & SIGN_RUST_CATCH) && i < track->depth; i++)
-		ending->panic_uncaught &= !(track->stack[i].node & SIGN_RUST_MAIN);
+	if ((frame->node & SIGN_RUST_CATCH) && has_sign(track, SIGN_RUST_MAIN))
+		ending->panic_uncaught = false;
 }
 
 /* The stack goes on changing after a scene: keep the frames that it loses. */
@@ -280,7 +313,8 @@ static void on_leave(struct track *track, struct frame *frame)
 {
 	struct ending *ending = ending_of(track);
 
-	if (frame->is_handler && frame->returned && frame->site.address == ending->fault.spot.address)
+	if (frame->is_handler && frame->returned &&
+	    frame->site.address == ending->fault.spot.address)
 		ending->in_handler = false;
 	for (size_t i = 0; i < ARRAY_SIZE(ending->last) && track == ending->track; i++) {
 		struct scene *scene = &ending->last[i];
@@ -307,6 +341,7 @@ static void free_ending(struct ending *ending)
 	free_scene(&ending->last[1]);
 	free_scene(&ending->fault);
 	free_scene(&ending->panic);
+	free_scene(&ending->thrown);
 	free(ending->name);
 	free(ending);
 }
@@ -323,7 +358,8 @@ static void place_last_run(struct scene *scene)
 
 static int by_ids(const void *left, const void *right)
 {
-	const struct ending *a = *(struct ending * const *)left, *b = *(struct ending * const *)right;
+	const struct ending *a = *(struct ending * const *)left;
+	const struct ending *b = *(struct ending * const *)right;
 
 	return compare(a->pid, b->pid) ?: compare(a->tid, b->tid);
 }
@@ -349,6 +385,7 @@ void endings_collect(struct endings *endings, struct decoder *decoder)
 		place_last_run(&ending->last[0]);
 		place_last_run(&ending->last[1]);
 		place_last_run(&ending->panic);
+		place_last_run(&ending->thrown);
 		if (ending->name && final_scene(ending)->nr_runs)
 			endings->list[kept++] = ending;
 		else

@@ -14,6 +14,7 @@
 #define SIGN_RUST_PANIC		BIT(5)
 #define SIGN_RUST_CATCH		BIT(6)
 #define SIGN_RUST_MAIN		BIT(7)	/* all of the user's code runs above it */
+#define SIGN_UNWOUND		BIT(8)	/* an exception has come as far as it may */
 
 /* Instructions in a row. */
 struct run {
@@ -63,8 +64,8 @@ struct ending {
 	int syscall;		/* the last, or -1 */
 	bool signals;		/* it sent a signal, and has only let that in since */
 
-	/* The last fault that went to a handler, and the last panic in Rust. */
-	struct scene fault, panic;
+	/* The last fault that went to a handler, the last panic in Rust and throw in C++. */
+	struct scene fault, panic, thrown;
 	bool in_handler, panic_uncaught;
 };
 
@@ -79,7 +80,7 @@ struct endings {
 
 void endings_collect(struct endings *endings, struct decoder *decoder);
 void endings_free(struct endings *endings);
-bool is_own_code(struct endings *endings, const struct spot *spot);
+const struct source_frame *own_frame(struct endings *endings, const struct spot *spot);
 bool is_fault(const struct scene *scene);
 bool is_ordinary_fault(const struct endings *endings, const struct scene *scene);
 

@@ -48,7 +48,7 @@ static bool find_crash(struct blame *blame, bool exits)
 		blame->how = NULL;
 	else if ((signs & SIGN_RUST_PANIC) || (exits && ending->panic_uncaught))
 		blame->how = "a Rust panic";
-	else if ((signs & SIGN_ABORT) && (signs & SIGN_THROW))
+	else if ((signs & SIGN_ABORT) && (signs & (SIGN_THROW | SIGN_UNWOUND)))
 		blame->how = "an uncaught exception (SIGABRT)";
 	else if (signs & SIGN_ABORT)
 		blame->how = "an abort (SIGABRT)";
@@ -58,6 +58,8 @@ static bool find_crash(struct blame *blame, bool exits)
 		blame->scene = &ending->fault;
 	else if (exits && ending->panic_uncaught)
 		blame->scene = &ending->panic;
+	else if ((signs & SIGN_UNWOUND) && ending->thrown.nr_runs)
+		blame->scene = &ending->thrown;
 	return true;
 }
 
@@ -159,10 +161,10 @@ static const char *doubt_of(const struct inquest *inquest, bool whole_end)
  */
 struct inquest inquest_hold(const struct endings *endings, size_t first, bool whole_end)
 {
+	s32 pid = endings->list[first]->pid;
 	struct inquest inquest = {};
 
-	for (size_t i = first; i < endings->nr && endings->list[i]->pid == endings->list[first]->pid;
-	     i++) {
+	for (size_t i = first; i < endings->nr && endings->list[i]->pid == pid; i++) {
 		inquest.blames = grow(inquest.blames, inquest.nr, sizeof(*inquest.blames));
 		inquest.blames[inquest.nr++] = blame_for(endings, endings->list[i]);
 	}

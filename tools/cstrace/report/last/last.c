@@ -2,7 +2,6 @@
 /* cstrace last: what ended each process, and where each of its threads was. */
 #include <stdlib.h>
 
-#include "program/lines.h"
 #include "report/disassemble.h"
 #include "report/last/ending.h"
 
@@ -16,6 +15,7 @@ struct last {
 	FILE *out;
 	const struct clock *clock;
 	struct endings endings;
+	bool lacks_start;
 };
 
 /* A run of instructions on one line, by the last of them. */
@@ -81,7 +81,7 @@ static struct spot site_of(const struct call *call)
 	return spot_after(call->site, call->is_handler && call->exception == TAKEN_CALL ? -1 : 0);
 }
 
-/* How many of the @nr calls are whole turns of a recursion, of *@period calls each. */
+/* How many turns of a recursion the @nr calls begin with, of *@period calls each. */
 static size_t find_turns(const struct call *calls, size_t nr, size_t *period)
 {
 	for (*period = 1; *period <= MAX_PERIOD; ++*period) {
@@ -90,7 +90,7 @@ static size_t find_turns(const struct call *calls, size_t nr, size_t *period)
 		while (len < nr && calls[len].site.address == calls[len - *period].site.address)
 			len++;
 		if (len / *period >= LEAST_TURNS)
-			return len - len % *period;
+			return len / *period;
 	}
 	*period = 1;
 	return 1;
@@ -116,9 +116,9 @@ static void print_stack(FILE *out, const struct scene *scene)
 	while (nr && !scene->calls[nr - 1].site.address)
 		nr--;
 	for (size_t at = 0; at < nr;) {
-		size_t period, len = find_turns(scene->calls + at, nr - at, &period);
+		size_t period, turns = find_turns(scene->calls + at, nr - at, &period);
 
-		if (shown >= INNER_FRAMES && len == 1 && nr - at > OUTER_FRAMES + 1) {
+		if (shown >= INNER_FRAMES && turns == 1 && nr - at > OUTER_FRAMES + 1) {
 			fprintf(out, "       and %zu more, then\n", nr - OUTER_FRAMES - at);
 			at = nr - OUTER_FRAMES;
 			continue;
@@ -126,12 +126,12 @@ static void print_stack(FILE *out, const struct scene *scene)
 		for (size_t i = at; i < at + period; i++, shown++)
 			if (scene->calls[i].site.address)
 				print_call(out, &scene->calls[i], i + 1);
-		if (len > period && period == 1)
-			fprintf(out, "       #%zu recurs %zu more times\n", at + 1, len - 1);
-		else if (len > period)
+		if (turns > 1 && period == 1)
+			fprintf(out, "       #%zu recurs %zu more times\n", at + 1, turns - 1);
+		else if (turns > 1)
 			fprintf(out, "       #%zu to #%zu recur %zu more times\n", at + 1,
-				at + period, len / period - 1);
-		at += len;
+				at + period, turns - 1);
+		at += turns * period;
 	}
 	if (scene->depth > scene->nr_calls + 1)
 		fprintf(out, "       and %zu more\n", scene->depth - scene->nr_calls - 1);
@@ -238,8 +238,8 @@ static void print_scene(const struct last *last, const struct ending *ending,
 		fprintf(out, " at %s",
 			clock_time_text(last->clock, ending->origin + (u64)scene->time, time));
 	fputs(": ", out);
-	if (scene == &ending->panic)
-		fputs("a panic", out);
+	if (scene == &ending->panic || scene == &ending->thrown)
+		fputs(scene == &ending->panic ? "a panic" : "a throw", out);
 	else
 		print_event(out, scene, suspect);
 	fputs(scene == &ending->fault ? "; a signal's handler ran next\n" : "\n", out);
@@ -260,28 +260,34 @@ static void print_thread(const struct last *last, const struct blame *blame, boo
 		print_scene(last, ending, &ending->fault, true);
 }
 
-static void print_function(FILE *out, const char *lead, const struct spot *spot)
+static void print_function(FILE *out, const char *lead, const struct spot *spot,
+			   const struct source_frame *frame)
 {
-	const struct source_frame *frame = origin_of(spot->image, spot->offset)->frames;
-
-	fprintf(out, "%s %s", lead, frame->function ?: function_of(spot->image, spot->symbol)->name);
+	fprintf(out, "%s %s", lead,
+		frame->function ?: function_of(spot->image, spot->symbol)->name);
 	print_source(out, frame);
 }
 
 /* The place of a fault, and the innermost one in the user's own code. */
 static void print_where(struct last *last, const struct scene *scene)
 {
-	bool at_fault = is_fault(scene);
-	struct spot own = scene->spot;
+	const struct source_frame *own, *at_fault = NULL;
+	struct spot spot = scene->spot;
 
-	for (size_t i = 0; i < scene->nr_calls && !is_own_code(&last->endings, &own); i++)
-		own = site_of(&scene->calls[i]);
-	if (at_fault && scene->spot.image)
-		print_function(last->out, " in", &scene->spot);
-	else if (at_fault)
-		fprintf(last->out, " at %#llx", scene->spot.address);
-	if (is_own_code(&last->endings, &own) && !(at_fault && own.address == scene->spot.address))
-		print_function(last->out, at_fault ? ", called from" : " in", &own);
+	if (is_fault(scene) && spot.image) {
+		at_fault = origin_of(spot.image, spot.offset)->frames;
+		print_function(last->out, " in", &spot, at_fault);
+	} else if (is_fault(scene)) {
+		fprintf(last->out, " at %#llx", spot.address);
+	}
+	own = own_frame(&last->endings, &spot);
+	for (size_t i = 0; i < scene->nr_calls && !own; i++) {
+		spot = site_of(&scene->calls[i]);
+		own = own_frame(&last->endings, &spot);
+		at_fault = NULL;
+	}
+	if (own && own != at_fault)
+		print_function(last->out, is_fault(scene) ? ", called from" : " in", &spot, own);
 }
 
 static void print_signal(FILE *out, const struct fatal_signal *signal)
@@ -315,6 +321,21 @@ static bool was_signalled(const struct last *last, const struct inquest *inquest
 	return last->endings.signal && last->endings.signal->pid == inquest->blames->ending->pid;
 }
 
+/* What the first line leaves open, as a recording holds no signals. */
+static void print_caveat(const struct last *last, const struct blame *blame)
+{
+	const struct scene *scene = blame->scene;
+
+	if (scene != final_scene(blame->ending))
+		return;
+	if (blame->suspicion == SUSPICION_FAULT)
+		fputs("(Trace shows no signals: one from outside, just then, would look the same.)\n",
+		      last->out);
+	else if (blame->suspicion == SUSPICION_FATAL && !is_fault(scene) && last->lacks_start)
+		fputs("(A handler may have passed on a crash that is older than the trace. "
+		      "\"cstrace last -- COMMAND\" would show that.)\n", last->out);
+}
+
 static void print_process(struct last *last, const struct inquest *inquest)
 {
 	const struct blame *first = inquest->blames;
@@ -336,6 +357,8 @@ static void print_process(struct last *last, const struct inquest *inquest)
 		print_cause(last, first);
 	}
 	fputc('\n', last->out);
+	if (!inquest->doubt && !was_signalled(last, inquest))
+		print_caveat(last, first);
 	for (size_t i = 0; i < inquest->nr; i++)
 		print_thread(last, &first[i],
 			     inquest->doubt ? first[i].suspicion > SUSPICION_PAGE_FAULT ||
@@ -375,6 +398,7 @@ static int run_last(struct decoder *decoder, const struct options *options)
 	size_t nr = 0;
 
 	endings_collect(&last.endings, decoder);
+	last.lacks_start = decoder_verdict(decoder)->causes & BIT(GAP_OVERWRITTEN);
 	whole_end = !(decoder_verdict(decoder)->reasons &
 		      (WHY_STROBED | WHY_FILTERED | WHY_SOME_CPUS | WHY_OUTRAN)) &&
 		    !selection->by_time && !selection->cpus.nr && !selects_code(selection);

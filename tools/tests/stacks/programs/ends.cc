@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <vector>
 
 #define APART		extern "C" __attribute__((noipa))
 #define AREA_SIZE	(1 << 20)
@@ -50,6 +51,21 @@ APART void insist(int value)
 APART void toss()
 {
 	throw 1;			/* TOSS */
+}
+
+APART void look_up()
+{
+	std::vector<int> few(1);
+
+	sum = few.at(sum + 1);		/* LOOK_UP */
+}
+
+/* The stack is unwound up to here before the process ends. */
+APART void promise() noexcept
+{
+	std::vector<int> few(sum + 1);
+
+	look_up();
 }
 
 APART void odd(long depth);
@@ -113,6 +129,8 @@ APART void *end(void *argument)
 		insist(0);
 	if (!strcmp(mode, "throw"))
 		toss();
+	if (!strcmp(mode, "noexcept"))
+		promise();
 	if (!strcmp(mode, "overflow"))
 		even(0);
 	if (!strcmp(mode, "trap"))
