@@ -66,6 +66,18 @@ static void end_with(struct block *block, const struct encoding *encoding, u32 i
 	}
 }
 
+/* Where the direct branch at @offset leads. Any other instruction gives @offset. */
+u64 code_target(const struct image *image, u64 offset)
+{
+	u32 insn = load32(image->bytes + offset);
+	const struct encoding *encoding = classify(insn, false);
+	struct block block = { .nr_insns = 1 };
+
+	if (encoding)
+		end_with(&block, encoding, insn);
+	return offset + block.step[1];
+}
+
 static void describe(struct block *block, const struct view *view, const struct symbol *symbol,
 		     u64 offset, u32 nr_insns)
 {

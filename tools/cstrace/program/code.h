@@ -67,6 +67,7 @@ struct block *code_block(struct code *code, const struct view *view, u64 offset)
 struct block *code_link(struct code *code, struct block *block, bool taken);
 struct block *code_prefix(struct code *code, const struct block *whole, u32 nr_insns);
 enum branch_kind code_kind(u32 insn);
+u64 code_target(const struct image *image, u64 offset);
 int code_syscall(const struct block *block);
 int code_syscall_before(const struct image *image, u64 offset);
 void code_for_each(struct code *code, void (*visit)(void *context, const struct block *block),

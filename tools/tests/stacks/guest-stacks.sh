@@ -16,6 +16,10 @@ record timed -e cs_etm/cycacc,timestamp/u -m,16M -- ./shapes timed
 for program in old new optimised; do
 	thread $program cycacc ./$program
 done
+cp old program
+for name in time-spent change; do
+	bash -e recipes/$name >$name.out 2>&1 || exit
+done
 for build in old new; do
 	cp $build /tmp/rebuilt
 	thread rebuilt-$build '' /tmp/rebuilt

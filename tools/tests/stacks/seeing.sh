@@ -40,6 +40,11 @@ tap_like "annotate: the text has source, disassembly and remarks" "$(reads annot
 	" 90 to add.* 12 +tallied.c:$(line_of RARE)  grind\\(\\);[^$nl]*$nl +12 +[0-9]+ +[0-9a-f]+: bl #0x[0-9a-f]+ +grind$nl.*loop: entered 2 times, 60.0 trips"
 tap_is "annotate: an inlined function has only its own instructions" \
 	"$(annotated shapes folded_in 'map(.count) | add')" "$(reads profile --csv --symbol folded_in shapes.data | total)"
+tap_like "annotate: and names the function that holds the copy" \
+	"$(reads annotate --symbol folded_in shapes.data)" '^folded_in, inlined into host in '
+tap_like "annotate: a call that was never made has its callee too" \
+	"$(reads annotate --symbol main shapes.data)" \
+	"$nl +0 +[0-9a-f]+: bl #0x[0-9a-f]+ +sleeper$nl"
 
 # on_terminal OPTION...
 on_terminal()
@@ -61,17 +66,21 @@ tap_is "diff: lines that only moved do not differ" \
 	"$(reads diff --json old.data new.data | jq -r '.rows[] | select(.object | test("new$")) |
 		.function, (.lines | length)' | xargs)" 'grind 2'
 
+tap_like "the manual's recipe finds where the time goes" "$(<time-spent.out)" \
+	" us +32580 +12  grind .*grind in /share/program: 32580 instructions"
+tap_like "and what changed" "$(<change.out)" "instructions in$nl +\\+[0-9]+ [^$nl]* grind$nl"
+
 # As "cstrace record" leaves them. The compiler has made a clone in the last.
-for build in old new cloned; do
-	mkdir -p $build.trace/root/tmp
-	cp -a symfs/{lib,usr,'[vdso]'} $build.trace/root
-	cp "rebuilt-${build/cloned/new}.data" $build.trace/perf.data
-	cp ${build/cloned/new} $build.trace/root/tmp/rebuilt
+for name in old new cloned; do
+	mkdir -p $name.folder/root/tmp
+	cp -a symfs/{lib,usr,'[vdso]'} $name.folder/root
+	cp "rebuilt-${name/cloned/new}.data" $name.folder/perf.data
+	cp ${name/cloned/new} $name.folder/root/tmp/rebuilt
 done
-aarch64-linux-gnu-objcopy --redefine-sym grind=grind.constprop.0 cloned.trace/root/tmp/rebuilt
-for build in new cloned; do
-	tap_is "diff: a program that was rebuilt under its path ($build)" \
-		"$("$program" diff --json --object rebuilt old.trace $build.trace |
+aarch64-linux-gnu-objcopy --redefine-sym grind=grind.constprop.0 cloned.folder/root/tmp/rebuilt
+for name in new cloned; do
+	tap_is "diff: a program that was rebuilt under its path ($name)" \
+		"$("$program" diff --json --object rebuilt old.folder $name.folder |
 			jq -r '.rows[] | .function, .lines[0].line' | xargs)" "grind $(($(line_of GRIND) + 2))"
 done
 gives "diff: needs two recordings" 2 'needs two recordings' "$program" diff old.data

@@ -46,8 +46,7 @@ near()
 	tap_diag "$2 for $3"
 }
 
-set_up stacks
-ln -s .. symfs/share
+set_up_jobs stacks
 cp "$here/guest-stacks.sh" .
 tap_check "the programs build" build_programs
 tap_check "the guest records" boot --timeout 3000 "$@" -- ./guest-stacks.sh "$runs"

@@ -26,6 +26,7 @@ struct source_file {
 
 struct annotation {
 	struct pager pager;
+	const char *symbol;
 	bool has_cycles;
 	struct table files;
 	u64 most;		/* in the listing in hand */
@@ -142,15 +143,35 @@ static void print_targets(const struct annotation *annotation, const struct insn
 	end_remark(annotation);
 }
 
+/* Where a direct call or jump leads, if that is a call or another function; else NULL. */
+static char *callee_name(const struct listing *listing, const struct insn *insn)
+{
+	const struct image *image = listing->function->image;
+	struct tally_jump jump = insn->nr_jumps ? *insn->jumps : (struct tally_jump){};
+
+	if (insn->indirect || insn->kind > BRANCH_CALL)
+		return NULL;
+	if (!insn->nr_jumps) {
+		u64 offset = code_target(image, insn->offset);
+		const struct symbol *symbol = symbol_or_stand_in(image, offset);
+
+		if (insn->kind < BRANCH_COND || !symbol)
+			return NULL;
+		jump.target = function_of(image, symbol);
+		jump.to = offset - symbol->start;
+	}
+	return insn->kind == BRANCH_CALL || jump.target != listing->function ? target_name(&jump) :
+									       NULL;
+}
+
 static void print_insn(const struct annotation *annotation, const struct listing *listing,
 		       const struct insn *insn)
 {
 	const struct image *image = listing->function->image;
 	u64 address = link_address(image, insn->offset);
 	char *text = disassemble(image, insn->offset, address);
+	char *callee = callee_name(listing, insn);
 	const struct pager *pager = &annotation->pager;
-	bool leaves = insn->nr_jumps && !insn->indirect && insn->kind <= BRANCH_CALL &&
-		      (insn->kind == BRANCH_CALL || insn->jumps->target != listing->function);
 	bool forks = insn->kind == BRANCH_COND && insn->count;
 
 	if (insn->loop_entries) {
@@ -162,20 +183,17 @@ static void print_insn(const struct annotation *annotation, const struct listing
 	}
 	print_count(annotation, insn->count, &insn->cycles);
 	pager_colour(pager, insn->count ? "" : FAINT);
-	fprintf(pager->out, "  %8llx: %-*s", address, leaves || forks ? TEXT_WIDTH : 0, text);
+	fprintf(pager->out, "  %8llx: %-*s", address, callee || forks ? TEXT_WIDTH : 0, text);
 	pager_colour(pager, REMARK);
-	if (leaves) {
-		char *name = target_name(insn->jumps);
-
-		fprintf(pager->out, " %s", name);
-		free(name);
-	}
+	if (callee)
+		fprintf(pager->out, " %s", callee);
 	if (forks)
 		fprintf(pager->out, " taken %llu, not taken %llu", insn->taken,
 			insn->count - insn->taken);
 	end_remark(annotation);
 	if (insn->indirect)
 		print_targets(annotation, insn);
+	free(callee);
 	free(text);
 }
 
@@ -188,6 +206,8 @@ static void print_listing(struct annotation *annotation, const struct listing *l
 	for (size_t i = 0; i < listing->nr; i++)
 		annotation->most = max_u64(annotation->most, listing->insns[i].count);
 	pager_colour(pager, BOLD);
+	if (!function_is_called(listing->function, annotation->symbol))
+		fprintf(pager->out, "%s, inlined into ", annotation->symbol);
 	fprintf(pager->out, "%s in %s: %llu instructions", listing->function->name,
 		listing->function->object, listing->instructions);
 	if (annotation->has_cycles)
@@ -280,6 +300,7 @@ static void print_text(const struct options *options, struct decoder *decoder,
 {
 	struct annotation annotation = {
 		.pager = pager_open(options),
+		.symbol = options->selection.symbol,
 		.has_cycles = decoder_has_cycles(decoder),
 	};
 
