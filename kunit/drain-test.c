@@ -432,7 +432,7 @@ static void a_failed_start_is_tried_again(struct kunit *test)
 
 	world->device->start_error = -EIO;
 	run(world, 0, 10);
-	KUNIT_EXPECT_NE(test, world->cpus[0].armed, 0);
+	KUNIT_EXPECT_NE(test, world->cpus[0].source.armed, 0);
 	world->device->start_error = 0;
 	tick(world, 0);
 	run(world, 0, 20);

@@ -46,7 +46,7 @@ static void options_are_honoured(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, config.cc_threshold, want->cc_threshold);
 	KUNIT_EXPECT_EQ(test, config.strobe_window, want->strobe_window);
 	KUNIT_EXPECT_EQ(test, config.strobe_period, want->strobe_period);
-	KUNIT_EXPECT_TRUE(test, config.started && config.serial && !config.nr_filters);
+	KUNIT_EXPECT_TRUE(test, config.started && !config.nr_filters);
 }
 
 static const struct refused {

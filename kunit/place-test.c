@@ -33,7 +33,7 @@ static struct rig *make_rig(struct kunit *test, size_t run, bool scatter)
 	rig->window->nr_owners = 1;
 	rig->window->owner_of[0] = 1;
 	rig->window->sources = 1;
-	list_add(&rig->source.link, &rig->sink->joined);
+	hlist_add_head(&rig->source.link, &rig->sink->joined);
 
 	request->aux = &test_buffer_of_runs(test, SIZE, run)->aux;
 	csperf_dma_map(&rig->dma, etr->hw.dev, request->aux, &rig->sink->maps);

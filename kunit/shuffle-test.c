@@ -52,7 +52,7 @@ static void while_splitting(struct world *world)
 		struct csperf_aux *aux = cpu->source.request.aux;
 
 		if (cpu == shuffle->moving || !cpu->runs || pick(world, 2) ||
-		    !world->sink->on || cpu->source.failed || list_empty(&cpu->source.link) ||
+		    !world->sink->on || cpu->source.failed || hlist_unhashed(&cpu->source.link) ||
 		    csperf_aux_room(aux) < aux->size / 2)
 			continue;
 		if (!cpu->irqs_off && cpu->pending) {

@@ -9,6 +9,7 @@
 #undef CSPERF_EXPORT
 #define CSPERF_EXPORT(sym)	static_assert(true, #sym)
 
+#include "core/config.c"
 #include "core/graph.c"
 #include "core/hw.c"
 #include "core/ids.c"

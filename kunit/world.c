@@ -84,13 +84,14 @@ static void client_publish(const struct csperf_request *request, bool last)
 	} while (more);
 }
 
-static void client_announce(const struct csperf_request *request)
+static bool client_announce(const struct csperf_request *request)
 {
+	return true;
 }
 
 void csperf_cpu_arm(struct csperf_source *source, u64 when)
 {
-	cpu_of(source)->armed = when;
+	source->armed = when;
 }
 
 /* The interrupt turns the tracer off at once. The rest of it waits for the sink's lock. */
@@ -249,7 +250,6 @@ struct world *world_make(struct kunit *test, enum csperf_kind kind, size_t buffe
 		cpu->world = world;
 		cpu->tracer = fake_tracer(test, i);
 		cpu->source.client = &client;
-		INIT_LIST_HEAD(&cpu->source.link);
 		fake_wire(test, cpu->tracer, 0, funnel, i);
 	}
 	fake_add_all(test);

@@ -41,7 +41,6 @@ struct cpu_sim {
 	bool irqs_off;
 	bool pending;
 	unsigned int interrupts;
-	u64 armed;
 };
 
 struct world {

@@ -88,8 +88,8 @@ struct csperf_filter {
  * struct csperf_config - what to trace, already checked against the tracer
  * @serial: two configurations with one serial differ at most in @started and @counters
  * @features: CSPERF_USER and the like
- * @ts_period: cycles between timestamps; 0 for none but those at syncs
- * @cc_threshold: least cycle count worth a packet; 0 for the default
+ * @ts_period: cycles between timestamps, a power of two; 0 for none but those at syncs
+ * @cc_threshold: least cycle count worth a packet, below 4,096; 0 for the default
  * @strobe_window: with CSPERF_STROBE, cycles that are traced at a time
  * @strobe_period: and how many such windows it is from one to the next
  * @counters: where strobing stands; the tracer updates it on disable
@@ -152,12 +152,14 @@ struct csperf_node;
  * @base: its registers, or NULL
  * @clks: clocks that follow runtime PM
  * @node: the core's own, while registered
+ * @has_catu: set when it is registered, for an ETR that writes through a CATU
  */
 struct csperf_hw {
 	struct device *dev;
 	void __iomem *base;
 	struct clk_bulk_data clks[2];
 	struct csperf_node *node;
+	bool has_catu;
 };
 
 /**

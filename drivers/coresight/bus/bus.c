@@ -159,6 +159,7 @@ int csperf_register(struct csperf_hw *hw, const struct csperf_desc *desc)
 	ret = csperf_fw_read_ports(node, &why) ?: node_add_device(node);
 	if (ret)
 		goto put;
+	hw->has_catu = csperf_node_needs_catu(node);
 
 	ret = node_publish(node, &why);
 	if (!ret)

@@ -80,8 +80,8 @@ const struct dev_pm_ops csperf_pm_ops = {
 CSPERF_EXPORT(csperf_pm_ops);
 
 /**
- * csperf_catu_map() - get an ETR's CATU ready for a window, if it has one
- * @etr: the ETR, which is open and disabled
+ * csperf_catu_map() - get an ETR's CATU ready for a window
+ * @etr: an ETR that has one, and is open and disabled
  * @scattered: the window, if the CATU is to make it contiguous; or NULL
  * @addr: with @scattered, set to where the ETR is to write
  *
@@ -89,11 +89,8 @@ CSPERF_EXPORT(csperf_pm_ops);
  */
 int csperf_catu_map(struct csperf_hw *etr, const struct csperf_window *scattered, dma_addr_t *addr)
 {
-	struct csperf_node *catu;
+	struct csperf_node *catu = csperf_node_catu(etr->node);
 
-	if (!csperf_node_needs_catu(etr->node))
-		return 0;
-	catu = csperf_node_catu(etr->node);
 	if (csperf_node_is_resting(catu))
 		return -EIO;
 

@@ -126,7 +126,7 @@ static int wait_idle(struct etm4 *etm, u32 *status)
 }
 
 /* Returns 0, or an error of &csperf_ops.open. */
-static int claim(struct etm4 *etm)
+static noinline int claim(struct etm4 *etm)
 {
 	struct csperf_hw *hw = &etm->hw;
 	u32 status;
@@ -264,7 +264,7 @@ static void close_filters(struct etm4 *etm)
 }
 
 /* Nothing that we knew of a tracer that has misbehaved can be trusted. */
-static int give_up(struct etm4 *etm, const char *what, u32 status)
+static noinline int give_up(struct etm4 *etm, const char *what, u32 status)
 {
 	close_filters(etm);
 	csperf_write(&etm->hw, TRCPRGCTLR, 0);
@@ -273,7 +273,7 @@ static int give_up(struct etm4 *etm, const char *what, u32 status)
 	return csperf_fault(&etm->hw, "%s (TRCSTATR %#x)", what, status);
 }
 
-static int etm4_enable(struct csperf_hw *hw, struct csperf_config *config, u8 id)
+static __flatten int etm4_enable(struct csperf_hw *hw, struct csperf_config *config, u8 id)
 {
 	struct etm4 *etm = to_etm4(hw);
 	u32 status;
@@ -342,7 +342,7 @@ static int stop(struct etm4 *etm, struct csperf_config *config)
 	return 0;
 }
 
-static int etm4_disable(struct csperf_hw *hw)
+static __flatten int etm4_disable(struct csperf_hw *hw)
 {
 	struct etm4 *etm = to_etm4(hw);
 	int ret = etm->failed ? -EIO : 0;

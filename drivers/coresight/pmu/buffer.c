@@ -8,7 +8,7 @@
 #include "announce.h"
 #include "aux/output.h"
 #include "aux/pages.h"
-#include "options.h"
+#include "core/config.h"
 #include "pmu.h"
 #include "sink/sink.h"
 
@@ -74,10 +74,11 @@ void *csperf_buffer_setup(struct perf_event *event, void **pages, int nr_pages, 
 	/* A mapping made through another event can keep the buffer longer than ours. */
 	__module_get(THIS_MODULE);
 	buffer->session = csperf_session_get(session);
-	buffer->serial = csperf_config_serial();
+	buffer->serial = csperf_serial();
 	buffer->cpu = session->cpu;
 	buffer->late_wakeup = !overwrite && event->attr.aux_watermark > size / 4 * 3;
 	buffer->aux = (struct csperf_aux) { .base = base, .size = size, .overwrite = overwrite };
+	buffer->aux.up_to_date = overwrite;
 	raw_spin_lock_init(&buffer->aux.lock);
 	/* perf takes unframed trace from one CPU only. */
 	buffer->aux.raw = session->cpu >= 0 && session->cpus->path->sink->desc.kind == CSPERF_TRBE;
@@ -130,20 +131,32 @@ static void buffer_end(struct csperf_buffer *buffer, struct perf_output_handle *
 		skip -= csperf_aux_offset(aux, handle->head);
 	}
 
-	perf_aux_output_flag(handle, flags);
+	if (flags)
+		perf_aux_output_flag(handle, flags);
 	csperf_aux_end(&buffer->output, handle, skip, record->size);
 }
 
-static void buffer_publish(const struct csperf_request *request, bool last)
+static noinline void publish_snapshot(const struct csperf_request *request, u64 flags)
 {
 	struct csperf_buffer *buffer = buffer_of(request);
+	struct csperf_record records[3], *record = records;
+	unsigned int left = csperf_snapshot_records(request->aux, request->id, records);
+	struct perf_output_handle handle;
+
+	while (left-- && csperf_aux_begin(&buffer->output, &handle, request->event))
+		buffer_end(buffer, &handle, record++, flags | (left ? 0 : CSPERF_AUX_LAST));
+}
+
+static __flatten void buffer_publish(const struct csperf_request *request, bool last)
+{
+	struct csperf_buffer *buffer = buffer_of(request);
+	struct perf_output_handle handle __uninitialized;
 	struct perf_event *event = request->event;
 	struct csperf_aux *aux = request->aux;
-	struct perf_output_handle handle;
-	struct csperf_record records[3], *record;
-	unsigned int count;
+	/* Before a drain, ask for the room even if there is nothing to tell. */
+	bool more = !READ_ONCE(aux->up_to_date) || (!last && !aux->overwrite);
+	struct csperf_record record;
 	u64 flags = 0;
-	bool more;
 
 	if (!csperf_aux_serves(&buffer->output, event))
 		return;
@@ -152,19 +165,14 @@ static void buffer_publish(const struct csperf_request *request, bool last)
 		flags = CSPERF_AUX_ONE_THREAD;
 
 	/* Two gaps, with trace around each: more is a drain's that has come since. */
-	more = READ_ONCE(aux->nr_gaps) || (!aux->overwrite && (!last || csperf_aux_has_trace(aux)));
-	for (count = 0; more && count < 5; count++) {
+	for (unsigned int count = 0; more && count < 5; count++) {
 		if (!csperf_aux_begin(&buffer->output, &handle, event))
 			return;
-		more = csperf_aux_pop(aux, handle.head, handle.size, records);
-		buffer_end(buffer, &handle, records, records->size ? flags : 0);
+		more = csperf_aux_pop(aux, handle.head, handle.size, &record);
+		buffer_end(buffer, &handle, &record, record.size ? flags : 0);
 	}
-
-	if (!aux->overwrite || !last || !csperf_aux_has_trace(aux))
-		return;
-	count = csperf_snapshot_records(aux, request->id, records);
-	for (record = records; count-- && csperf_aux_begin(&buffer->output, &handle, event);)
-		buffer_end(buffer, &handle, record++, flags | (count ? 0 : CSPERF_AUX_LAST));
+	if (aux->overwrite && last && csperf_aux_has_trace(aux))
+		publish_snapshot(request, flags);
 }
 
 /* For smp_call_on_cpu(), on the event's CPU: marks that the recording lacks some other CPU. */
@@ -217,7 +225,9 @@ bool csperf_buffer_prepare(struct perf_event *event, struct csperf_request *requ
 		return false;
 
 	on = csperf_session_cpu(buffer->session, cpu);
-	request->gap = csperf_session_ready(buffer->session, cpu);
+	request->gap = on->id ? CSPERF_GAP_NONE : csperf_session_ready(buffer->session, cpu);
+	request->announced = request->gap ||
+			     !csperf_announce_due(&buffer->announcer, cpu, on->sink_id);
 	request->event = parent;
 	request->aux = &buffer->aux;
 	request->dma = buffer->maps[on - buffer->session->cpus].dma;
@@ -233,22 +243,21 @@ bool csperf_buffer_prepare(struct perf_event *event, struct csperf_request *requ
 	return true;
 }
 
-static void buffer_announce(const struct csperf_request *request)
+/* The record is dropped if the data buffer is full. */
+static bool buffer_announce(const struct csperf_request *request)
 {
 	struct csperf_buffer *buffer = buffer_of(request);
 	struct perf_event *event = request->event;
 	int cpu = smp_processor_id();
 	u32 sink_id = csperf_session_cpu(buffer->session, cpu)->sink_id;
-	s64 lost;
+	s64 lost = atomic64_read(&event->lost_samples);
 
-	if (!csperf_announce_due(&buffer->announcer, cpu, sink_id))
-		return;
-
-	/* The record is dropped if the data buffer is full. Then try again next time. */
-	lost = atomic64_read(&event->lost_samples);
 	perf_report_aux_output_id(event, csperf_hw_id(request->id, sink_id));
-	if (atomic64_read(&event->lost_samples) == lost)
-		csperf_announce_done(&buffer->announcer, cpu);
+	if (atomic64_read(&event->lost_samples) != lost)
+		return false;
+	csperf_announce_done(&buffer->announcer, cpu);
+
+	return true;
 }
 
 const struct csperf_source_client csperf_buffer_client = {

@@ -4,8 +4,8 @@
  */
 #include <linux/overflow.h>
 
+#include "core/config.h"
 #include "filters.h"
-#include "options.h"
 
 static enum csperf_filter_kind filter_kind(const struct perf_addr_filter *filter)
 {
@@ -19,14 +19,7 @@ static enum csperf_filter_kind filter_kind(const struct perf_addr_filter *filter
 	}
 }
 
-/**
- * csperf_filters_check() - see whether a tracer can take some filters
- * @filters: a list of struct perf_addr_filter
- * @comparators: how many address comparators the tracer has
- * @why: explains a failure
- *
- * Return: 0, -E2BIG if they are too many, -EOPNOTSUPP or -EINVAL.
- */
+/* Whether a list of perf's filters fits a tracer. Returns 0, -E2BIG, -EOPNOTSUPP or -EINVAL. */
 int csperf_filters_check(struct list_head *filters, unsigned int comparators,
 			 struct csperf_why *why)
 {
@@ -57,13 +50,9 @@ int csperf_filters_check(struct list_head *filters, unsigned int comparators,
 	return 0;
 }
 
-/**
- * csperf_filters_apply() - put filters into a configuration
- * @config: the configuration
- * @filters: a list that has passed csperf_filters_check()
- * @ranges: where each filter now is in memory
- *
- * A filter on a file that is not mapped is at address 0, where no code is.
+/*
+ * Puts filters that have passed that check into a configuration. @ranges says where each
+ * now is in memory. One on a file that is not mapped is at address 0, where no code is.
  */
 void csperf_filters_apply(struct csperf_config *config, struct list_head *filters,
 			  const struct perf_addr_filter_range *ranges)
@@ -99,5 +88,5 @@ void csperf_filters_apply(struct csperf_config *config, struct list_head *filter
 	if (rearm)
 		config->started = !has_start;
 	if (changed)
-		config->serial = csperf_config_serial();
+		config->serial = csperf_serial();
 }

@@ -5,7 +5,6 @@
  * perf configures its decoder from the event's attribute, never from what the
  * hardware was told, so an option is either honoured or refused.
  */
-#include <linux/atomic.h>
 #include <linux/csperf-strobe.h>
 #include <asm/virt.h>
 
@@ -55,14 +54,6 @@ u64 csperf_option(const struct perf_event_attr *attr, enum csperf_field_id id)
 	const struct csperf_field *field = &csperf_fields[id];
 
 	return (attr_word(attr, field->word) & option_mask(field)) >> field->low;
-}
-
-/* A number that no configuration has had, and that is not 0. */
-u64 csperf_config_serial(void)
-{
-	static atomic64_t last;
-
-	return atomic64_inc_return(&last);
 }
 
 static int check_unknown_bits(const struct perf_event_attr *attr, struct csperf_why *why)
@@ -141,21 +132,13 @@ static int check_combination(const struct csperf_config *config, struct csperf_w
 	return csperf_explain(why, -EINVAL, "%s", problem);
 }
 
-/**
- * csperf_options_parse() - turn an event's attribute into a configuration
- * @attr: the attribute
- * @config: the result, without filters
- * @why: explains a failure
- *
- * Return: 0, -EOPNOTSUPP for what no tracer can do, or -EINVAL.
- */
+/* Makes a configuration without filters. Returns 0, -EOPNOTSUPP or -EINVAL. */
 int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_config *config,
 			 struct csperf_why *why)
 {
 	unsigned int interval = csperf_option(attr, CSPERF_FIELD_TS_INTERVAL);
 
 	*config = (struct csperf_config) {
-		.serial = csperf_config_serial(),
 		.cc_threshold = csperf_option(attr, CSPERF_FIELD_CC_THRESHOLD),
 		.started = true,
 	};

@@ -29,27 +29,18 @@ enum csperf_field_id {
 	CSPERF_NR_FIELDS
 };
 
-/**
- * struct csperf_field - an event option
- * @name: as in cs_etm/name=1/
- * @word: which of the attribute's config words it is in; 0 is "config"
- * @low: its first bit
- * @high: its last bit
- * @feature: what a tracer must be able to do if it is not zero
- */
+/* An event option. */
 struct csperf_field {
-	const char *name;
-	u8 word;
-	u8 low;
-	u8 high;
-	u32 feature;
+	const char *name;	/* as in cs_etm/name=1/ */
+	u8 word;		/* which of the attribute's config words it is in; 0 is "config" */
+	u8 low, high;		/* its first and last bit */
+	u32 feature;		/* what a tracer must be able to do if it is not zero */
 };
 
 extern const char *const csperf_word_names[CSPERF_NR_WORDS];
 extern const struct csperf_field csperf_fields[CSPERF_NR_FIELDS];
 
 u64 csperf_option(const struct perf_event_attr *attr, enum csperf_field_id id);
-u64 csperf_config_serial(void);
 int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_config *config,
 			 struct csperf_why *why);
 int csperf_options_check(const struct csperf_config *config, const struct csperf_desc *tracer,

@@ -116,7 +116,7 @@ void csperf_pmu_cpu_online(int cpu)
 static void event_run(struct perf_event *event)
 {
 	struct csperf_event *ours = to_csperf_event(event);
-	struct csperf_request request;
+	struct csperf_request request __uninitialized;
 
 	if (!csperf_buffer_prepare(event, &request))
 		return;
@@ -141,7 +141,7 @@ static void pmu_start(struct perf_event *event, int flags)
 		event_run(event);
 }
 
-static void pmu_stop(struct perf_event *event, int flags)
+static __flatten void pmu_stop(struct perf_event *event, int flags)
 {
 	struct csperf_source *source = csperf_this_source();
 	struct csperf_event *ours = to_csperf_event(event);
@@ -167,7 +167,7 @@ static void pmu_stop(struct perf_event *event, int flags)
 		csperf_cpus_drain();
 }
 
-static int pmu_add(struct perf_event *event, int flags)
+static __flatten int pmu_add(struct perf_event *event, int flags)
 {
 	if (flags & PERF_EF_START)
 		pmu_start(event, 0);

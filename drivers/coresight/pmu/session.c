@@ -12,6 +12,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "core/config.h"
 #include "options.h"
 #include "session.h"
 
@@ -32,7 +33,7 @@ static struct csperf_recording *recording_get(void)
 	if (!recording)
 		return NULL;
 	recording->users = 1;
-	recording->serial = csperf_config_serial();
+	recording->serial = csperf_serial();
 	recording->opener = get_pid(task_tgid(current));
 	list_add(&recording->link, &recordings);
 
@@ -215,6 +216,7 @@ struct csperf_session *csperf_session_open(struct csperf_graph *graph, int cpu, 
 	refcount_set(&session->refs, 1);
 	session->graph = graph;
 	session->config = *config;
+	csperf_config_set_serial(&session->config);
 	session->cpu = cpu;
 
 	ret = session_fill(session, sink_id, why);

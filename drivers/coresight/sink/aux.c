@@ -10,18 +10,6 @@
 #include "aux.h"
 #include "frames.h"
 
-/* How many bytes the buffer can take now. It takes none that a third gap could follow. */
-size_t csperf_aux_room(const struct csperf_aux *aux)
-{
-	u64 fill = READ_ONCE(aux->fill);
-	u64 limit = aux->overwrite ? fill + CSPERF_SNAPSHOT_END(aux) : READ_ONCE(aux->limit);
-
-	if (csperf_aux_is_stuck(aux))
-		limit = min(limit, aux->stuck_at);
-
-	return limit > fill && READ_ONCE(aux->nr_gaps) < ARRAY_SIZE(aux->gaps) ? limit - fill : 0;
-}
-
 /* Returns how many of @size bytes the CPU may write at @aux->fill, which a snapshot may move. */
 size_t csperf_aux_reserve(struct csperf_aux *aux, size_t size)
 {
@@ -35,11 +23,13 @@ size_t csperf_aux_reserve(struct csperf_aux *aux, size_t size)
 
 static void aux_pad(struct csperf_aux *aux, u64 from, u64 to)
 {
-	u8 *bytes = csperf_aux_at(aux, from);
+	__le64 *word = csperf_aux_at(aux, from), *end = (void *)word + (to - from);
 
-	memset(bytes, aux->raw ? CSPERF_RAW_PAD : 0, to - from);
-	if (!aux->raw)
-		*bytes = CSPERF_ID_BYTE(0);
+	if (aux->raw)
+		memset(word, CSPERF_RAW_PAD, to - from);
+	else
+		for (; word < end; word[1] = 0, word += 2)
+			word[0] = cpu_to_le64(CSPERF_ID_BYTE(0));
 }
 
 /*
@@ -58,6 +48,7 @@ void csperf_aux_commit(struct csperf_aux *aux, u64 pos, size_t size)
 
 	guard(raw_spinlock)(&aux->lock);
 	WRITE_ONCE(aux->fill, end);
+	WRITE_ONCE(aux->up_to_date, aux->up_to_date && aux->overwrite);
 	WRITE_ONCE(aux->last_gap, CSPERF_GAP_NONE);
 }
 
@@ -84,6 +75,7 @@ bool csperf_aux_gap(struct csperf_aux *aux, enum csperf_gap cause, size_t skip)
 	WRITE_ONCE(aux->nr_gaps, aux->nr_gaps + 1);
 	WRITE_ONCE(aux->fill, aux->fill + skip);
 	WRITE_ONCE(aux->last_gap, cause);
+	WRITE_ONCE(aux->up_to_date, false);
 
 	return true;
 }
@@ -95,6 +87,8 @@ bool csperf_aux_gap(struct csperf_aux *aux, enum csperf_gap cause, size_t skip)
  */
 bool csperf_aux_pop(struct csperf_aux *aux, u64 head, size_t space, struct csperf_record *record)
 {
+	bool more;
+
 	*record = (struct csperf_record) {};
 
 	guard(raw_spinlock)(&aux->lock);
@@ -113,6 +107,9 @@ bool csperf_aux_pop(struct csperf_aux *aux, u64 head, size_t space, struct csper
 		WRITE_ONCE(aux->nr_gaps, aux->nr_gaps - 1);
 	}
 	WRITE_ONCE(aux->published, aux->published + record->skip + record->size);
+	more = aux->nr_gaps || (!aux->overwrite && csperf_aux_has_trace(aux));
+	WRITE_ONCE(aux->up_to_date,
+		   !more && (aux->overwrite || aux->limit >= aux->fill + aux->size / 2));
 
-	return aux->nr_gaps || (!aux->overwrite && csperf_aux_has_trace(aux));
+	return more;
 }

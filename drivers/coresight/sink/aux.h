@@ -34,6 +34,7 @@ struct csperf_aux {
 	u64 skipped;		/* snapshot: @fill, less the bytes that it has taken in */
 	const bool *stuck;	/* if set and true, a sink that did not stop may write to it */
 	u64 stuck_at;		/* and trace must end before this */
+	const void *window;	/* the latest direct window in it; only ever compared */
 
 	raw_spinlock_t lock;	/* covers the rest */
 	u64 fill;		/* where the committed trace ends */
@@ -41,6 +42,7 @@ struct csperf_aux {
 	u64 limit;		/* the reader has left room up to here */
 	struct csperf_record gaps[2];	/* those that are not published yet */
 	unsigned int nr_gaps;
+	bool up_to_date;	/* nothing is left to pop, and half the buffer is free */
 	enum csperf_gap last_gap;	/* the latest, if the source has not traced since */
 };
 
@@ -64,8 +66,19 @@ static inline bool csperf_aux_has_trace(const struct csperf_aux *aux)
 	return READ_ONCE(aux->published) != READ_ONCE(aux->fill) - aux->skipped;
 }
 
-/* These need interrupts off. The first six are for the writer. */
-size_t csperf_aux_room(const struct csperf_aux *aux);
+/* How many bytes the buffer can take now. It takes none that a third gap could follow. */
+static inline size_t csperf_aux_room(const struct csperf_aux *aux)
+{
+	u64 fill = READ_ONCE(aux->fill);
+	u64 limit = aux->overwrite ? fill + CSPERF_SNAPSHOT_END(aux) : READ_ONCE(aux->limit);
+
+	if (csperf_aux_is_stuck(aux))
+		limit = min(limit, aux->stuck_at);
+
+	return limit > fill && READ_ONCE(aux->nr_gaps) < ARRAY_SIZE(aux->gaps) ? limit - fill : 0;
+}
+
+/* These need interrupts off. All but the last are for the writer. */
 size_t csperf_aux_reserve(struct csperf_aux *aux, size_t size);
 void csperf_aux_commit(struct csperf_aux *aux, u64 pos, size_t size);
 bool csperf_aux_gap(struct csperf_aux *aux, enum csperf_gap cause, size_t skip);

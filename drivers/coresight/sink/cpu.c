@@ -16,7 +16,6 @@ struct csperf_cpu {
 	struct csperf_source source;
 	int cpu;
 	struct hrtimer timer;	/* it is left to lapse rather than cancelled */
-	u64 armed;		/* when that will fire; 0 once it has */
 	unsigned long ipi;	/* what other CPUs have asked for */
 	call_single_data_t csd;
 };
@@ -33,9 +32,9 @@ void csperf_cpu_arm(struct csperf_source *source, u64 when)
 {
 	struct csperf_cpu *cpu = container_of(source, struct csperf_cpu, source);
 
-	if (cpu->armed && cpu->armed <= when)
+	if (source->armed && source->armed <= when)
 		return;
-	cpu->armed = when;
+	source->armed = when;
 	hrtimer_start(&cpu->timer, ns_to_ktime(when), HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
@@ -45,20 +44,14 @@ static enum hrtimer_restart cpu_tick(struct hrtimer *timer)
 
 	/* The timer of a CPU that has gone offline fires elsewhere. */
 	if (cpu->cpu == smp_processor_id()) {
-		cpu->armed = 0;
+		cpu->source.armed = 0;
 		csperf_source_tick(&cpu->source, false);
 	}
 
 	return HRTIMER_NORESTART;
 }
 
-/**
- * csperf_sink_due() - say that a CPU's own sink has filled its window's due part
- * @hw: the sink
- *
- * Context: the sink's hard interrupt. If it is on, it has been stopped on return,
- * and most likely started again.
- */
+/* For the hard interrupt of a CPU's own sink. If that is on, its window has ended on return. */
 void csperf_sink_due(struct csperf_hw *hw)
 {
 	struct csperf_source *source = csperf_this_source();
@@ -141,7 +134,7 @@ static void cpu_woken(void *info)
 {
 	struct csperf_cpu *cpu = info;
 
-	cpu->armed = 0;
+	cpu->source.armed = 0;
 	cpu->source.sleeps++;
 	csperf_source_flush(&cpu->source, NULL);
 }
@@ -184,7 +177,6 @@ int csperf_cpus_init(const struct csperf_source_client *client)
 
 		cpu->cpu = nr;
 		cpu->source.client = client;
-		INIT_LIST_HEAD(&cpu->source.link);
 		INIT_CSD(&cpu->csd, cpu_interrupted, cpu);
 		hrtimer_setup(&cpu->timer, cpu_tick, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
 	}

@@ -10,8 +10,6 @@
 
 #include "aux/window.h"
 #include "sink.h"
-
-#define CREATE_TRACE_POINTS
 #include "trace.h"
 
 #define PAD	((size_t)CSPERF_FRAME_SIZE)
@@ -131,26 +129,16 @@ static void deliver_stuck(struct csperf_sink *sink, struct csperf_sink_window *w
 	csperf_sink_lose(sink, aux, CSPERF_GAP_FAULT, aux->overwrite ? 0 : end - aux->fill);
 }
 
-/* Gives each owner its trace and its gaps. @status is that of &csperf_sink_ops.stop. */
-void csperf_window_deliver(struct csperf_sink *sink, struct csperf_sink_window *window, int status)
+static noinline void deliver_any(struct csperf_sink *sink, struct csperf_sink_window *window,
+				 size_t size, int status)
 {
 	const struct csperf_request *host = window->owners[1].host;
 	struct csperf_window *hw = &window->hw;
 	struct csperf_owner *owner;
-	/* After a wrap, only the newer part leads on to the next window. */
-	size_t size = hw->next ?: hw->wrapped ? hw->size : 0;
 
-	if (unlikely(status) && status != -ETIMEDOUT)
-		size = 0;
-	trace_csperf_drain(sink->node, size, window->direct, hw->pages);
-	sink->stats.drains++;
-	sink->stats.bytes += size;
-	WRITE_ONCE(sink->recent_fill, max(size, sink->recent_fill - sink->recent_fill / 8));
-
-	if (window->direct && host->dma)
-		csperf_dma_sync(host->dma, window->pos, hw->wrapped ? hw->size : size, true);
+	window->reusable = NULL;
 	/* In a snapshot, the sink may have overwritten older trace up to the window's end. */
-	if (window->direct && unlikely(status || hw->wrapped || hw->overflowed))
+	if (window->direct && (status || hw->wrapped || hw->overflowed))
 		host->aux->older = 0;
 
 	for (owner = window->owners + window->nr_owners; owner > window->owners; owner--) {
@@ -174,4 +162,25 @@ void csperf_window_deliver(struct csperf_sink *sink, struct csperf_sink_window *
 	for (owner = window->owners + window->nr_owners; owner > window->owners; owner--)
 		if (unlikely(owner->gap))
 			csperf_sink_lose(sink, owner->host->aux, owner->gap, 0);
+}
+
+/* Gives each owner its trace and its gaps. @status is that of &csperf_sink_ops.stop. */
+void csperf_window_deliver(struct csperf_sink *sink, struct csperf_sink_window *window, int status)
+{
+	const struct csperf_request *host = window->owners[1].host;
+	struct csperf_window *hw = &window->hw;
+	/* After a wrap, only the newer part leads on to the next window. */
+	size_t size = status && status != -ETIMEDOUT ? 0 : hw->next ?: hw->wrapped ? hw->size : 0;
+
+	trace_csperf_drain(sink->node, size, window->direct, hw->pages);
+	sink->stats.drains++;
+	sink->stats.bytes += size;
+	WRITE_ONCE(sink->recent_fill, max(size, sink->recent_fill - sink->recent_fill / 8));
+
+	if (window->direct && host->dma && host->dma->need_sync)
+		csperf_dma_sync(host->dma, window->pos, hw->wrapped ? hw->size : size, true);
+	if (window->direct && !status && !hw->wrapped && !hw->overflowed && !window->owners[1].gap)
+		csperf_aux_commit(host->aux, window->pos, size);
+	else
+		deliver_any(sink, window, size, status);
 }

@@ -79,7 +79,7 @@ void csperf_dma_unmap(struct csperf_dma *dma)
 
 void csperf_dma_sync(const struct csperf_dma *dma, u64 pos, size_t size, bool for_cpu)
 {
-	for (size_t part; size && dma->need_sync; pos += part, size -= part) {
+	for (size_t part; size; pos += part, size -= part) {
 		size_t offset = pos & (dma->size - 1);
 		dma_addr_t addr = csperf_dma_addr(dma, offset);
 

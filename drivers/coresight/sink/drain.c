@@ -32,15 +32,18 @@ static struct csperf_owner *window_owner(struct csperf_sink *sink, u8 id)
 	return i ? &sink->window->owners[i] : NULL;
 }
 
-static void window_add(struct csperf_sink_window *window, const struct csperf_request *request)
+/* Returns whether the window now has more sources or owners than ever. */
+static bool window_add(struct csperf_sink_window *window, const struct csperf_request *request)
 {
 	unsigned int i, joined = 1, found = 0;
+	bool grown;
 
 	for (i = 1; i <= window->nr_owners; i++) {
 		joined += window->owners[i].joined;
 		if (window->owners[i].key == request->owner)
 			found = i;
 	}
+	grown = !found || joined > window->sources;
 	if (!found) {
 		found = ++window->nr_owners;
 		window->owners[found] = (struct csperf_owner) { .key = request->owner };
@@ -49,46 +52,54 @@ static void window_add(struct csperf_sink_window *window, const struct csperf_re
 	window->owner_of[request->id] = found;
 	window->sources = max(window->sources, joined);
 	window->split |= window->nr_owners > 1;
+
+	return grown;
 }
 
-/* Starts the device for the sources that are joined, if it can be. */
-static void sink_start(struct csperf_sink *sink, bool may_be_direct)
+static void sink_turn_on(struct csperf_sink *sink)
 {
-	struct csperf_sink_window *window = sink->window;
 	struct csperf_node *node = sink->node;
-	struct csperf_source *source;
 
 	lockdep_assert_held(&sink->lock);
+
+	sink->on = !csperf_node_is_resting(node) &&
+		   !node->desc.sink->start(node->hw, &sink->window->hw);
+	if (sink->on)
+		WRITE_ONCE(sink->stuck, false);
+}
+
+/* Starts a new window for the sources that are joined, if the device allows. */
+static noinline void sink_start(struct csperf_sink *sink, bool may_be_direct)
+{
+	struct csperf_sink_window *window = sink->window;
+	struct csperf_source *source;
 
 	memset(window->owner_of, 0, sizeof(window->owner_of));
 	window->nr_owners = 0;
 	window->sources = 0;
 	window->opened = ktime_get_mono_fast_ns();
 	window->split = sink->unflushed || window->opened < sink->split_until;
-	list_for_each_entry(source, &sink->joined, link)
+	hlist_for_each_entry(source, &sink->joined, link)
 		window_add(window, &source->request);
 	csperf_window_place(sink, may_be_direct);
 	csperf_window_pace(sink);
-
-	sink->on = !csperf_node_is_resting(node) && !node->desc.sink->start(node->hw, &window->hw);
-	if (sink->on)
-		WRITE_ONCE(sink->stuck, false);
+	sink_turn_on(sink);
 }
 
 /*
  * A switch holds the run queue's lock, on which another CPU may be spinning. If that traces
  * only user space, it need not answer, so wait no longer than the interrupt takes to reach it.
  */
-static void sink_pause(struct csperf_sink *sink)
+static noinline void sink_pause(struct csperf_sink *sink)
 {
 	u64 deadline = READ_ONCE(csperf_deadline_us) * NSEC_PER_USEC, start = 0;
 	struct csperf_source *source;
 
-	list_for_each_entry(source, &sink->joined, link)
+	hlist_for_each_entry(source, &sink->joined, link)
 		if (READ_ONCE(source->running))
 			csperf_cpu_interrupt(source);
 
-	list_for_each_entry(source, &sink->joined, link) {
+	hlist_for_each_entry(source, &sink->joined, link) {
 		u64 patience = source->request.kernel || in_hardirq() ? deadline : deadline / 5;
 
 		/* Pairs with source_halt(): all its trace has left the tracer. */
@@ -114,7 +125,8 @@ static void sink_drain(struct csperf_sink *sink, struct csperf_source *leaver)
 	lockdep_assert_held(&sink->drain_lock);
 
 	WRITE_ONCE(sink->due, true);
-	sink_pause(sink);
+	if (window->sources > 1 || !leaver)
+		sink_pause(sink);
 	status = sink->node->desc.sink->stop(sink->node->hw, &window->hw);
 	sink->on = false;
 	WRITE_ONCE(sink->stuck, status == -EBUSY);
@@ -134,23 +146,14 @@ static void sink_drain(struct csperf_sink *sink, struct csperf_source *leaver)
 	else
 		csperf_window_deliver(sink, window, status);
 	if (leaver)
-		list_del_init(&leaver->link);
-	if (!list_empty(&sink->joined))
+		hlist_del_init(&leaver->link);
+	if (!hlist_empty(&sink->joined))
 		sink_start(sink, window == sink->window);
 	WRITE_ONCE(sink->due, false);
 	raw_spin_unlock(&sink->lock);
 
 	if (window != sink->window)
 		csperf_window_deliver(sink, window, status);
-}
-
-/* Other CPUs are about to pause for a switch. If that happens often, let no window be direct. */
-static void sink_note_switch(struct csperf_sink *sink)
-{
-	u64 now = ktime_get_mono_fast_ns();
-
-	if (now - sink->window->opened < REPEAT_NS / 4)
-		sink->staged_until = now + REPEAT_NS;
 }
 
 static bool source_may_run(struct csperf_sink *sink, struct csperf_source *source)
@@ -161,45 +164,55 @@ static bool source_may_run(struct csperf_sink *sink, struct csperf_source *sourc
 	return sink->on;
 }
 
-/* Lets a source's tracer start. Returns 0, or -EIO if the device has failed. */
-int csperf_sink_join(struct csperf_sink *sink, struct csperf_source *source)
+/* Ends a window that may not take this owner's trace. Returns whether the next one may. */
+static noinline bool sink_admit(struct csperf_sink *sink, const struct csperf_request *request)
+	__must_hold(&sink->lock)
+{
+	/* Trace that a flush left on the way may have this source's ID, so flush again. */
+	if (!sink->on)
+		sink_start(sink, false);
+	if (sink->on) {
+		sink->split_until = ktime_get_mono_fast_ns() + REPEAT_NS;
+		sink_drain(sink, NULL);
+		raw_spin_lock(&sink->lock);
+	}
+
+	return !sink->unflushed || sink->unflushed == request->owner ||
+	       !csperf_fault(sink->node->hw, "cannot flush an earlier recording out");
+}
+
+/* Lets a source's tracer start. Returns false if the device has failed. */
+bool csperf_sink_join(struct csperf_sink *sink, struct csperf_source *source)
 {
 	const struct csperf_request *request = &source->request;
 	struct csperf_owner *owner;
 
 	guard(raw_spinlock)(&sink->drain_lock);
-	raw_spin_lock(&sink->lock);
+	guard(raw_spinlock)(&sink->lock);
 
-	/* Trace that a flush left on the way may have this source's ID, so flush again. */
-	if (unlikely(sink->unflushed) && sink->unflushed != request->owner && !sink->on)
-		sink_start(sink, false);
 	owner = window_owner(sink, request->id);
-	if (sink->on && ((owner && owner->key != request->owner) ||
-			 (sink->unflushed && sink->unflushed != request->owner) ||
-			 (!sink->window->split && sink->window->owners[1].key != request->owner))) {
-		sink->split_until = ktime_get_mono_fast_ns() + REPEAT_NS;
-		sink_drain(sink, NULL);
-		raw_spin_lock(&sink->lock);
-		if (sink->unflushed && sink->unflushed != request->owner)
-			csperf_fault(sink->node->hw, "cannot flush an earlier recording out");
-	}
+	if (sink->on && !sink->window->split)
+		owner = &sink->window->owners[1];
+	if (((owner && owner->key != request->owner) ||
+	     (unlikely(sink->unflushed) && sink->unflushed != request->owner)) &&
+	    !sink_admit(sink, request))
+		return false;
 
-	if (likely(!sink->unflushed) || sink->unflushed == request->owner) {
-		list_add_tail(&source->link, &sink->joined);
-		if (sink->on) {
-			window_add(sink->window, request);
-			if (!sink->window->direct)
-				csperf_window_pick_hosts(sink, false);
-			csperf_window_pace(sink);
-		} else {
-			sink_start(sink, true);
-		}
-		if (!source_may_run(sink, source))
-			list_del_init(&source->link);
+	hlist_add_head(&source->link, &sink->joined);
+	if (!sink->on && (source->armed || !sink->next_look) &&
+	    csperf_window_reuse(sink->window, request)) {
+		sink_turn_on(sink);
+	} else if (!sink->on) {
+		sink_start(sink, true);
+	} else if (window_add(sink->window, request)) {
+		if (!sink->window->direct)
+			csperf_window_pick_hosts(sink, false);
+		csperf_window_pace(sink);
 	}
-	raw_spin_unlock(&sink->lock);
+	if (!source_may_run(sink, source))
+		hlist_del_init(&source->link);
 
-	return source->running ? 0 : -EIO;
+	return source->running;
 }
 
 /* Waits for the drain that made a joined source pause. Returns whether it may go on. */
@@ -217,7 +230,7 @@ bool csperf_sink_resume(struct csperf_sink *sink, struct csperf_source *source)
 bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_source *source, bool flush,
 		       enum csperf_gap gap)
 {
-	bool joined = !list_empty(&source->link);
+	bool joined = !hlist_unhashed(&source->link);
 	struct csperf_owner *owner;
 
 	guard(raw_spinlock)(&sink->drain_lock);
@@ -228,7 +241,11 @@ bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_source *source, b
 		owner = NULL;
 	if (owner && joined && !flush && owner->joined > 1 && sink->window->direct &&
 	    owner->host == &source->request) {
-		sink_note_switch(sink);
+		u64 now = ktime_get_mono_fast_ns();
+
+		/* The others must pause for this switch. If that happens often, stage windows. */
+		if (now - sink->window->opened < REPEAT_NS / 4)
+			sink->staged_until = now + REPEAT_NS;
 		flush = true;
 	}
 	if (owner && (flush || (joined && owner->joined == 1))) {
@@ -239,7 +256,7 @@ bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_source *source, b
 
 	if (owner)
 		owner->joined -= joined;
-	list_del_init(&source->link);
+	hlist_del_init(&source->link);
 	raw_spin_unlock(&sink->lock);
 
 	return owner;

@@ -8,6 +8,9 @@
 
 #include "sink.h"
 
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
 /* Gives a named node its sink, which the node frees. Returns 0 or -ENOMEM. */
 int csperf_sink_create(struct csperf_node *node)
 {
@@ -20,7 +23,6 @@ int csperf_sink_create(struct csperf_node *node)
 	sink->staging_size = node->desc.size;
 	raw_spin_lock_init(&sink->drain_lock);
 	raw_spin_lock_init(&sink->lock);
-	INIT_LIST_HEAD(&sink->joined);
 	INIT_LIST_HEAD(&sink->maps);
 	node->sink = sink;
 

@@ -27,7 +27,8 @@ struct csperf_sink_window {
 	struct csperf_window staging;	/* the sink's own memory */
 	struct page *page;		/* an ETR's pages for that */
 	bool direct;			/* @hw lies in the AUX buffer of the only owner's host */
-	u64 pos;			/* at this position */
+	u64 pos, align;			/* at this position, a multiple of that */
+	const struct csperf_aux *reusable;	/* that buffer, if the next may be its rest */
 	bool split;			/* it may hold bytes that an owner must not see */
 	unsigned int sources;		/* the most that have been joined at once */
 	u64 opened, looked;		/* when it was started, and its level last read */
@@ -46,7 +47,7 @@ struct csperf_sink {
 
 	raw_spinlock_t drain_lock;	/* held to join, leave, drain and split */
 	raw_spinlock_t lock;		/* held during a pause; covers the device and the rest */
-	struct list_head joined;	/* the sources that trace into it */
+	struct hlist_head joined;	/* the sources that trace into it, newest first */
 	struct csperf_sink_window *window;	/* the one that it fills, or will */
 	bool on;			/* it does */
 	bool due;			/* that window needs a drain, or is getting one */
@@ -78,7 +79,7 @@ void csperf_sink_close(struct csperf_sink *sink);
 void csperf_sink_unmap_all(struct csperf_sink *sink);
 
 /* drain.c; these run on the source's CPU with interrupts off, and all but the last its tracer */
-int csperf_sink_join(struct csperf_sink *sink, struct csperf_source *source);
+bool csperf_sink_join(struct csperf_sink *sink, struct csperf_source *source);
 bool csperf_sink_resume(struct csperf_sink *sink, struct csperf_source *source);
 bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_source *source, bool flush,
 		       enum csperf_gap gap);
@@ -87,6 +88,7 @@ bool csperf_sink_look(struct csperf_sink *sink, bool due);
 
 /* window.c and deliver.c, for drain.c */
 void csperf_window_place(struct csperf_sink *sink, bool may_be_direct);
+bool csperf_window_reuse(struct csperf_sink_window *window, const struct csperf_request *request);
 void csperf_window_pace(struct csperf_sink *sink);
 bool csperf_window_is_due(struct csperf_sink *sink);
 void csperf_window_pick_hosts(struct csperf_sink *sink, bool resuming);

@@ -69,7 +69,7 @@ static void source_arm_and_exit(struct csperf_source *source)
 	const struct csperf_request *request = &source->request;
 	u64 when = source->running ? READ_ONCE(source->sink->next_look) : 0;
 
-	if (when && drain_us == CSPERF_DRAIN_AUTO)
+	if (when && drain_us == CSPERF_DRAIN_AUTO && (!source->armed || source->armed > when))
 		csperf_cpu_arm(source, max(when, ktime_get_mono_fast_ns() + CSPERF_LOOK_MIN_NS));
 	else if (source->running && drain_us != CSPERF_DRAIN_AUTO && drain_us != CSPERF_DRAIN_OFF)
 		csperf_cpu_arm(source, ktime_get_mono_fast_ns() + drain_us * NSEC_PER_USEC);
@@ -88,13 +88,9 @@ static void source_halt(struct csperf_source *source)
 	smp_store_release(&source->running, false);
 }
 
-/* Asks perf for the room only if that is short, as it would be a tenth of a switch. */
 static void source_publish(struct csperf_source *source)
 {
-	const struct csperf_aux *aux = source->request.aux;
-
-	if (READ_ONCE(aux->nr_gaps) || csperf_aux_room(aux) < aux->size / 2 ||
-	    (!aux->overwrite && csperf_aux_has_trace(aux)))
+	if (!READ_ONCE(source->request.aux->up_to_date))
 		source->client->publish(&source->request, false);
 }
 
@@ -146,21 +142,22 @@ static void source_run(struct csperf_source *source)
 	enum csperf_gap gap;
 
 	/* The drain in progress may commit trace to the buffer. */
-	if (!list_empty(&source->link) && !csperf_sink_resume(source->sink, source))
+	if (!hlist_unhashed(&source->link) && !csperf_sink_resume(source->sink, source))
 		source_leave(source, true, CSPERF_GAP_FAULT);
 	source_publish(source);
 
 	gap = source_refusal(source);
-	if (!gap && list_empty(&source->link)) {
+	if (!gap && hlist_unhashed(&source->link)) {
 		source->sink = source->request.path->sink->sink;
-		if (csperf_sink_join(source->sink, source))
+		if (!csperf_sink_join(source->sink, source))
 			gap = CSPERF_GAP_FAULT;
 	}
 	if (unlikely(gap)) {
 		source_leave(source, true, gap);
 		source_publish(source);
 	} else {
-		source->client->announce(&source->request);
+		if (unlikely(!source->request.announced))
+			source->request.announced = source->client->announce(&source->request);
 		WRITE_ONCE(source->request.aux->last_gap, CSPERF_GAP_NONE);
 	}
 }

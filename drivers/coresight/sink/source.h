@@ -19,6 +19,7 @@ struct csperf_request {
 	u8 id;				/* the trace ID */
 	bool kernel;			/* it traces the kernel */
 	bool paused;			/* the tracer is to stay off, though the request goes on */
+	bool announced;			/* the reader knows what CPU @id means */
 	bool by_thread;			/* no record may hold the trace of two threads */
 	enum csperf_gap gap;		/* if set, why the CPU cannot be traced */
 };
@@ -27,8 +28,8 @@ struct csperf_request {
 struct csperf_source_client {
 	/* Tell the reader what is new, and learn the room. After @last, it may take a snapshot. */
 	void (*publish)(const struct csperf_request *request, bool last);
-	/* Trace with the request's ID is about to reach a buffer. */
-	void (*announce)(const struct csperf_request *request);
+	/* Trace with the request's ID is about to reach a buffer. Returns whether it was told. */
+	bool (*announce)(const struct csperf_request *request);
 };
 
 /* One CPU's side of tracing. */
@@ -37,9 +38,10 @@ struct csperf_source {
 	struct csperf_request request;	/* the latest; it does not change while joined */
 	struct csperf_config *config;	/* NULL once the request is stopped */
 	struct csperf_sink *sink;	/* which it has joined, or left with its trace inside */
-	struct list_head link;		/* in that sink's list, while joined */
+	struct hlist_node link;		/* in that sink's list, while joined */
 	bool running;			/* the tracer may be on; set under the sink's lock */
 	bool late;			/* it missed a drain's deadline; under that lock */
+	u64 armed;			/* when its timer will fire; 0 once it has */
 	unsigned long sleeps;		/* how often the CPU has been powered down */
 	bool tracing;			/* the tracer is on */
 	bool failed;			/* it has misbehaved, and the buffer does not say so yet */

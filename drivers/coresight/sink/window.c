@@ -47,7 +47,7 @@ void csperf_window_pick_hosts(struct csperf_sink *sink, bool resuming)
 
 	for (unsigned int i = 1; i <= window->nr_owners; i++)
 		window->owners[i].rank = 0;
-	list_for_each_entry(source, &sink->joined, link) {
+	hlist_for_each_entry(source, &sink->joined, link) {
 		struct csperf_owner *owner = &window->owners[window->owner_of[source->request.id]];
 		const struct csperf_aux *aux = source->request.aux;
 		size_t room = csperf_aux_room(aux);
@@ -55,7 +55,7 @@ void csperf_window_pick_hosts(struct csperf_sink *sink, bool resuming)
 
 		if (!aux->overwrite && csperf_aux_has_trace(aux) && (!resuming || source->late))
 			rank = SIZE_MAX;
-		if (rank > owner->rank) {
+		if (rank >= owner->rank) {
 			owner->rank = rank;
 			owner->host = &source->request;
 		}
@@ -67,7 +67,7 @@ static bool window_fit(struct csperf_sink *sink, size_t size, size_t align, size
 {
 	struct csperf_sink_window *window = sink->window;
 	const struct csperf_request *host = window->owners[1].host;
-	const struct csperf_aux *aux = host->aux;
+	struct csperf_aux *aux = host->aux;
 	u64 pos = ALIGN(aux->fill, align), end = aux->fill + csperf_aux_room(aux);
 
 	/* The padding before a short window would be much of the buffer's contents. */
@@ -82,6 +82,9 @@ static bool window_fit(struct csperf_sink *sink, size_t size, size_t align, size
 		return false;
 
 	window->pos = pos;
+	window->align = align;
+	window->reusable = align < SZ_1K ? aux : NULL;
+	aux->window = window;
 	window->hw = (struct csperf_window) {
 		.data = csperf_aux_at(aux, pos),
 		.size = end - pos,
@@ -122,7 +125,8 @@ static bool window_place_direct(struct csperf_sink *sink)
 
 	from = max(dma->synced, window->pos);
 	dma->synced = max(from, window->pos + window->hw.size);
-	csperf_dma_sync(dma, from, dma->synced - from, false);
+	if (dma->need_sync)
+		csperf_dma_sync(dma, from, dma->synced - from, false);
 
 	return true;
 }
@@ -165,6 +169,7 @@ void csperf_window_place(struct csperf_sink *sink, bool may_be_direct)
 
 	window->looked = window->opened;
 	window->level = 0;
+	window->reusable = NULL;
 	csperf_window_pick_hosts(sink, true);
 	window->direct = may_be_direct && !window->split && window->opened >= sink->staged_until &&
 			 window_place_direct(sink);
@@ -173,6 +178,29 @@ void csperf_window_place(struct csperf_sink *sink, bool may_be_direct)
 	window->hw.due = window->direct ? window->hw.size / 2 : staged_due(sink, false);
 	if (!window->direct && csperf_sink_is_raw(sink) && !staged_fits(window, window->hw.due))
 		window->hw.due = staged_due(sink, true);
+}
+
+/*
+ * Lets a source that had a direct window to itself go on in the rest of it, which is much
+ * of a switch saved. The window's end stays, and so the time of the next look does.
+ */
+bool csperf_window_reuse(struct csperf_sink_window *window, const struct csperf_request *request)
+{
+	const struct csperf_aux *aux = request->aux;
+	u64 used = ALIGN(aux->fill, window->align) - window->pos;
+
+	if (window->reusable != aux || aux->window != window || window->sources != 1 ||
+	    window->owners[1].host != request || window->owners[1].key != request->owner ||
+	    !window->owner_of[request->id] || used > window->hw.size / 8 ||
+	    window->hw.size < 5 * CSPERF_LOOK_MIN_NS || !aux->up_to_date)
+		return false;
+
+	window->pos += used;
+	window->hw.data += used;
+	window->hw.addr += used;
+	window->hw.size -= used;
+
+	return true;
 }
 
 /* Sets the time of the next look. */

@@ -66,12 +66,12 @@ int tmc_abandon(struct tmc *tmc, const char *what, u64 value)
 	return csperf_fault(&tmc->hw, "%s %#llx", what, value);
 }
 
-/* Makes sure that the device can be started. */
-int tmc_recover(struct tmc *tmc)
+/* Sets up again a device that is not ready. */
+int tmc_set_up_again(struct tmc *tmc)
 {
 	u32 status;
 
-	if (likely(tmc->ready) || !tmc_setup(tmc, &status))
+	if (!tmc_setup(tmc, &status))
 		return 0;
 
 	return csperf_fault(&tmc->hw, "does not become ready: STS %#x", status);

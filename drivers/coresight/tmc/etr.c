@@ -55,10 +55,10 @@ static int etr_start(struct csperf_hw *hw, const struct csperf_window *window)
 	struct tmc *tmc = to_tmc(hw);
 	bool by_table = window->pages && tmc->table;
 	dma_addr_t base = by_table ? tmc->table_addr : window->addr;
-	int ret;
+	int ret = tmc_recover(tmc);
 
-	ret = tmc_recover(tmc) ?:
-	      csperf_catu_map(hw, window->pages && !by_table ? window : NULL, &base);
+	if (!ret && hw->has_catu)
+		ret = csperf_catu_map(hw, window->pages && !by_table ? window : NULL, &base);
 	if (ret)
 		return ret;
 

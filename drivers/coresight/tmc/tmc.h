@@ -80,10 +80,16 @@ static inline struct tmc *to_tmc(struct csperf_hw *hw)
 }
 
 int tmc_open(struct tmc *tmc, bool as_link);
-int tmc_recover(struct tmc *tmc);
+int tmc_set_up_again(struct tmc *tmc);
 int tmc_flush(struct tmc *tmc, u32 *status);
 int tmc_abandon(struct tmc *tmc, const char *what, u64 value);
 size_t tmc_level(struct csperf_hw *hw);
+
+/* Makes sure that the device can be started. */
+static inline int tmc_recover(struct tmc *tmc)
+{
+	return likely(tmc->ready) ? 0 : tmc_set_up_again(tmc);
+}
 
 int tmc_sram_describe(struct tmc *tmc, struct csperf_desc *desc);
 int tmc_etr_describe(struct tmc *tmc, u32 devid, struct csperf_desc *desc);
