@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From perf's address filters to a configuration. */
-#include "pmu/filters.h"
+#include "pmu/options.h"
 #include "stream.h"
 
 /* Makes a list with a filter for each letter: a range, a start (b) or a stop (e). */

@@ -248,15 +248,23 @@ int csperf_bus_init(const struct csperf_observer *with)
 	if (ret)
 		return ret;
 
+	ret = csperf_idle_init();
+	if (ret)
+		goto unregister;
+
 	ret = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "csperf/core:online",
 					bus_cpu_online, bus_cpu_offline);
-	if (ret < 0) {
-		bus_unregister(&csperf_bus);
-		return ret;
-	}
+	if (ret < 0)
+		goto exit_idle;
 	hotplug_state = ret;
 
 	return 0;
+
+exit_idle:
+	csperf_idle_exit();
+unregister:
+	bus_unregister(&csperf_bus);
+	return ret;
 }
 
 void csperf_bus_exit(void)
@@ -264,6 +272,7 @@ void csperf_bus_exit(void)
 	struct known_device *known, *next;
 
 	cpuhp_remove_state_nocalls(hotplug_state);
+	csperf_idle_exit();
 	bus_unregister(&csperf_bus);
 
 	list_for_each_entry_safe(known, next, &known_devices, link) {

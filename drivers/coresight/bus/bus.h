@@ -26,6 +26,10 @@ void csperf_sysfs_unlink(struct csperf_node *node);
 int csperf_conflict_init(void);
 void csperf_conflict_exit(void);
 
+/* idle.c */
+int csperf_idle_init(void);
+void csperf_idle_exit(void);
+
 /* params.c */
 void csperf_params_apply_to(struct csperf_ids *ids);
 

@@ -6,8 +6,7 @@
  * KVM tells modules of that only through two tracepoints. It passes the first with
  * interrupts off, and is not preempted before the second.
  */
-#include <linux/string.h>
-#include <linux/tracepoint.h>
+#include <linux/csperf-tracepoint.h>
 
 #include "etm4.h"
 
@@ -33,18 +32,11 @@ static void on_guest_exit(void *unused, int reason, unsigned int class, unsigned
 		etm4_resume(etm);
 }
 
-static void find_tracepoints(struct tracepoint *tracepoint, void *unused)
-{
-	if (!strcmp(tracepoint->name, "kvm_entry"))
-		guest_entry = tracepoint;
-	else if (!strcmp(tracepoint->name, "kvm_exit"))
-		guest_exit = tracepoint;
-}
-
 /* If this fails, exclude_guest is refused where it would be needed. */
 void etm4_guests_init(void)
 {
-	for_each_kernel_tracepoint(find_tracepoints, NULL);
+	guest_entry = csperf_tracepoint("kvm_entry");
+	guest_exit = csperf_tracepoint("kvm_exit");
 	if (!guest_entry || !guest_exit ||
 	    tracepoint_probe_register(guest_exit, on_guest_exit, NULL))
 		return;

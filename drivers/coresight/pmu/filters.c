@@ -5,7 +5,7 @@
 #include <linux/overflow.h>
 
 #include "core/config.h"
-#include "filters.h"
+#include "options.h"
 
 static enum csperf_filter_kind filter_kind(const struct perf_addr_filter *filter)
 {

@@ -13,13 +13,10 @@ static int __init csperf_init(void)
 	if (ret)
 		return ret;
 
-	ret = csperf_cpus_init(&csperf_buffer_client);
-	if (ret)
-		goto exit_conflict;
-
+	csperf_cpus_init(&csperf_buffer_client);
 	ret = csperf_bus_init(&csperf_pmu_observer);
 	if (ret)
-		goto exit_cpus;
+		goto exit_conflict;
 
 	csperf_formats_init();
 	ret = perf_pmu_register(&csperf_pmu, "cs_etm", -1);
@@ -30,8 +27,6 @@ static int __init csperf_init(void)
 
 exit_bus:
 	csperf_bus_exit();
-exit_cpus:
-	csperf_cpus_exit();
 exit_conflict:
 	csperf_conflict_exit();
 	return ret;

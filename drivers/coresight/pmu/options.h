@@ -48,4 +48,10 @@ int csperf_options_check(const struct csperf_config *config, const struct csperf
 int csperf_options_check_sink(const struct csperf_config *config, const struct csperf_desc *sink,
 			      struct csperf_why *why);
 
+/* filters.c */
+int csperf_filters_check(struct list_head *filters, unsigned int comparators,
+			 struct csperf_why *why);
+void csperf_filters_apply(struct csperf_config *config, struct list_head *filters,
+			  const struct perf_addr_filter_range *ranges);
+
 #endif /* _CSPERF_OPTIONS_H */

@@ -5,7 +5,6 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched.h>
 
-#include "filters.h"
 #include "options.h"
 #include "pmu.h"
 

@@ -4,7 +4,7 @@
  * But perf keeps an event running from thread to thread if it is CPU-wide, or both
  * have inherited it. So while there is such an event, each switch ends a record.
  */
-#include <linux/tracepoint.h>
+#include <linux/csperf-tracepoint.h>
 
 #include "pmu.h"
 
@@ -21,18 +21,11 @@ static void switch_probe(void *data, bool preempt, struct task_struct *prev,
 		csperf_source_flush(source, NULL);
 }
 
-static void switch_find(struct tracepoint *tracepoint, void *data)
-{
-	if (!strcmp(tracepoint->name, "sched_switch"))
-		sched_switch = tracepoint;
-}
-
 int csperf_switch_get(struct csperf_why *why)
 {
 	guard(mutex)(&lock);
 
-	if (IS_ENABLED(CONFIG_TRACEPOINTS) && !sched_switch)
-		for_each_kernel_tracepoint(switch_find, NULL);
+	sched_switch = sched_switch ?: csperf_tracepoint("sched_switch");
 	if (!IS_ENABLED(CONFIG_TRACEPOINTS) || !sched_switch)
 		return csperf_explain(why, -EOPNOTSUPP,
 				      "threads cannot be told apart with neither context IDs nor tracepoints; add --per-thread");

@@ -4,6 +4,7 @@
  *
  * There is no cpumask or cpus file: perf would take the PMU for an uncore one.
  */
+#include <linux/cpu.h>
 #include <linux/sysfs.h>
 #include <asm/virt.h>
 
@@ -100,25 +101,15 @@ static ssize_t sink_show(struct device *dev, struct device_attribute *attr, char
 	return sysfs_emit(buf, "%#x\n", csperf_node_sink_id(node));
 }
 
-#define CPU_LINK_MAX	sizeof("cpu-2147483648")
-
-static const char *cpu_link(const struct csperf_node *node, char *name)
-{
-	snprintf(name, CPU_LINK_MAX, "cpu%d", node->desc.cpu);
-	return name;
-}
-
 static int node_added(struct csperf_node *node)
 {
-	char name[CPU_LINK_MAX];
-
 	/* Built in, the drivers are probed even if the PMU failed to register. */
 	if (!csperf_pmu.dev)
 		return -ENODEV;
 
 	if (node->desc.kind == CSPERF_TRACER)
 		return sysfs_create_link(&csperf_pmu.dev->kobj, &node->dev.kobj,
-					 cpu_link(node, name));
+					 dev_name(get_cpu_device(node->desc.cpu)));
 	if (!node->sink)
 		return 0;
 
@@ -130,10 +121,8 @@ static int node_added(struct csperf_node *node)
 
 static void node_removed(struct csperf_node *node)
 {
-	char name[CPU_LINK_MAX];
-
 	if (node->desc.kind == CSPERF_TRACER)
-		sysfs_remove_link(&csperf_pmu.dev->kobj, cpu_link(node, name));
+		sysfs_remove_link(&csperf_pmu.dev->kobj, dev_name(get_cpu_device(node->desc.cpu)));
 	else if (node->sink)
 		sysfs_remove_file_from_group(&csperf_pmu.dev->kobj, &node->listing.attr.attr,
 					     SINKS);

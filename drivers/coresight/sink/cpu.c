@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * What calls each CPU's source, besides perf: its timer, its sink's interrupt,
- * other CPUs, and idle states.
+ * and other CPUs.
  */
-#include <linux/cpu_pm.h>
-#include <linux/rcupdate.h>
-
 #include "sink.h"
 
 /* An interrupt is on its way; and it is to drain the sink. */
@@ -146,31 +143,9 @@ void csperf_cpu_online(int cpu)
 	smp_call_function_single(cpu, cpu_woken, &per_cpu(cpus, cpu), true);
 }
 
-static int cpu_pm_first(struct notifier_block *block, unsigned long action, void *data)
+void csperf_cpus_init(const struct csperf_source_client *client)
 {
-	if (action == CPU_PM_ENTER)
-		csperf_source_sleep(csperf_this_source());
-	else if (action == CPU_PM_ENTER_FAILED)	/* it may not get as far as the last */
-		csperf_source_interrupt(csperf_this_source());
-
-	return NOTIFY_OK;
-}
-
-static int cpu_pm_last(struct notifier_block *block, unsigned long action, void *data)
-{
-	if (action == CPU_PM_EXIT)
-		csperf_source_interrupt(csperf_this_source());
-
-	return NOTIFY_OK;
-}
-
-/* The tracer is off while the drivers' own notifiers run. */
-static struct notifier_block pm_first = { .notifier_call = cpu_pm_first, .priority = INT_MAX };
-static struct notifier_block pm_last = { .notifier_call = cpu_pm_last, .priority = INT_MIN };
-
-int csperf_cpus_init(const struct csperf_source_client *client)
-{
-	int nr, ret;
+	int nr;
 
 	for_each_possible_cpu(nr) {
 		struct csperf_cpu *cpu = &per_cpu(cpus, nr);
@@ -180,15 +155,6 @@ int csperf_cpus_init(const struct csperf_source_client *client)
 		INIT_CSD(&cpu->csd, cpu_interrupted, cpu);
 		hrtimer_setup(&cpu->timer, cpu_tick, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
 	}
-
-	ret = cpu_pm_register_notifier(&pm_last);
-	if (ret)
-		return ret;
-	ret = cpu_pm_register_notifier(&pm_first);
-	if (ret)
-		cpu_pm_unregister_notifier(&pm_last);
-
-	return ret;
 }
 
 /* No request is left, but an interrupt that was meant for one may be. */
@@ -196,11 +162,7 @@ void csperf_cpus_exit(void)
 {
 	int nr;
 
-	cpu_pm_unregister_notifier(&pm_first);
-	cpu_pm_unregister_notifier(&pm_last);
 	kick_all_cpus_sync();
 	for_each_possible_cpu(nr)
 		hrtimer_cancel(&per_cpu(cpus, nr).timer);
-	/* Unregistering does not wait for a CPU that is inside a notifier. */
-	synchronize_rcu();
 }

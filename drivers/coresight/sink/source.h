@@ -68,7 +68,7 @@ void csperf_cpus_drain(void);
 void csperf_cpu_sync(int cpu);
 void csperf_cpu_online(int cpu);
 void csperf_cpus_forget(struct csperf_aux *aux, int cpu);
-int csperf_cpus_init(const struct csperf_source_client *client);
+void csperf_cpus_init(const struct csperf_source_client *client);
 void csperf_cpus_exit(void);
 
 #endif /* _CSPERF_SOURCE_H */

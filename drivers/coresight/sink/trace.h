@@ -45,14 +45,7 @@ TRACE_EVENT(csperf_drain,
 		      __entry->bytes, __entry->direct, __entry->scattered)
 );
 
-TRACE_DEFINE_ENUM(CSPERF_GAP_FULL);
-TRACE_DEFINE_ENUM(CSPERF_GAP_OVERRUN);
-TRACE_DEFINE_ENUM(CSPERF_GAP_NO_PATH);
-TRACE_DEFINE_ENUM(CSPERF_GAP_NO_ID);
-TRACE_DEFINE_ENUM(CSPERF_GAP_FAULT);
-TRACE_DEFINE_ENUM(CSPERF_GAP_REMOVED);
-TRACE_DEFINE_ENUM(CSPERF_GAP_BUSY);
-
+/* The values of the causes are fixed, as recordings hold them. */
 TRACE_EVENT(csperf_loss,
 	    TP_PROTO(const char *sink, enum csperf_gap cause),
 	    TP_ARGS(sink, cause),
@@ -61,14 +54,9 @@ TRACE_EVENT(csperf_loss,
 	    TP_fast_assign(__assign_str(sink);
 			   __entry->cause = cause;),
 	    TP_printk("sink=%s cause=%s", __get_str(sink),
-		      __print_symbolic(__entry->cause,
-				       { CSPERF_GAP_FULL, "full" },
-				       { CSPERF_GAP_OVERRUN, "overrun" },
-				       { CSPERF_GAP_NO_PATH, "no_path" },
-				       { CSPERF_GAP_NO_ID, "no_id" },
-				       { CSPERF_GAP_FAULT, "fault" },
-				       { CSPERF_GAP_REMOVED, "removed" },
-				       { CSPERF_GAP_BUSY, "busy" }))
+		      __print_symbolic(__entry->cause, { 1, "full" }, { 2, "overrun" },
+				       { 3, "no_path" }, { 4, "no_id" }, { 5, "fault" },
+				       { 6, "removed" }, { 7, "busy" }))
 );
 
 #endif /* _CSPERF_TRACE_H */
