@@ -5,6 +5,7 @@
 #include <linux/moduleparam.h>
 
 #include "bus.h"
+#include "pmu/options.h"
 #include "sink/sink.h"
 
 #define DRAIN_MIN_US	(CSPERF_LOOK_MIN_NS / NSEC_PER_USEC)
@@ -107,3 +108,6 @@ static const struct kernel_param_ops deadline_ops = {
 };
 module_param_cb(drain_deadline_us, &deadline_ops, &csperf_deadline_us, 0644);
 MODULE_PARM_DESC(drain_deadline_us, "how long a drain waits for other CPUs (default 100)");
+
+module_param_named(timestamp_levels, csperf_timestamp_levels, bool, 0644);
+MODULE_PARM_DESC(timestamp_levels, "take Linux 7's timestamp=N, in place of the bare word");

@@ -5,6 +5,7 @@
  * perf configures its decoder from the event's attribute, never from what the
  * hardware was told, so an option is either honoured or refused.
  */
+#include <linux/bitfield.h>
 #include <linux/csperf-strobe.h>
 #include <asm/virt.h>
 
@@ -13,8 +14,13 @@
 #define TS_INTERVAL_DEFAULT	12
 #define TS_INTERVAL_NONE	15
 
+/* The rest of N in timestamp=N. Its lowest bit is where perf 6.12 expects the flag. */
+#define TS_LEVEL_HIGH		GENMASK_ULL(32, 30)
+
 struct csperf_strobe csperf_autofdo = { CSPERF_STROBE_WINDOW, CSPERF_STROBE_PERIOD };
 CSPERF_EXPORT(csperf_autofdo);
+
+bool csperf_timestamp_levels;
 
 const char *const csperf_word_names[CSPERF_NR_WORDS] = {
 	"config", "config1", "config2", "config3"
@@ -59,7 +65,7 @@ u64 csperf_option(const struct perf_event_attr *attr, enum csperf_field_id id)
 static int check_unknown_bits(const struct perf_event_attr *attr, struct csperf_why *why)
 {
 	for (unsigned int word = 0; word < CSPERF_NR_WORDS; word++) {
-		u64 unknown = attr_word(attr, word);
+		u64 unknown = attr_word(attr, word) & ~(word ? 0 : TS_LEVEL_HIGH);
 
 		for (unsigned int id = 0; id < CSPERF_NR_FIELDS; id++)
 			if (csperf_fields[id].word == word)
@@ -137,6 +143,8 @@ int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_confi
 			 struct csperf_why *why)
 {
 	unsigned int interval = csperf_option(attr, CSPERF_FIELD_TS_INTERVAL);
+	unsigned int level = FIELD_GET(TS_LEVEL_HIGH, attr->config) << 1 |
+			     csperf_option(attr, CSPERF_FIELD_TIMESTAMP);
 
 	*config = (struct csperf_config) {
 		.cc_threshold = csperf_option(attr, CSPERF_FIELD_CC_THRESHOLD),
@@ -158,7 +166,11 @@ int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_confi
 		return csperf_explain(why, -EOPNOTSUPP,
 				      "option exclude_idle is not supported; leave it out");
 
-	if ((config->features & CSPERF_TIMESTAMP) && interval != TS_INTERVAL_NONE)
+	if (level > 1)
+		config->features |= CSPERF_TIMESTAMP | (level < 15 ? CSPERF_TS_INTERVAL : 0);
+	if (!interval && level > !READ_ONCE(csperf_timestamp_levels))
+		config->ts_period = level < 15 ? BIT(level - 1) : 0;
+	else if (level && interval != TS_INTERVAL_NONE)
 		config->ts_period = BIT(interval ?: TS_INTERVAL_DEFAULT);
 
 	return check_unknown_bits(attr, why) ?: parse_strobe(attr, config, why) ?:

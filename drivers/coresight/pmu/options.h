@@ -37,6 +37,7 @@ struct csperf_field {
 	u32 feature;		/* what a tracer must be able to do if it is not zero */
 };
 
+extern bool csperf_timestamp_levels;
 extern const char *const csperf_word_names[CSPERF_NR_WORDS];
 extern const struct csperf_field csperf_fields[CSPERF_NR_FIELDS];
 

@@ -22,6 +22,9 @@ static ssize_t format_show(struct device *dev, struct device_attribute *attr, ch
 	const struct csperf_field *field = container_of(attr, struct dev_ext_attribute, attr)->var;
 	const char *word = csperf_word_names[field->word];
 
+	/* perf takes a bare word only for a field of one bit, so this cannot be the default. */
+	if (field->feature == CSPERF_TIMESTAMP && READ_ONCE(csperf_timestamp_levels))
+		return sysfs_emit(buf, "config:28,30-32\n");
 	if (field->low == field->high)
 		return sysfs_emit(buf, "%s:%u\n", word, field->low);
 

@@ -9,6 +9,7 @@
 #define BUILD_ID_HAS_SIZE	BIT(15)
 #define BUILD_ID_NAME		28
 #define CONFIG1_STROBE		0xffffffffULL
+#define CONFIG_TIMESTAMP_N	0x1c0000000ULL		/* with an even N, perf 6.12 misses it */
 #define CONFIG2_CONFIGID	0xffffffff00000000ULL	/* the one configuration strobes */
 
 /* The words that AUXTRACE_INFO has first, and those that it has for each tracer. */
@@ -42,6 +43,7 @@ static int read_info(struct recording *rec, const struct record *record)
 	const char *name = rec->file.name;
 	u64 version = record_word(record, INFO_VERSION);
 	size_t at = INFO_WORDS, words = record->len / 8;
+	const struct perf_event_attr *attr;
 
 	if ((u32)record_word(record, INFO_TYPE) == AUXTRACE_ARM_SPE)
 		return complain("%s: holds Arm SPE samples, not trace; use \"perf report\"",
@@ -52,6 +54,8 @@ static int read_info(struct recording *rec, const struct record *record)
 		return complain("%s: CoreSight header version %llu is too new", name, version);
 	rec->snapshot = record_word(record, INFO_SNAPSHOT);
 	rec->pmu_type = record_word(record, INFO_CPUS) >> 32;
+	attr = table_find(&rec->file.attrs, rec->pmu_type, 0);
+	rec->has_timestamps |= attr && (attr->config & CONFIG_TIMESTAMP_N);
 
 	for (u32 left = record_word(record, INFO_CPUS); left; left--) {
 		size_t first = at + (version ? 3 : 2);

@@ -38,7 +38,7 @@ static char *buffer_option(const struct perf_plan *plan)
 static char *event_option(const struct perf_plan *plan)
 {
 	char *strobe = format(",strobe_window=%d,strobe_period=%u", STROBE_WINDOW, plan->strobe);
-	char *option = format("--event=cs_etm/timestamp%s%s/%s", plan->cycles ? ",cycacc" : "",
+	char *option = format("--event=cs_etm/timestamp=1%s%s/%s", plan->cycles ? ",cycacc" : "",
 			      plan->strobe ? strobe : "", plan->kernel ? "" : "u");
 
 	free(strobe);

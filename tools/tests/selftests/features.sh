@@ -44,6 +44,19 @@ case_timestamp()
 	decoded "ts_interval=15: they are rare" -lt 500 packets seldom I_TIMESTAMP
 }
 
+# The work takes about 55,000 cycles.
+case_levels()
+{
+	set_parameter timestamp_levels 1
+	traced seven timestamp=7
+	decoded "timestamp=7: one in 64 cycles" -ge 700 packets seven I_TIMESTAMP
+	traced ten timestamp=10
+	decoded "timestamp=10: one in 512 cycles" -ge 90 packets ten I_TIMESTAMP
+	decoded "timestamp=10: and no more" -lt 350 packets ten I_TIMESTAMP
+	traced syncs timestamp=15
+	decoded "timestamp=15: only at syncs" -lt 90 packets syncs I_TIMESTAMP
+}
+
 case_contextid()
 {
 	traced contextid contextid
@@ -106,4 +119,4 @@ case_pause()
 		turns pause spin_b spin spin_c
 }
 
-run_cases 'plain timestamp contextid cycacc branch_broadcast retstack enable pause' "$@"
+run_cases 'plain timestamp levels contextid cycacc branch_broadcast retstack enable pause' "$@"
