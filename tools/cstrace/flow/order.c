@@ -211,6 +211,16 @@ static struct row *row_for(struct order *order, const struct head *head)
 	return row;
 }
 
+/* Whether the earlier part of @stretch waits, with the same timestamp. */
+static bool holds_start(const struct row *row, const struct stretch *stretch)
+{
+	for (const struct early *early = row->first; early && early->stretch.time <= stretch->time;
+	     early = early->next)
+		if (early->stretch.time == stretch->time && early->stretch.cpu == stretch->cpu)
+			return true;
+	return false;
+}
+
 static void begin(struct order *order, const struct head *head)
 {
 	u64 *cpu_time = table_obtain(&order->cpu_times, head->cpu, 0, sizeof(*cpu_time));
@@ -231,7 +241,7 @@ static void begin(struct order *order, const struct head *head)
 	if (time > head->horizon)
 		order->early = hold(order, row);
 	else
-		catch_up(order, row, head->continues ? time : time + 1);
+		catch_up(order, row, time + (!head->continues || holds_start(row, &order->stretch)));
 }
 
 static void take_marks(struct order *order, const struct buf *marks, size_t start, size_t end)
