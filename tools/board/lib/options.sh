@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # csboard reads the options
 
 board=duo kernel=lts perf=lts drivers=own modules_dir='' share='' stats='' timeout='' memory=''
-online=() faults=() kernel_args=() command=()
+resets=0 online=() faults=() kernel_args=() command=()
 
 usage()
 {
@@ -29,6 +29,8 @@ usage()
 		  --fault SPEC       make the model inject a fault; may be repeated
 		  --append ARGS      add to the kernel's command line; may be repeated
 		  --memory MIB       the guest's RAM (1024; 2048 for the debug kernel)
+		  --resets N         let the guest crash or reboot N times. Each is a warm reset,
+		                     and COMMAND runs again with \$CSBOARD_BOOT counting from 0
 
 		Standard output, standard error and the exit status are the command's, except:
 		    2  a bad option, or a set-up or build that failed
@@ -71,6 +73,7 @@ set_option()
 	--fault) faults+=("$2") ;;
 	--append) kernel_args+=("$2") ;;
 	--timeout) matching "$@" "$number" "a whole number of seconds" && timeout=$2 ;;
+	--resets) matching "$@" "$number" "a whole number" && resets=$2 ;;
 	--memory)
 		matching "$@" "$number" "a number of MiB"
 		(($2 >= 256)) || die "$1: the guest needs at least 256 MiB"
@@ -100,7 +103,7 @@ parse_options()
 {
 	local known='--@(board|kernel|perf|drivers|modules|online|share|stats|timeout|fault|append'
 
-	known+='|memory)'
+	known+='|memory|resets)'
 	mode=${1-}
 	# shellcheck disable=SC2053 # $known is a pattern
 	while (($# > 1)) && shift; do
@@ -134,8 +137,8 @@ check_options()
 	'') usage >&2 && exit 2 ;;
 	*) die "unknown command '$mode': use run or shell" ;;
 	esac
-	[[ $board != plain || -z $stats${faults[*]} ]] ||
-		die "the plain board has no model, so no --stats or --fault"
+	[[ $board != plain || $stats${faults[*]}$resets == 0 ]] ||
+		die "the plain board has no model, so no --stats, --fault or --resets"
 	if [[ -n ${CSBOARD_COVERAGE-} && $kernel == lts && $drivers != mainline ]]; then
 		kernel=debug
 		kernel_args+=(kmemleak=off)

@@ -32,6 +32,7 @@ kernel_arguments()
 	echo rcupdate.rcu_cpu_stall_timeout=300 watchdog_thresh=60
 	# Nothing here needs these, and they take a good part of a boot.
 	echo cryptomgr.notests lsm=capability audit=0
+	((resets == 0)) || echo "CSBOARD_BOOT=$boots"
 	echo "${kernel_args[*]}"
 }
 
@@ -62,17 +63,28 @@ add_firmware()
 		-device "loader,file=$(escape "$run/firmware"),addr=$firmware,force-raw=on")
 }
 
-# The model and QEMU map one file as RAM. It has no name, so it cannot be leaked.
-add_model()
+# make_memory VARIABLE: a file of the RAM's size. It has no name, so it cannot be leaked.
+make_memory()
 {
-	local dir=/dev/shm file ram plugin fault
+	local dir=/dev/shm file fd
 
 	(($(free_space $dir) > 2 * ram_mib)) || dir=$run
 	file=$(mktemp -p "$dir")
-	exec {ram}<>"$file"
+	exec {fd}<>"$file"
 	rm "$file"
-	ram=/proc/self/fd/$ram
-	truncate -s "${ram_mib}M" "$ram"
+	printf -v "$1" /proc/self/fd/$fd
+	truncate -s "${ram_mib}M" "${!1}"
+}
+
+# The model and QEMU map one file as RAM. In another the model keeps what a warm
+# reset leaves of it.
+add_model()
+{
+	local plugin fault
+
+	[[ -v ram ]] || make_memory ram
+	((resets == 0)) || [[ -v dram ]] || make_memory dram
+	((boots == 0)) || cp --sparse=always "$dram" "$ram"
 
 	"${qemu[@]}" -machine "dumpdtb=$(escape "$run/qemu.dtb")" 2>"$run/qemu.log" ||
 		die "QEMU cannot make this board: $(<"$run/qemu.log")"
@@ -83,6 +95,7 @@ add_model()
 	plugin+=${stats:+,stats=$(escape "$stats")}${share:+,share=$(escape "$share")}
 	plugin+=,modules=$(escape "$run/guest/modules")
 	[[ $mode == shell ]] || plugin+=,idle=fast
+	((boots == resets)) || plugin+=,dram=$dram
 	for fault in "${faults[@]}"; do
 		plugin+=,fault=$(escape "$fault")
 	done

@@ -10,11 +10,13 @@
 struct line {
 	uint64_t digest;	/* of what the CPUs saw when it was last clean; 0: never */
 	uint64_t written;	/* a bit for each byte of @memory that the device wrote */
+	bool allocated;		/* by a coherent device, and not cleaned since */
 	uint8_t memory[CACHE_LINE];
 };
 
 struct cache {
 	size_t count;
+	bool *uncached;		/* for each page; NULL until it is asked for */
 	struct line *pages[];	/* NULL until it is used */
 };
 
@@ -32,7 +34,17 @@ void cache_free(struct machine *m)
 {
 	for (size_t i = 0; m->cache && i < m->cache->count; i++)
 		free(m->cache->pages[i]);
+	if (m->cache)
+		free(m->cache->uncached);
 	free(m->cache);
+}
+
+void cache_survey(struct machine *m)
+{
+	if (!m->cache)
+		return;
+	free(m->cache->uncached);
+	m->cache->uncached = pe_find_uncached(m);
 }
 
 static size_t offset_in_line(const struct machine *m, const uint8_t *at)
@@ -62,13 +74,20 @@ static uint64_t digest(const struct machine *m, const uint8_t *at)
 	return sum | 1;
 }
 
-void cache_device_write(struct device *dev, uint8_t *to, const void *from, size_t len)
+void cache_device_write(struct device *dev, uint8_t *to, const void *from, size_t len,
+			bool allocates)
 {
 	struct machine *m = dev->machine;
 	size_t offset = offset_in_line(m, to);
 	struct line *line;
 
-	if (!dev->config.noncoherent) {
+	allocates &= !dev->config.noncoherent;
+	if (m->dram && !allocates)
+		memcpy(m->dram + (to - m->ram), from, len);
+	if (m->dram)
+		line_of(m, to)->allocated = allocates;
+	if (!dev->config.noncoherent ||
+	    (m->cache->uncached && m->cache->uncached[(to - m->ram) / FRAME_SIZE])) {
 		memcpy(to, from, len);
 		return;
 	}
@@ -107,4 +126,22 @@ void cache_maintain(struct machine *m, uint8_t *at, bool invalidate)
 		if (line->written & 1)
 			at[i] = line->memory[i];
 	line->digest = digest(m, at);
+	line->allocated = false;
+	if (m->dram && !line->written)
+		memcpy(m->dram + (at - m->ram), at, CACHE_LINE);
+}
+
+void cache_warm_reset(struct machine *m)
+{
+	cache_survey(m);
+	for (size_t page = 0; page < m->cache->count; page++) {
+		const struct line *lines = m->cache->pages[page];
+
+		for (size_t i = 0; m->cache->uncached[page] && i < LINES_PER_PAGE; i++) {
+			size_t at = page * FRAME_SIZE + i * CACHE_LINE;
+
+			if (!lines || !(lines[i].allocated || lines[i].written))
+				memcpy(m->dram + at, m->ram + at, CACHE_LINE);
+		}
+	}
 }

@@ -53,6 +53,7 @@ enum cpu_register {
 	CPU_CONTEXTIDR,
 	CPU_TTBR1,
 	CPU_TCR,
+	CPU_MAIR,
 	CPU_DFR0,
 	CPU_CNTFRQ,
 	CPU_REGISTERS,
@@ -104,6 +105,8 @@ void pe_attach(struct pe *pe, struct device *dev);
 struct device *pe_unit(const struct pe *pe, enum device_kind kind);
 void pe_set_irq(struct pe *pe, struct device *dev, bool level);
 void pe_set_alarm(struct pe *pe, const struct device *dev, uint64_t instructions);
+void pe_note_tables(struct pe *pe);
+bool *pe_find_uncached(struct machine *m);
 bool pe_translate(struct pe *pe, uint64_t address, bool write, uint64_t *physical);
 uint8_t *pe_writable(struct pe *pe, struct translation *last, uint64_t address);
 

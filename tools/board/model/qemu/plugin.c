@@ -6,6 +6,7 @@
  * stores. Kernel loads and stores that could reach a device cost a call.
  */
 #include <string.h>
+#include <unistd.h>
 
 #include "bus/cache.h"
 #include "bus/power.h"
@@ -17,6 +18,9 @@
 
 /* Below this lie user space and the kernel's linear map, but no ioremap(). */
 #define LOWEST_DEVICE_MAPPING	0xffff800000000000ULL
+
+/* How QEMU exits when the guest has asked for a warm reset. */
+#define STATUS_RESET		42
 
 /* DC IVAC, CVAC and CIVAC */
 #define DC_INVALIDATE		0xd5087620
@@ -86,11 +90,24 @@ static void on_access(unsigned int cpu, qemu_plugin_meminfo_t info, uint64_t vad
 	vcpu_follow(cpu);
 }
 
+/* Nothing gets to run or flush. csboard boots again, with the DRAM as its RAM. */
+static void warm_reset(void)
+{
+	pthread_mutex_lock(&setup.machine->lock);
+	cache_warm_reset(setup.machine);
+	fflush(setup.machine->report);
+	_exit(STATUS_RESET);
+}
+
 static void on_firmware_call(unsigned int cpu, void *unused)
 {
 	uint32_t function = vcpu_read(&vcpus[cpu], CPU_X0);
 	uint64_t argument = vcpu_read(&vcpus[cpu], CPU_X1);
 
+	pe_note_tables(vcpus[cpu].pe);
+	if (setup.machine->dram &&
+	    (function == PSCI_SYSTEM_RESET || (function & ~PSCI_64BIT) == PSCI_SYSTEM_RESET2))
+		warm_reset();
 	power_psci(setup.machine, cpu, function, argument);
 	/* QEMU's firmware refuses a state that is for more than the CPU. */
 	if ((function & ~PSCI_64BIT) == PSCI_CPU_SUSPEND)

@@ -6,15 +6,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "bus/cache.h"
 #include "fault.h"
 #include "qemu/setup.h"
 
 #define FAST_IDLE	20
 
-enum { ARG_RAM, ARG_DTB, ARG_REPORT, ARG_STATS, ARG_SHARE, ARG_FAULT, ARG_IDLE, ARG_MODULES, ARGS };
+enum {
+	ARG_RAM, ARG_DRAM, ARG_DTB, ARG_REPORT, ARG_STATS, ARG_SHARE, ARG_FAULT, ARG_IDLE,
+	ARG_MODULES, ARGS
+};
 
 static const char * const keys[ARGS] = {
-	"ram=", "dtb=", "report=", "stats=", "share=", "fault=", "idle=", "modules=",
+	"ram=", "dram=", "dtb=", "report=", "stats=", "share=", "fault=", "idle=", "modules=",
 };
 
 static bool fail(const char *subject, const char *cause)
@@ -57,13 +61,19 @@ static bool build_machine(struct setup *setup, const char * const *values)
 
 	if (!ram || !fdt)
 		return false;
-	report = values[ARG_REPORT] ? fopen(values[ARG_REPORT], "we") : stderr;
+	report = values[ARG_REPORT] ? fopen(values[ARG_REPORT], "ae") : stderr;
 	if (!report)
 		return fail(values[ARG_REPORT], strerror(errno));
 	if (!fdt_check_full(fdt, fdt_size))
 		setup->machine = machine_from_fdt(fdt, ram, ram_size, report, &error);
 	munmap(fdt, fdt_size);
-	return setup->machine || fail(values[ARG_DTB], error);
+	if (!setup->machine)
+		return fail(values[ARG_DTB], error);
+	if (!values[ARG_DRAM])
+		return true;
+	cache_attach(setup->machine);
+	setup->machine->dram = map_file(values[ARG_DRAM], true, &ram_size);
+	return setup->machine->dram;
 }
 
 bool setup_from_arguments(struct setup *setup, int argc, char **argv)

@@ -53,6 +53,7 @@ static struct qemu_plugin_register *find_register(const GArray *list, enum cpu_r
 		[CPU_ELR] = { "ELR", true }, [CPU_ESR] = { "ESR", true },
 		[CPU_VBAR] = { "VBAR", true }, [CPU_CONTEXTIDR] = { "CONTEXTIDR", true },
 		[CPU_TTBR1] = { "TTBR1", true }, [CPU_TCR] = { "TCR", true },
+		[CPU_MAIR] = { "MAIR", true },
 		[CPU_DFR0] = { "ID_AA64DFR0_EL1" }, [CPU_CNTFRQ] = { "CNTFRQ_EL0" },
 	};
 	const qemu_plugin_reg_descriptor *all = (void *)list->data;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bus/atb.h"
+#include "bus/cache.h"
 #include "fault.h"
 #include "machine.h"
 #include "sink/tmc.h"
@@ -110,6 +111,8 @@ static bool map_buffer(struct tmc *tmc)
 		device_object(dev, RULE_ORDER, "enabled before its CATU");
 		return false;
 	}
+	if (dev->config.noncoherent && !(reg_get(dev, TMC_AXICTL) & AXICTL_ALLOCATE))
+		cache_survey(dev->machine);
 	if (!(reg_get(dev, TMC_AXICTL) & AXICTL_SG))
 		return tmc_memory_map_linear(&tmc->memory, dev, base, 4ULL * reg_get(dev, TMC_RSZ));
 	if (has_sg(tmc))

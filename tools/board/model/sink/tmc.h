@@ -32,6 +32,7 @@
 #define STS_EMPTY		BIT(4)
 #define STS_MEM_ERROR		BIT(5)
 #define MODE_STALL_ON_STOP	BIT(4)
+#define AXICTL_ALLOCATE		(3 << 4)
 #define AXICTL_SG		BIT(7)
 #define FFSR_FLUSHING		BIT(0)
 #define FFSR_STOPPED		BIT(1)

@@ -91,7 +91,7 @@ void tmc_store_frame(void *context, const uint8_t *frame)
 	}
 
 	cache_device_write(dev, tmc_memory_at(&tmc->memory, dev, tmc->write), frame,
-			   FORMATTER_FRAME);
+			   FORMATTER_FRAME, reg_get(dev, TMC_AXICTL) & AXICTL_ALLOCATE);
 	tmc->write += FORMATTER_FRAME;
 	if (tmc->write == tmc->memory.size) {
 		tmc->write = 0;
