@@ -15,6 +15,7 @@
 #include <linux/device.h>
 #include <linux/sizes.h>
 #include <linux/types.h>
+#include <uapi/linux/csperf.h>
 
 #define CSPERF_FRAME_SIZE	16
 #define CSPERF_MAX_FILTERS	8
@@ -23,7 +24,13 @@
 #define CSPERF_SCATTER_UNIT	SZ_4K
 #define CSPERF_SCATTER_MAX	SZ_4M
 
+/* The Ignore packet, which pads trace that has no frames. */
+#define CSPERF_RAW_PAD		0x70
+
 #define CSPERF_CATU_HID		"ARMHC9CA"
+
+/* Of every device on the bus. */
+#define CSPERF_MODALIAS		"csperf:device"
 
 /**
  * enum csperf_kind - what a device is, which also gives it its name
@@ -70,6 +77,7 @@ enum csperf_filter_kind {
 	CSPERF_FILTER_RANGE,
 	CSPERF_FILTER_START,
 	CSPERF_FILTER_STOP,
+	CSPERF_FILTER_EXCLUDE,	/* a range that is left out */
 };
 
 /**
@@ -120,6 +128,9 @@ struct csperf_config {
  * @offset: ETR: where in @pages the window starts, a multiple of 4 KiB
  * @scratch: TRBE: a page below @data that holds nothing. A TRBE's window ends
  *	on a page boundary, and is longer than two pages.
+ * @circular: it is a ring's, so the sink goes round and round, and does not interrupt.
+ *	A TRBE starts at @next, and may write to the last page only by an erratum.
+ * @uncached: ETR: its writes must not wait in a cache
  * @next: set on stop: offset of the next byte that would have been written
  * @wrapped: set on stop: the window is full, and its oldest byte is at @next
  * @overflowed: set on stop: what came after @next was thrown away
@@ -132,6 +143,8 @@ struct csperf_window {
 	const dma_addr_t *pages;
 	size_t offset;
 	void *scratch;
+	bool circular;
+	bool uncached;
 	size_t next;
 	bool wrapped;
 	bool overflowed;
@@ -188,10 +201,13 @@ struct csperf_ops {
  * @enable: start
  * @disable: stop, and wait until all trace has left. The core does so before
  *	the CPU powers down, and before other CPU_PM notifiers run.
+ * @describe: say how to decode what @config makes. Any CPU may ask, at any time.
  */
 struct csperf_source_ops {
 	int (*enable)(struct csperf_hw *hw, struct csperf_config *config, u8 id);
 	int (*disable)(struct csperf_hw *hw);
+	void (*describe)(struct csperf_hw *hw, const struct csperf_config *config,
+			 struct csperf_tracer_regs *regs);
 };
 
 /**
@@ -209,11 +225,13 @@ struct csperf_link_ops {
  *	so but the flush was cut short, -EIO if the trace is lost, and -EBUSY if
  *	the device may go on writing until @start next succeeds.
  * @level: bytes in a contiguous window so far. It may lag a little.
+ * @flush: have the links on the way pass on what they hold, and go on. Not for a TRBE.
  */
 struct csperf_sink_ops {
 	int (*start)(struct csperf_hw *hw, const struct csperf_window *window);
 	int (*stop)(struct csperf_hw *hw, struct csperf_window *window);
 	size_t (*level)(struct csperf_hw *hw);
+	void (*flush)(struct csperf_hw *hw);
 };
 
 /**

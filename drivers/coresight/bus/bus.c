@@ -8,9 +8,11 @@
 
 #include "bus.h"
 #include "fw/fw.h"
+#include "ring/ring.h"
 #include "sink/sink.h"
 
 struct csperf_graph csperf_machine;
+CSPERF_EXPORT(csperf_machine);
 
 static const struct csperf_observer *observer;
 static enum cpuhp_state hotplug_state;
@@ -92,10 +94,19 @@ static const struct dev_pm_ops bus_pm_ops = {
 	.complete = bus_complete,
 };
 
-static const struct bus_type csperf_bus = {
+/* Has the modules loaded that stand in for the rest of the in-tree interface. */
+static int bus_uevent(const struct device *dev, struct kobj_uevent_env *env)
+{
+	return add_uevent_var(env, "MODALIAS=" CSPERF_MODALIAS);
+}
+
+const struct bus_type csperf_bus = {
 	.name = "coresight",
+	.uevent = bus_uevent,
 	.pm = &bus_pm_ops,
 };
+
+CSPERF_EXPORT(csperf_bus);
 
 static int node_add_device(struct csperf_node *node)
 {
@@ -209,6 +220,7 @@ CSPERF_EXPORT(csperf_unregister);
 static int bus_cpu_online(unsigned int cpu)
 {
 	csperf_cpu_online(cpu);
+	csperf_ring_cpu_hotplug(true);
 
 	guard(mutex)(&csperf_machine.lock);
 	if (!sleepers)
@@ -222,7 +234,15 @@ static int bus_cpu_online(unsigned int cpu)
 static int bus_cpu_offline(unsigned int cpu)
 {
 	csperf_cpu_sync(cpu);
+	csperf_ring_cpu_hotplug(false);
+
 	return 0;
+}
+
+static void sync_cpu(int cpu)
+{
+	csperf_cpu_sync(cpu);
+	csperf_ring_cpu_sync(cpu);
 }
 
 static int call_on_cpu(int cpu, smp_call_func_t function, void *data)
@@ -234,7 +254,7 @@ static const struct csperf_graph_ops machine_ops = {
 	.open_sink = csperf_sink_open,
 	.close_sink = csperf_sink_close,
 	.call = call_on_cpu,
-	.sync_cpu = csperf_cpu_sync,
+	.sync_cpu = sync_cpu,
 };
 
 int csperf_bus_init(const struct csperf_observer *with)

@@ -13,6 +13,7 @@ struct csperf_observer {
 
 /* The graph of the machine that we run on. */
 extern struct csperf_graph csperf_machine;
+extern const struct bus_type csperf_bus;
 
 int csperf_bus_init(const struct csperf_observer *observer);
 void csperf_bus_exit(void);

@@ -9,15 +9,18 @@
 #include <linux/rcupdate.h>
 
 #include "bus.h"
+#include "ring/ring.h"
 #include "sink/source.h"
 
 static void idle_enter(void)
 {
 	csperf_source_sleep(csperf_this_source());
+	csperf_ring_cpu_idle(true);
 }
 
 static void idle_exit(void)
 {
+	csperf_ring_cpu_idle(false);
 	csperf_source_interrupt(csperf_this_source());
 }
 

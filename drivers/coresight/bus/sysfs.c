@@ -10,14 +10,9 @@
 
 #define CONNECTIONS	"connections"
 
-static struct csperf_node *node_of(struct device *dev)
-{
-	return container_of(dev, struct csperf_node, dev);
-}
-
 static ssize_t cpu_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%d\n", node_of(dev)->desc.cpu);
+	return sysfs_emit(buf, "%d\n", to_csperf_node(dev)->desc.cpu);
 }
 static DEVICE_ATTR_RO(cpu);
 
@@ -26,7 +21,7 @@ static ssize_t default_sink_show(struct device *dev, struct device_attribute *at
 	struct csperf_node *sink;
 
 	guard(mutex)(&csperf_machine.lock);
-	sink = csperf_graph_default_sink(&csperf_machine, node_of(dev));
+	sink = csperf_graph_default_sink(&csperf_machine, to_csperf_node(dev));
 
 	return sysfs_emit(buf, "%s\n", sink ? csperf_node_name(sink) : "none");
 }
@@ -40,7 +35,7 @@ static struct attribute *tracer_attrs[] = {
 
 static umode_t tracer_visible(struct kobject *kobj, struct attribute *attr, int n)
 {
-	return node_of(kobj_to_dev(kobj))->desc.kind == CSPERF_TRACER ? attr->mode : 0;
+	return to_csperf_node(kobj_to_dev(kobj))->desc.kind == CSPERF_TRACER ? attr->mode : 0;
 }
 
 static const struct attribute_group tracer_group = {
@@ -48,14 +43,30 @@ static const struct attribute_group tracer_group = {
 	.is_visible = tracer_visible,
 };
 
-/* Scripts tell a sink by this file. Tracing through sysfs is never on. */
-static DEVICE_STRING_ATTR_RO(enable_sink, 0444, "0");
+/* Only a flag, for csperf-sysfs. It is here because scripts tell a sink by this file. */
+static ssize_t enable_sink_show(struct device *dev, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%u\n", READ_ONCE(to_csperf_node(dev)->flagged));
+}
+
+static ssize_t enable_sink_store(struct device *dev, struct device_attribute *attr,
+				 const char *buf, size_t count)
+{
+	unsigned long value;
+	int ret = kstrtoul(buf, 10, &value);
+
+	if (!ret)
+		WRITE_ONCE(to_csperf_node(dev)->flagged, value);
+
+	return ret ?: count;
+}
+static DEVICE_ATTR_RW(enable_sink);
 
 static ssize_t trace_ids_used_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	unsigned int used, free;
 
-	csperf_id_pool_count(node_of(dev)->pool, &used, &free);
+	csperf_id_pool_count(to_csperf_node(dev)->pool, &used, &free);
 	return sysfs_emit(buf, "%u\n", used);
 }
 static DEVICE_ATTR_RO(trace_ids_used);
@@ -64,14 +75,14 @@ static ssize_t trace_ids_free_show(struct device *dev, struct device_attribute *
 {
 	unsigned int used, free;
 
-	csperf_id_pool_count(node_of(dev)->pool, &used, &free);
+	csperf_id_pool_count(to_csperf_node(dev)->pool, &used, &free);
 	return sysfs_emit(buf, "%u\n", free);
 }
 static DEVICE_ATTR_RO(trace_ids_free);
 
 static ssize_t buffer_size_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	return sysfs_emit(buf, "%#zx\n", READ_ONCE(node_of(dev)->sink->staging_size));
+	return sysfs_emit(buf, "%#zx\n", READ_ONCE(to_csperf_node(dev)->sink->staging_size));
 }
 
 static ssize_t buffer_size_store(struct device *dev, struct device_attribute *attr,
@@ -80,19 +91,21 @@ static ssize_t buffer_size_store(struct device *dev, struct device_attribute *at
 	char *end;
 	u64 size = memparse(buf, &end);
 
+	if (to_csperf_node(dev)->desc.kind != CSPERF_ETR)
+		return -EPERM;
 	if (*skip_spaces(end) || !size || size > SZ_4G || !PAGE_ALIGNED(size)) {
 		csperf_log("buffer_size of %s must be a multiple of %lu bytes, up to 4G",
 			   dev_name(dev), PAGE_SIZE);
 		return -EINVAL;
 	}
-	WRITE_ONCE(node_of(dev)->sink->staging_size, size);
+	WRITE_ONCE(to_csperf_node(dev)->sink->staging_size, size);
 
 	return count;
 }
 static DEVICE_ATTR_RW(buffer_size);
 
 static struct attribute *sink_attrs[] = {
-	&dev_attr_enable_sink.attr.attr,
+	&dev_attr_enable_sink.attr,
 	&dev_attr_trace_ids_used.attr,
 	&dev_attr_trace_ids_free.attr,
 	&dev_attr_buffer_size.attr,
@@ -101,11 +114,7 @@ static struct attribute *sink_attrs[] = {
 
 static umode_t sink_visible(struct kobject *kobj, struct attribute *attr, int n)
 {
-	struct csperf_node *node = node_of(kobj_to_dev(kobj));
-
-	if (!node->sink)
-		return 0;
-	return node->desc.kind == CSPERF_ETR ? attr->mode : attr->mode & 0444;
+	return to_csperf_node(kobj_to_dev(kobj))->sink ? attr->mode : 0;
 }
 
 static const struct attribute_group sink_group = {
@@ -116,7 +125,7 @@ static const struct attribute_group sink_group = {
 #define STAT_ATTR(name, read)								\
 static ssize_t name##_show(struct device *dev, struct device_attribute *attr, char *buf)	\
 {											\
-	struct csperf_sink *sink = node_of(dev)->sink;					\
+	struct csperf_sink *sink = to_csperf_node(dev)->sink;					\
 											\
 	return sysfs_emit(buf, "%llu\n", (u64)(read));					\
 }											\
@@ -137,7 +146,7 @@ static struct attribute *stats_attrs[] = {
 
 static umode_t stats_visible(struct kobject *kobj, struct attribute *attr, int n)
 {
-	return node_of(kobj_to_dev(kobj))->sink ? attr->mode : SYSFS_GROUP_INVISIBLE;
+	return to_csperf_node(kobj_to_dev(kobj))->sink ? attr->mode : SYSFS_GROUP_INVISIBLE;
 }
 
 static const struct attribute_group stats_group = {
@@ -159,7 +168,7 @@ static unsigned int count_peers(const struct list_head *ports)
 
 static ssize_t nr_links_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	struct csperf_node *node = node_of(dev);
+	struct csperf_node *node = to_csperf_node(dev);
 
 	return sysfs_emit(buf, "%u\n", count_peers(&node->in) + count_peers(&node->out));
 }

@@ -21,7 +21,7 @@ static void free_ports(struct list_head *ports)
 
 static void node_release(struct device *dev)
 {
-	struct csperf_node *node = container_of(dev, struct csperf_node, dev);
+	struct csperf_node *node = to_csperf_node(dev);
 
 	if (node->pool)
 		csperf_id_pool_exit(node->pool);
@@ -102,6 +102,8 @@ u32 csperf_node_sink_id(const struct csperf_node *node)
 		       1, U32_MAX - 1);
 }
 
+CSPERF_EXPORT(csperf_node_sink_id);
+
 void csperf_graph_init(struct csperf_graph *graph, const struct csperf_graph_ops *ops)
 {
 	mutex_init(&graph->lock);
@@ -170,6 +172,8 @@ struct csperf_node *csperf_graph_default_sink(struct csperf_graph *graph,
 	return nearest;
 }
 
+CSPERF_EXPORT(csperf_graph_default_sink);
+
 struct csperf_node *csperf_graph_tracer(struct csperf_graph *graph, int cpu)
 {
 	struct csperf_node *node;
@@ -182,6 +186,8 @@ struct csperf_node *csperf_graph_tracer(struct csperf_graph *graph, int cpu)
 
 	return NULL;
 }
+
+CSPERF_EXPORT(csperf_graph_tracer);
 
 struct csperf_node *csperf_graph_sink(struct csperf_graph *graph, u32 sink_id)
 {

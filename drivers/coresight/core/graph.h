@@ -46,16 +46,19 @@ struct csperf_port {
  * @sink: its owner object, if it can be a sink
  * @pool: its trace IDs, if it can be a sink
  * @listing: a sysfs file for the bus's observer to list it by
+ * @flagged: the value of its file enable_sink
  * @link: in the graph's list
  * @in: its inputs
  * @out: its outputs
  * @users: how many paths have it open
  * @holders: how many paths need it to serve no sink but @serves
  * @serves: the sink that its trace goes to, while it has holders
+ * @user: who they belong to; see &csperf_path.user
  * @output: the port that its trace leaves by, while it has users
  * @inputs: a mask of the inputs that have users
  * @lock: covers @programmed, and the calls that open, steer and close it
  * @programmed: its driver has opened it
+ * @opens: how often it has, which is again after each loss of power
  * @complained: a flaw has been logged since it was opened
  * @faulted: it has misbehaved since it was opened
  * @retry_at: if so, leave it alone until then, in jiffies
@@ -68,6 +71,7 @@ struct csperf_node {
 	struct csperf_sink *sink;
 	struct csperf_id_pool *pool;
 	struct dev_ext_attribute listing;
+	bool flagged;
 	struct list_head link;
 	struct list_head in;
 	struct list_head out;
@@ -75,11 +79,13 @@ struct csperf_node {
 	unsigned int users;
 	unsigned int holders;
 	struct csperf_node *serves;
+	const char *user;
 	struct csperf_port *output;
 	u32 inputs;
 
 	raw_spinlock_t lock;
 	bool programmed;
+	unsigned long opens;
 
 	bool complained;
 	bool faulted;
@@ -128,6 +134,11 @@ struct csperf_graph {
 static inline const char *csperf_node_name(const struct csperf_node *node)
 {
 	return dev_name(&node->dev);
+}
+
+static inline struct csperf_node *to_csperf_node(struct device *dev)
+{
+	return container_of(dev, struct csperf_node, dev);
 }
 
 /* An ETR has an output only if it writes through a CATU. */

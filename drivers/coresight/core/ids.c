@@ -16,9 +16,6 @@
 
 #include "ids.h"
 
-/* Tools that predate HW_ID records assume 0x10 + 2n for CPU n. */
-#define LEGACY_BASE	0x10
-
 /* What speaks against an ID, the weightiest first. */
 #define COST_AMBIGUOUS	BIT(30)	/* another CPU has it in this recording */
 #define COST_NEW	BIT(29)	/* the CPU does not have it on another sink */
@@ -159,9 +156,9 @@ static unsigned int id_cost(const struct csperf_ids *ids, unsigned int id, int c
 	if (held_by_other(scope, id, cpu))
 		cost += COST_AMBIGUOUS;
 
-	if (id < LEGACY_BASE || id % 2)
+	if (id < CSPERF_ID_LEGACY || id % 2)
 		return cost + id;
-	if ((id - LEGACY_BASE) / 2 == cpu)
+	if ((id - CSPERF_ID_LEGACY) / 2 == cpu)
 		return cost;
 	/* From the top, so that the CPUs that every machine has keep theirs longest. */
 	return cost + COST_LEGACY + CSPERF_ID_LIMIT - id;

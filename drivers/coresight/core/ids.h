@@ -9,6 +9,9 @@
 #define CSPERF_ID_FIRST		0x01
 #define CSPERF_ID_LIMIT		0x70	/* exclusive */
 
+/* Tools that predate HW_ID records assume 0x10 + 2n for CPU n. */
+#define CSPERF_ID_LEGACY	0x10
+
 /* Which CPU each ID stands for, and how many references keep it so. */
 struct csperf_id_table {
 	int cpu[CSPERF_ID_LIMIT];

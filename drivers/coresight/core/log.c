@@ -8,6 +8,7 @@
  * Any user can cause one, so all but root share a ration too small to fill the log.
  */
 #include <linux/cred.h>
+#include <linux/csperf-compat.h>
 #include <linux/irq_work.h>
 #include <linux/jhash.h>
 #include <linux/kfifo.h>
@@ -73,6 +74,8 @@ int csperf_explain(struct csperf_why *why, int err, const char *fmt, ...)
 	return err;
 }
 
+CSPERF_EXPORT(csperf_explain);
+
 void csperf_log(const char *fmt, ...)
 {
 	struct log_line line = { .by_root = is_root() };
@@ -93,6 +96,8 @@ void csperf_log(const char *fmt, ...)
 
 	irq_work_queue(&log_work);
 }
+
+CSPERF_EXPORT(csperf_log);
 
 /*
  * Logs why a system call is about to fail. perf tries a failed call again with

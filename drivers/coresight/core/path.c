@@ -60,6 +60,7 @@ static void node_program(void *data)
 	if (!node->programmed || (ops->lost && ops->lost(node->hw))) {
 		call->result = ops->open ? ops->open(node->hw, node->serves == node) : 0;
 		call->steer = true;
+		WRITE_ONCE(node->opens, node->opens + 1);
 	}
 	node->programmed = !call->result;
 
@@ -157,7 +158,7 @@ static int hop_open(struct csperf_graph *graph, struct csperf_path *path, struct
 		ret = node_update(graph, path, node, false);
 	if (ret)
 		explain_open(node, ret, why);
-	else if (first && node == path->sink)
+	else if (first && node == path->sink && !path->user)
 		ret = graph->ops->open_sink(node->sink, why);
 	if (ret)
 		hop_close(graph, path, hop);
@@ -171,6 +172,9 @@ static int hop_get(struct csperf_graph *graph, struct csperf_path *path, struct 
 	struct csperf_node *node = hop->node, *sink = path->sink;
 	int ret;
 
+	if (node->holders && node->user != path->user)
+		return csperf_explain(why, -EBUSY, "%s is in use by %s", csperf_node_name(node),
+				      node->user ?: "a perf recording; wait until that has ended");
 	if ((node->holders && node->serves != sink) ||
 	    (node->users && !hop->aside && node->output != hop->out))
 		return csperf_explain(why, -EBUSY,
@@ -179,6 +183,7 @@ static int hop_get(struct csperf_graph *graph, struct csperf_path *path, struct 
 				      csperf_node_name(sink), csperf_node_name(node->serves));
 
 	node->serves = sink;
+	node->user = path->user;
 	ret = hop_needs_open(hop) ? hop_open(graph, path, hop, why) : 0;
 	node->holders += !ret;
 
@@ -190,7 +195,7 @@ static void hop_put(struct csperf_graph *graph, struct csperf_path *path, struct
 	struct csperf_node *node = hop->node;
 
 	node->holders--;
-	if (node == path->sink && node->users == 1)
+	if (node == path->sink && node->users == 1 && !path->user)
 		graph->ops->close_sink(node->sink);
 	if (hop_needs_open(hop))
 		hop_close(graph, path, hop);
@@ -301,18 +306,20 @@ static void path_free(struct csperf_path *path)
 }
 
 /**
- * csperf_path_get() - find and open a path
+ * csperf_path_get_for() - find and open a path
+ * @user: see &csperf_path.user
  * @graph: the graph, locked
  * @tracer: where it starts
  * @sink: where it ends, or NULL for the tracer's default sink
  * @why: explains a failure
  *
  * Return: the path; -ENODEV if no sink can be used; -ENXIO if @sink is out of reach;
- * -EBUSY if a device serves another sink; -ENOMEM; or the error of a device's
+ * -EBUSY if a device serves another sink or user; -ENOMEM; or the error of a device's
  * open(). After a failure no device is left open.
  */
-struct csperf_path *csperf_path_get(struct csperf_graph *graph, struct csperf_node *tracer,
-				    struct csperf_node *sink, struct csperf_why *why)
+struct csperf_path *csperf_path_get_for(const char *user, struct csperf_graph *graph,
+					struct csperf_node *tracer, struct csperf_node *sink,
+					struct csperf_why *why)
 {
 	struct hop_list counted = {}, filled = {};
 	struct csperf_path *path;
@@ -341,6 +348,7 @@ struct csperf_path *csperf_path_get(struct csperf_graph *graph, struct csperf_no
 	path->nr_hops = counted.count;
 	path->tracer = tracer;
 	path->sink = sink;
+	path->user = user;
 	filled.path = path;
 	list_hops(graph, &filled, sink);
 

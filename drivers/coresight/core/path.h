@@ -23,6 +23,7 @@ struct csperf_hop {
  * @link: in the graph's list
  * @tracer: where it starts
  * @sink: where it ends
+ * @user: NULL for perf. Else whose ring it leads to and how to end that, for refusals.
  * @connected: its devices are open. Read without a lock on the tracer's CPU,
  *	with interrupts off; sync_cpu() follows every change.
  * @severed: one of its devices is gone, so it will never be connected again
@@ -35,6 +36,7 @@ struct csperf_path {
 	struct list_head link;
 	struct csperf_node *tracer;
 	struct csperf_node *sink;
+	const char *user;
 	bool connected;
 	bool severed;
 	bool buffered;
@@ -43,8 +45,17 @@ struct csperf_path {
 	struct csperf_hop hops[] __counted_by(nr_hops);
 };
 
-struct csperf_path *csperf_path_get(struct csperf_graph *graph, struct csperf_node *tracer,
-				    struct csperf_node *sink, struct csperf_why *why);
+struct csperf_path *csperf_path_get_for(const char *user, struct csperf_graph *graph,
+					struct csperf_node *tracer, struct csperf_node *sink,
+					struct csperf_why *why);
+
+static inline struct csperf_path *csperf_path_get(struct csperf_graph *graph,
+						  struct csperf_node *tracer,
+						  struct csperf_node *sink, struct csperf_why *why)
+{
+	return csperf_path_get_for(NULL, graph, tracer, sink, why);
+}
+
 void csperf_path_put(struct csperf_graph *graph, struct csperf_path *path);
 int csperf_path_wake(struct csperf_path *path, unsigned long sleeps);
 

@@ -62,6 +62,11 @@ u32 etm4_read_sysreg(unsigned int reg)
 	case TRCIDR(4):		return get(TRCIDR(4));
 	case TRCIDR(5):		return get(TRCIDR(5));
 	case TRCIDR8:		return get(TRCIDR8);
+	case TRCIDR8 + 4:	return get(TRCIDR8 + 4);
+	case TRCIDR8 + 8:	return get(TRCIDR8 + 8);
+	case TRCIDR8 + 12:	return get(TRCIDR8 + 12);
+	case TRCIDR8 + 16:	return get(TRCIDR8 + 16);
+	case TRCIDR8 + 20:	return get(TRCIDR8 + 20);
 	case TRCOSLSR:		return get(TRCOSLSR);
 	case CS_CLAIMCLR:	return get(CS_CLAIMCLR);
 	case CS_AUTHSTATUS:	return get(CS_AUTHSTATUS);

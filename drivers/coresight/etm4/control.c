@@ -41,7 +41,8 @@ const char *etm4_identify(struct etm4 *etm)
 	unlock(hw);
 	for (unsigned int i = 0; i < ARRAY_SIZE(caps->idr); i++)
 		caps->idr[i] = csperf_read(hw, TRCIDR(i));
-	etm->idr8 = csperf_read(hw, TRCIDR8);
+	for (unsigned int i = 0; i < ARRAY_SIZE(etm->idr8); i++)
+		etm->idr8[i] = csperf_read(hw, TRCIDR8 + 4 * i);
 	etm->authstatus = csperf_read(hw, CS_AUTHSTATUS);
 	etm->devarch = csperf_read(hw, CS_DEVARCH);
 	csperf_lock(hw);
@@ -378,7 +379,27 @@ void etm4_resume(struct etm4 *etm)
 	etm->failed = etm4_enable(&etm->hw, etm->config, etm->id);
 }
 
+static void etm4_describe(struct csperf_hw *hw, const struct csperf_config *config,
+			  struct csperf_tracer_regs *regs)
+{
+	const struct etm4 *etm = to_etm4(hw);
+	struct etm4_image image;
+
+	etm4_encode(&etm->caps, config, &image);
+	*regs = (struct csperf_tracer_regs) {
+		.configr = image.configr,
+		.idr0 = etm->caps.idr[0],
+		.idr1 = etm->caps.idr[1],
+		.idr2 = etm->caps.idr[2],
+		.idr8 = etm->idr8[0],
+		.authstatus = etm->authstatus,
+		.devarch = etm->devarch,
+		.ts_source = etm->caps.has_trfcr ? 1 : -1,
+	};
+}
+
 const struct csperf_source_ops etm4_source_ops = {
 	.enable = etm4_enable,
 	.disable = etm4_disable,
+	.describe = etm4_describe,
 };

@@ -12,7 +12,7 @@
  * @cpu: its CPU
  * @skip_power_up: it is not to be asked to stay powered
  * @caps: its ID registers
- * @idr8: another, which only decoders want
+ * @idr8: TRCIDR8 to TRCIDR13, which only decoders want
  * @authstatus: TRCAUTHSTATUS when it was probed
  * @devarch: TRCDEVARCH
  * @claimed: it is ours, and the three fields that follow say what it holds
@@ -31,7 +31,7 @@ struct etm4 {
 	bool skip_power_up;
 
 	struct etm4_caps caps;
-	u32 idr8;
+	u32 idr8[6];
 	u32 authstatus;
 	u32 devarch;
 

@@ -179,10 +179,12 @@ static void encode_filters(const struct etm4_caps *caps, const struct csperf_con
 	for (unsigned int i = 0; i < config->nr_filters; i++) {
 		const struct csperf_filter *filter = &config->filters[i];
 
-		if (filter->kind != CSPERF_FILTER_RANGE) {
+		if (filter->kind == CSPERF_FILTER_START || filter->kind == CSPERF_FILTER_STOP) {
 			points[nr_points++] = *filter;
 		} else if (used < limit) {
-			image->viiectlr |= BIT(used / 2);
+			image->viiectlr |= filter->kind == CSPERF_FILTER_RANGE ?
+					   TRCVIIECTLR_INCLUDE(used / 2) :
+					   TRCVIIECTLR_EXCLUDE(used / 2);
 			image->acvr[used++] = filter->first;
 			image->acvr[used++] = filter->last;
 		}

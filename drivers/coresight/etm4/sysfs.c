@@ -28,7 +28,12 @@ static struct attribute *idr_attrs[] = {
 	REGISTER_ATTR(trcidr3, caps.idr[3]),
 	REGISTER_ATTR(trcidr4, caps.idr[4]),
 	REGISTER_ATTR(trcidr5, caps.idr[5]),
-	REGISTER_ATTR(trcidr8, idr8),
+	REGISTER_ATTR(trcidr8, idr8[0]),
+	REGISTER_ATTR(trcidr9, idr8[1]),
+	REGISTER_ATTR(trcidr10, idr8[2]),
+	REGISTER_ATTR(trcidr11, idr8[3]),
+	REGISTER_ATTR(trcidr12, idr8[4]),
+	REGISTER_ATTR(trcidr13, idr8[5]),
 	NULL
 };
 

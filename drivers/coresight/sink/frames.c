@@ -92,6 +92,8 @@ void csperf_frame_barrier(u8 *frame, bool raw)
 		frame[i] = raw ? CSPERF_RAW_PAD : i % 4 == 3 ? 0x7f : 0xff;
 }
 
+CSPERF_EXPORT(csperf_frame_barrier);
+
 /* Adds bits to the owner's copy of the input frame @from. */
 static __always_inline void output_add(struct csperf_output *output, const u8 *from, u64 low,
 				       u64 high)

@@ -7,9 +7,6 @@
 #define CSPERF_FRAME_IDS	128
 #define CSPERF_ID_BYTE(id)	((id) << 1 | 1)
 
-/* The Ignore packet, which pads trace that has no frames. */
-#define CSPERF_RAW_PAD		0x70
-
 /* csperf_frame() turns so many bytes into so many. Its last few may take a frame more. */
 #define CSPERF_GROUP_BYTES	119
 #define CSPERF_GROUP_SIZE	128

@@ -92,5 +92,6 @@ static void __exit syscfg_exit(void)
 module_exit(syscfg_exit);
 
 MODULE_DESCRIPTION("Strobing parameters in configfs for coresight-etm-perf");
+MODULE_ALIAS(CSPERF_MODALIAS);
 MODULE_LICENSE("GPL");
 CSPERF_IMPORT();

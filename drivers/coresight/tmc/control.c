@@ -31,7 +31,8 @@ static int tmc_setup(struct tmc *tmc, u32 *status)
 		csperf_write(hw, TMC_TRG, 0);
 	}
 	/* A link must outlast the flushes that its sink sends through it. */
-	csperf_write(hw, TMC_FFCR, tmc->as_link ? TMC_FFCR_FORMAT : FFCR_SETTING);
+	tmc->stops = !tmc->as_link;
+	csperf_write(hw, TMC_FFCR, tmc->stops ? FFCR_SETTING : TMC_FFCR_FORMAT);
 
 	/* We never write all ones: addresses are aligned, and below 2^56. */
 	memset(&tmc->held, 0xff, sizeof(tmc->held));
@@ -84,8 +85,10 @@ int tmc_set_up_again(struct tmc *tmc)
  */
 int tmc_flush(struct tmc *tmc, u32 *status)
 {
-	if (tmc->as_link)
+	if (unlikely(!tmc->stops)) {
 		csperf_write(&tmc->hw, TMC_FFCR, FFCR_SETTING);
+		tmc->stops = true;
+	}
 	csperf_write(&tmc->hw, TMC_FFCR, FFCR_SETTING | TMC_FFCR_FLUSH);
 
 	/* It is ready only once it has stopped, which is after the flush. */
@@ -102,6 +105,18 @@ int tmc_flush(struct tmc *tmc, u32 *status)
 	csperf_fault(&tmc->hw, "does not finish a flush, nor stop: STS %#x", *status);
 
 	return -EBUSY;
+}
+
+void tmc_flush_links(struct csperf_hw *hw)
+{
+	u32 last;
+
+	if (to_tmc(hw)->stops)
+		csperf_write(hw, TMC_FFCR, TMC_FFCR_FORMAT);
+	to_tmc(hw)->stops = false;
+	csperf_write(hw, TMC_FFCR, TMC_FFCR_FORMAT | TMC_FFCR_FLUSH);
+	if (csperf_wait(hw, TMC_FFCR, TMC_FFCR_FLUSH, 0, &last))
+		csperf_complain(hw, "does not finish a flush in time; trace may be lost in idle");
 }
 
 size_t tmc_level(struct csperf_hw *hw)

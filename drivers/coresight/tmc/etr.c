@@ -16,6 +16,10 @@
 /* Write-back, allocating. On a port that is not coherent it makes no difference. */
 #define AXI_CACHED		0xf
 
+/* What has to be cleared of that, for normal memory that no cache or buffer holds. */
+#define AXICTL_CACHING		(FIELD_PREP(TMC_AXICTL_WCACHE, 0xd) | \
+				 FIELD_PREP(TMC_AXICTL_RCACHE, 0xd))
+
 #define SG_TABLE_SIZE		SZ_4K
 #define SG_ADDRESS_BITS		40
 #define SG_ENTRY(addr, type)	cpu_to_le32((addr) >> 12 << 4 | (type))
@@ -65,7 +69,8 @@ static int etr_start(struct csperf_hw *hw, const struct csperf_window *window)
 	if (by_table)
 		fill_table(tmc, window);
 	csperf_update(hw, TMC_AXICTL, &tmc->held.axictl,
-		      tmc->axictl | (by_table ? TMC_AXICTL_SG : 0));
+		      (tmc->axictl & ~(window->uncached ? AXICTL_CACHING : 0)) |
+		      (by_table ? TMC_AXICTL_SG : 0));
 	csperf_update(hw, TMC_RSZ, &tmc->held.rsz, window->size / TMC_WORD);
 	csperf_update(hw, TMC_DBALO, &tmc->held.dbalo, lower_32_bits(base));
 	csperf_update(hw, TMC_DBAHI, &tmc->held.dbahi, upper_32_bits(base));
@@ -141,6 +146,7 @@ static const struct csperf_sink_ops etr_sink_ops = {
 	.start = etr_start,
 	.stop = etr_stop,
 	.level = tmc_level,
+	.flush = tmc_flush_links,
 };
 
 static void read_firmware(struct tmc *tmc, struct csperf_desc *desc)

@@ -93,6 +93,7 @@ static const struct csperf_sink_ops sram_sink_ops = {
 	.start = sram_start,
 	.stop = sram_stop,
 	.level = tmc_level,
+	.flush = tmc_flush_links,
 };
 
 int tmc_sram_describe(struct tmc *tmc, struct csperf_desc *desc)

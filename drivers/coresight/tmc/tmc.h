@@ -51,6 +51,7 @@
  * @hw: what the core knows
  * @soc600: it is of the SoC-600 generation
  * @as_link: it is open as a FIFO, not as a sink
+ * @stops: a flush makes it stop
  * @ready: it is disabled and set up; cleared when we no longer know its state
  * @axictl: ETR: how it writes to memory
  * @table: ETR: its one page of scatter-gather entries, if it has that mode
@@ -61,6 +62,7 @@ struct tmc {
 	struct csperf_hw hw;
 	bool soc600;
 	bool as_link;
+	bool stops;
 	bool ready;
 
 	u32 axictl;
@@ -84,6 +86,7 @@ int tmc_set_up_again(struct tmc *tmc);
 int tmc_flush(struct tmc *tmc, u32 *status);
 int tmc_abandon(struct tmc *tmc, const char *what, u64 value);
 size_t tmc_level(struct csperf_hw *hw);
+void tmc_flush_links(struct csperf_hw *hw);
 
 /* Makes sure that the device can be started. */
 static inline int tmc_recover(struct tmc *tmc)

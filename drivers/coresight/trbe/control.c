@@ -4,7 +4,8 @@
  *
  * It runs in fill mode, in which it discards what comes after the limit. But it
  * interrupts long before: with the trigger preset, the trigger's counter is a
- * watermark. So an interrupt may be late by the rest of the window.
+ * watermark. So an interrupt may be late by the rest of the window. Only for a
+ * ring does it run in circular mode, with no interrupt.
  *
  * The cures for these errata cost next to nothing, so every CPU gets them,
  * whether or not the kernel was built to know of them:
@@ -28,6 +29,8 @@
 
 #define LIMIT_MODE	(FIELD_PREP(TRBLIMITR_EL1_FM, TRBLIMITR_EL1_FM_FILL) | \
 			 FIELD_PREP(TRBLIMITR_EL1_TM, TRBLIMITR_EL1_TM_IRQ))
+#define RING_MODE	(FIELD_PREP(TRBLIMITR_EL1_FM, TRBLIMITR_EL1_FM_CBUF) | \
+			 FIELD_PREP(TRBLIMITR_EL1_TM, TRBLIMITR_EL1_TM_IGNR))
 
 /* Trace that is on its way reaches the buffer, and then memory. */
 static void trbe_drain(void)
@@ -68,23 +71,39 @@ static int trbe_start(struct csperf_hw *hw, const struct csperf_window *window)
 	struct trbe *trbe = to_trbe(hw);
 	size_t size = window->size - PAGE_SIZE;
 	size_t due = ALIGN(clamp_t(size_t, window->due, 1, size / 2), trbe_align(trbe));
+	u64 base = (unsigned long)window->scratch, mode = LIMIT_MODE;
 
 	/* What the CPU has written there must not land on top of the trace. */
 	dsb(nshst);
-	write_sysreg_s((unsigned long)window->scratch, SYS_TRBBASER_EL1);
 	trbe->start = (unsigned long)window->data;
+	if (unlikely(window->circular)) {
+		base = trbe->start;
+		trbe->start += window->next;
+		mode = RING_MODE;
+	}
+	write_sysreg_s(base, SYS_TRBBASER_EL1);
 	write_sysreg_s(trbe->start, SYS_TRBPTR_EL1);
 	write_sysreg_s(due, SYS_TRBTRG_EL1);
 	write_sysreg_s(TRBSR_EL1_TRG, SYS_TRBSR_EL1);
 	isb();
 
 	kvm_enable_trbe();
-	trbe->limit = (unsigned long)(window->data + size) | LIMIT_MODE | TRBLIMITR_EL1_E;
+	trbe->limit = (unsigned long)(window->data + size) | mode | TRBLIMITR_EL1_E;
 	write_sysreg_s(trbe->limit, SYS_TRBLIMITR_EL1);
 	isb();
 	isb();
 
 	return 0;
+}
+
+/* The next start must be aligned, so pad up to there. */
+static noinline void trbe_stop_ring(struct trbe *trbe, struct csperf_window *window, bool wrapped)
+{
+	size_t end = ALIGN(window->next, trbe_align(trbe));
+
+	memset(window->data + window->next, CSPERF_RAW_PAD, end - window->next);
+	window->next = end % (window->size - PAGE_SIZE);
+	window->wrapped |= wrapped || window->next != end;
 }
 
 static int trbe_stop(struct csperf_hw *hw, struct csperf_window *window)
@@ -101,12 +120,15 @@ static int trbe_stop(struct csperf_hw *hw, struct csperf_window *window)
 		return csperf_fault(hw, "could not write to memory (TRBSR_EL1 is %#llx)", status);
 
 	/* Once it has gone back to the base, the pointer says no more. */
-	if (status & TRBSR_EL1_WRAP)
+	if ((status & TRBSR_EL1_WRAP) && !window->circular)
 		written = size;
 	if (written < 0)
 		return csperf_fault(hw, "has its pointer outside its buffer");
 	window->next = written;
-	window->overflowed = status & (TRBSR_EL1_WRAP | TRBSR_EL1_S);
+	if (unlikely(window->circular))
+		trbe_stop_ring(trbe, window, status & TRBSR_EL1_WRAP);
+	else
+		window->overflowed = status & (TRBSR_EL1_WRAP | TRBSR_EL1_S);
 
 	return 0;
 }

@@ -9,6 +9,8 @@
 #ifndef _UAPI_LINUX_CSPERF_H
 #define _UAPI_LINUX_CSPERF_H
 
+#include <linux/types.h>
+
 #define CSPERF_AUX_GAP_SHIFT	16
 #define CSPERF_AUX_GAP_MASK	0xf0000
 
@@ -57,6 +59,15 @@ enum csperf_gap {
 	CSPERF_GAP_FAULT,
 	CSPERF_GAP_REMOVED,
 	CSPERF_GAP_BUSY,
+};
+
+/* What a decoder needs to know of a tracer, for trace that perf has not recorded. */
+struct csperf_tracer_regs {
+	__u32 configr;
+	__u32 idr0, idr1, idr2, idr8;
+	__u32 authstatus;
+	__u32 devarch;
+	__s32 ts_source;	/* 1 if timestamps are the virtual counter's; -1 if unknown */
 };
 
 #endif /* _UAPI_LINUX_CSPERF_H */
