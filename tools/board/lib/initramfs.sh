@@ -8,7 +8,7 @@
 boot_modules=(virtio_blk ext4 9pnet_virtio 9p)
 mainline_drivers=(coresight coresight-{funnel,replicator,tmc,etm4x,tpiu,trbe,catu} arm_{spe,dsu}_pmu)
 spare_modules=(loop)
-own_drivers=(coresight-etm-perf csperf-{link,tmc,etm4,trbe,catu,spe} arm_dsu_pmu)
+own_drivers=(coresight-etm-perf csperf-{link,tmc,etm4,trbe,catu,sysfs,syscfg,spe} arm_dsu_pmu)
 
 # Quote words for a POSIX shell.
 quote()

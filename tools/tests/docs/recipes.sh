@@ -26,7 +26,7 @@ extract()
 	' "$1"
 }
 
-for page in README.md Documentation/{recording,reading-trace,trace-ids,pmu-lookup}.rst; do
+for page in README.md Documentation/{recording,reading-trace,sysfs-mode,trace-ids,pmu-lookup}.rst; do
 	extract "$page"
 done
 for page in README.md recording.rst reading-trace.rst; do

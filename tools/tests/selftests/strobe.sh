@@ -54,7 +54,6 @@ case_configfs()
 {
 	local params=config/cs-syscfg/features/strobing/params
 
-	tap_check "configfs: the module loads" modprobe csperf-syscfg
 	mkdir config && mount -t configfs none config
 	tap_is "configfs: the defaults" "$(cat $params/{window,period}/value | xargs)" '0x1388 0x2710'
 	echo 0x400 >$params/window/value
@@ -68,6 +67,7 @@ case_configfs()
 	about "configfs: windows of 1024 cycles" 750 packets configfs I_TRACE_ON
 	umount config
 	tap_check "configfs: the module unloads" modprobe -r csperf-syscfg
+	tap_check "configfs: and loads again" modprobe csperf-syscfg
 }
 
 case_refusals()

@@ -67,6 +67,11 @@ static void wake(unsigned long thread)
 	sem_post(&threads[thread].woken);
 }
 
+static void print_spin(void)
+{
+	printf("%#lx %#lx\n", (unsigned long)spin, (unsigned long)spin_b - 1);
+}
+
 static void wait_for_wake(void)
 {
 	while (sem_wait(&self->woken))
@@ -164,6 +169,7 @@ static const struct kind kinds[] = {
 	{ "dawdle", "run until killed, and make little trace", .plain = dawdle },
 	{ "wake=", "wake thread N; the first is 0", .number = wake },
 	{ "wait", "wait to be woken", .plain = wait_for_wake },
+	{ "where", "print the first and the last address of spin()", .plain = print_spin },
 	{ "read=", "read a byte from a file or FIFO", .path = read_byte },
 	{ "tid=", "append the thread's ID to a file or FIFO", .path = write_tid },
 	{ "repeat=", "do the remaining steps N times", .number = begin_rounds },
