@@ -295,6 +295,7 @@ struct image *images_get_kernel(struct images *images, const char *directory)
 	if (adopt(image, elf, why)) {
 		char *path = format("%s/kcore_dir/kallsyms", directory);
 
+		image->is_kcore = true;
 		symbols_add_kallsyms(&image->symbols, path);
 		symbols_finish(&image->symbols);
 		free(path);

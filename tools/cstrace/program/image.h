@@ -30,6 +30,7 @@ struct image {
 	Elf *debug;		/* its separate debug file, or NULL */
 	Elf *shared_debug;	/* what dwz has moved out of that, or NULL */
 	bool is_module;		/* the bytes are its code as the kernel lays it out */
+	bool is_kcore;		/* they are the kernel's and all modules', as they ran */
 	const u8 *bytes;
 	size_t size;
 	u64 entry, init;	/* offsets of e_entry and DT_INIT, or NO_OFFSET */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "program/functions.h"
+#include "program/kernel-source.h"
 #include "program/lines.h"
 #include "program/source.h"
 
@@ -86,6 +87,8 @@ const struct origin *origin_of(const struct image *image, u64 offset)
 	if (!origin->nr) {
 		u64 address = image ? link_address(image, offset) : 0;
 
+		if (image && image->is_kcore)
+			image = kernel_source_at(image, offset, &address);
 		look_up(origin, source_unit_at(image, address), address);
 	}
 	pthread_mutex_unlock(&lock);
@@ -104,4 +107,5 @@ void lines_forget(void)
 	}
 	table_free(&origins);
 	sources_forget();
+	kernel_sources_forget();
 }

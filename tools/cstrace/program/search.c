@@ -330,6 +330,31 @@ void search_debug_files(struct images *images, struct image *image)
 	image->shared_debug = open_shared(images, image, has_own ? image->elf : elf);
 }
 
+static Elf *with_lines(Elf *elf)
+{
+	if (elf && has_line_tables(elf))
+		return elf;
+	elf_end(elf);
+	return NULL;
+}
+
+/* The DWARF of the kernel's or a module's build, which may be at @path; or NULL. Frees @path. */
+Elf *search_kernel_dwarf(struct images *images, const struct image *image, char *path)
+{
+	const struct build_id *id = &image->id;
+	Elf *elf = with_lines(try_path(images, path, id));
+
+	for (size_t i = 0; i < nr_debug_files; i++) {
+		Elf *given = with_lines(try_path(images, format("%s", debug_files[i].path), id));
+
+		debug_files[i].used |= !!given;
+		elf_end(given ? elf : NULL);
+		elf = given ?: elf;
+	}
+	return elf ?: with_lines(open_installed(images, id)) ?:
+	       with_lines(open_served(images, image, id, SERVED_DEBUG));
+}
+
 /* @path must last until debug_files_forget(). On failure the cause has been printed. */
 int debug_files_add(const char *path)
 {

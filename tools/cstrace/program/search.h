@@ -10,6 +10,7 @@
 
 Elf *search_file(struct images *images, const struct image *image, const char **why);
 void search_debug_files(struct images *images, struct image *image);
+Elf *search_kernel_dwarf(struct images *images, const struct image *image, char *path);
 Elf *search_open(struct images *images, const char *path, const struct build_id *id,
 		 const char **why);
 Elf *search_vet(Elf *elf, const struct build_id *id, const char **why);
