@@ -9,7 +9,7 @@ out := $(abspath $(O))
 flags := -std=gnu11 -D_GNU_SOURCE -pthread -Wall -Wextra -Wno-unused-parameter -I. -I../../include/uapi
 libs := -ldw -lelf -lzstd -llzma -liberty -lcapstone
 # Each part includes only from those before it.
-parts := perfdata trace program input flow threads report report/annotate report/calls report/last report/export machine
+parts := perfdata trace program input flow threads report report/annotate report/calls report/last report/export machine blackbox
 sources := $(filter-out main.c,$(wildcard *.c $(parts:=/*.c)))
 objects := $(sources:%.c=$(out)/%.o)
 link = $(CC) $(flags) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c %.o,$^)
@@ -41,6 +41,9 @@ install: all
 	install -D -m 644 cstrace.1 $(DESTDIR)$(PREFIX)/share/man/man1/cstrace.1
 	install -D -m 644 completion.bash \
 		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/cstrace
+	install -d $(DESTDIR)$(PREFIX)/lib/systemd/system
+	sed 's|@BINDIR@|$(PREFIX)/bin|' cstrace-blackbox.service \
+		>$(DESTDIR)$(PREFIX)/lib/systemd/system/cstrace-blackbox.service
 
 clean:
 	rm -rf $(addprefix $(out)/,$(parts))

@@ -104,6 +104,19 @@ enum weight {
 #define FOLDER_ROOT		"root"		/* the files that it needs, at their paths */
 #define FOLDER_RATE		"timestamp-hz"	/* if that was measured */
 
+/* A folder of "cstrace blackbox save" has a file with one line: "CAUSE CPU MESSAGE". */
+#define FOLDER_ENDING		"ending"
+#define ENDING_CRASH		"crash"
+#define ENDING_HANG		"hang"
+#define ENDING_RESTART		"restart"
+#define ENDING_REQUEST		"request"
+
+struct kernel_ending {
+	char cause[16];
+	s32 cpu;		/* that froze the trace, unless it is a hang */
+	char message[256];	/* the first of a crash, fit to print */
+};
+
 struct decoder_settings {
 	const char *symfs, *buildid_dir;
 	unsigned int jobs;
@@ -121,6 +134,7 @@ bool decoder_has_cycles(const struct decoder *decoder);
 const char *decoder_unit(const struct decoder *decoder);
 const struct verdict *decoder_verdict(const struct decoder *decoder);
 const struct fatal_signal *decoder_signal(const struct decoder *decoder);
+bool decoder_kernel_ending(const struct decoder *decoder, struct kernel_ending *ending);
 struct images *decoder_images(struct decoder *decoder);
 const struct image *decoder_kernel(const struct decoder *decoder);
 char *decoder_sink_name(const struct decoder *decoder, u32 sink);
@@ -297,6 +311,9 @@ struct frame {
 	bool binds : 1;		/* the dynamic linker, finding a function at its first call */
 	bool landed : 1;	/* a jump from another stack came to it */
 };
+
+#define NO_THREAD	0x40000000	/* plus the CPU: the ID for idle and unknown threads */
+#define NO_THREAD_NAME	"no known thread"
 
 /*
  * A call stack over time. Each thread has one of its own, and so has each fiber or

@@ -173,8 +173,7 @@ static const struct known_option known[] = {
 	{ "format", 0, "NAME", "what to write", set_text, AT(format) },
 	{ "gcov-version", 0, "N", "2 for GCC 12 to 15, the default, or 3 from GCC 16",
 	  set_gcov_version, AT(gcov_version) },
-	{ "force", 0, NULL, "take partial trace for lcov, and add up different builds", set_flag,
-	  AT(force) },
+	{ "force", 0, NULL, "do what is refused by default", set_flag, AT(force) },
 	{ "trigger", 0, "SYMBOL", "the function whose call ends the capture", set_text,
 	  AT(trigger) },
 	{ "slower-than", 0, "TIME", "capture each call of --symbol that takes longer", set_span,
@@ -348,7 +347,8 @@ static const char *default_input(void)
 {
 	struct stat perfs, ours;
 
-	if (stat(DEFAULT_FOLDER "/" FOLDER_RECORDING, &ours))
+	if (stat(DEFAULT_FOLDER "/" FOLDER_RECORDING, &ours) &&
+	    stat(DEFAULT_FOLDER "/" FOLDER_ENDING, &ours))
 		return "perf.data";
 	return stat("perf.data", &perfs) || perfs.st_mtime < ours.st_mtime ? DEFAULT_FOLDER :
 									     "perf.data";

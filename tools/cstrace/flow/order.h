@@ -13,8 +13,6 @@
 
 #include "flow/decode.h"
 
-#define NO_THREAD	0x40000000	/* plus the CPU: the ID for idle and unknown threads */
-
 struct strand {
 	const struct thread *thread;	/* or NULL */
 	s32 id;

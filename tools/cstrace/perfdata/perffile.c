@@ -15,12 +15,6 @@
 #define SAMPLE_ID_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
 			  PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
-struct file_header {
-	u64 magic, size, attr_size;
-	struct extent attrs, data, unused;
-	u64 features[NR_FEATURES / 64];
-};
-
 bool perf_file_read(const struct perf_file *file, void *to, size_t len, u64 offset)
 {
 	return offset <= file->size && len <= file->size - offset &&

@@ -22,6 +22,12 @@ struct extent {
 	u64 offset, size;
 };
 
+struct file_header {
+	u64 magic, size, attr_size;
+	struct extent attrs, data, unused;
+	u64 features[NR_FEATURES / 64];
+};
+
 struct sampled_event {
 	u64 sample_type;
 	s32 cpu;		/* that it is bound to, or -1 */

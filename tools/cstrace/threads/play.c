@@ -285,7 +285,7 @@ static void take_stretch(void *context, const struct stretch *stretch, const voi
 		};
 
 		/* On a pipe, a thread's name changes as its records come. */
-		memcpy(actor->name, thread ? thread->name : "no known thread",
+		memcpy(actor->name, thread ? thread->name : NO_THREAD_NAME,
 		       sizeof(actor->name) - 1);
 		make_printable(actor->name);
 		buf_add(&actor->queue, &arrival, sizeof(arrival));

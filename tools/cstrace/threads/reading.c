@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -75,6 +76,28 @@ const struct fatal_signal *decoder_signal(const struct decoder *decoder)
 	const struct live *live = decoder->rec.live;
 
 	return live && live->signal.number ? &live->signal : NULL;
+}
+
+/* Returns false unless the recording is the black box's. */
+bool decoder_kernel_ending(const struct decoder *decoder, struct kernel_ending *ending)
+{
+	const char *folder = decoder->rec.file.directory;
+	char *path = folder ? format("%s/" FOLDER_ENDING, folder) : NULL;
+	char line[sizeof(*ending)] = {}, *rest;
+	u64 size;
+	int fd = path ? file_open_regular(path, &size) : -1;
+	bool found = fd >= 0 && read(fd, line, sizeof(line) - 1) > 0;
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	rest = line + strcspn(line, " ");
+	snprintf(ending->cause, sizeof(ending->cause), "%.*s", (int)(rest - line), line);
+	ending->cpu = (s32)strtol(rest, &rest, 10);
+	rest += *rest == ' ';
+	snprintf(ending->message, sizeof(ending->message), "%.*s", (int)strcspn(rest, "\r\n"), rest);
+	make_printable(ending->message);
+	return found;
 }
 
 const char *decoder_name(const struct decoder *decoder)

@@ -7,7 +7,7 @@
 # shellcheck source=tools/tests/selftests/tap.sh
 . /share/tap.sh
 
-ours="coresight_etm_perf csperf_etm4 csperf_link csperf_tmc"
+ours="coresight_etm_perf csperf_etm4 csperf_link csperf_syscfg csperf_sysfs csperf_tmc"
 selftests=/usr/libexec/csperf/selftests
 
 enter_system()
@@ -80,7 +80,10 @@ stage_install()
 	tap_is "DKMS has built and installed the modules" \
 		"$(dkms status coresight-etm-perf | cut -d, -f2-)" " $(uname -r), aarch64: installed"
 	tap_is "and no module that is only for tests" "$(modules_in "/lib/modules/$(uname -r)/updates")" \
-		"$(echo coresight_etm_perf csperf_{catu,etm4,link,spe,tmc,trbe} pmu_lookup{,_sample})"
+		"$(echo coresight_etm_perf csperf_{blackbox,catu,etm4,link,spe,syscfg,sysfs,tmc,trbe} \
+			pmu_lookup{,_sample})"
+	tap_is "the black box's unit is there, and off" "$(systemctl is-enabled cstrace-blackbox)" disabled
+	tap_check "and valid" systemd-analyze verify --man=no cstrace-blackbox.service
 	unsuitable_kernel
 }
 
@@ -106,7 +109,7 @@ stage_server()
 	tap_check "the firmware is ACPI" test -d /sys/firmware/acpi/tables
 	tap_check "udev runs" coldplug
 	tap_is "it loads the drivers of ETE and TRBE, and not ours for SPE" "$(loaded)" \
-		"coresight_etm_perf csperf_etm4 csperf_trbe"
+		"coresight_etm_perf csperf_etm4 csperf_syscfg csperf_sysfs csperf_trbe"
 	tap_like "cstrace doctor is content" "$(cstrace doctor)" \
 		'2 of 2 online CPUs can be traced.*this machine can trace$'
 	tap_is "cstrace topology gives each CPU its own sink" \

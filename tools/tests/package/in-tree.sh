@@ -11,10 +11,12 @@ restart_inside "$@"
 # shellcheck source=tools/tests/selftests/tap.sh
 . "$top/tools/tests/selftests/tap.sh"
 
-needed=(MODULES MODULE_UNLOAD PERF_EVENTS SYSFS CONFIGFS_FS ARM_PMU ARM_PMUV3 PRINTK BUG
+needed=(MODULES MODULE_UNLOAD PERF_EVENTS SYSFS CONFIGFS_FS ARM_PMU ARM_PMUV3 PRINTK BUG KALLSYMS
 	TTY SERIAL_AMBA_PL011 SERIAL_AMBA_PL011_CONSOLE)
-ours=(CORESIGHT_ETM_PERF CSPERF_{CATU,ETM4,LINK,SYSCFG,TMC,TRBE,SPE} PMU_LOOKUP PMU_LOOKUP_SAMPLE)
-modules=(coresight-etm-perf csperf-{catu,etm4,link,spe,syscfg,tmc,trbe} pmu-lookup-sample pmu-lookup)
+ours=(CORESIGHT_ETM_PERF CSPERF_{CATU,ETM4,LINK,SYSCFG,SYSFS,TMC,TRBE,SPE} PMU_LOOKUP
+	PMU_LOOKUP_SAMPLE)
+modules=(coresight-etm-perf csperf-{blackbox,catu,etm4,link,spe,syscfg,sysfs,tmc,trbe}
+	pmu-lookup-sample pmu-lookup)
 place=drivers/hwtracing/coresight-etm-perf
 
 kmake()
@@ -26,7 +28,8 @@ kmake()
 # configure y|m [SETTING...]: print those of our options that took that value.
 configure()
 {
-	printf 'CONFIG_%s\n' "${needed[@]/%/=y}" "${ours[@]/%/=$1}" "${@:2}" >"$work/wanted"
+	printf 'CONFIG_%s\n' "${needed[@]/%/=y}" "${ours[@]/%/=$1}" CSPERF_BLACKBOX=m "${@:2}" \
+		>"$work/wanted"
 	kmake KCONFIG_ALLCONFIG="$work/wanted" allnoconfig >&2
 	for option in "${ours[@]}"; do
 		grep -qx "CONFIG_$option=$1" "$work/out/.config" && echo "$option"

@@ -26,6 +26,7 @@ static const struct {
 	{ "__cxa_rethrow", SIGN_THROW },
 	{ "std::rethrow_exception", SIGN_THROW },
 	{ "__*_call_terminate", SIGN_UNWOUND },
+	{ "panic", SIGN_KERNEL_PANIC },
 	{ "runtime.fatalpanic", SIGN_GO_PANIC },
 	{ "runtime.fatalthrow", SIGN_GO_FATAL },
 	{ "*rust_begin_unwind", SIGN_RUST_PANIC },
@@ -288,11 +289,26 @@ static bool has_sign(const struct track *track, u32 sign)
 	return false;
 }
 
+static void enter_kernel_frame(struct track *track, const struct frame *frame)
+{
+	struct ending *ending = ending_of(track);
+	struct scene *scene;
+
+	/* The handler of an exception in user space is at the bottom. */
+	if (!frame->is_handler && !(frame->node & SIGN_KERNEL_PANIC) && frame != track->stack)
+		return;
+	scene = APPEND(ending->outer, ending->nr_outer);
+	*scene = (struct scene){};
+	keep_scene(scene, &ending->last[1], track);
+}
+
 static void on_enter(struct track *track, struct frame *frame)
 {
 	struct ending *ending;
 
 	frame->node = signs_of(track->shared, frame->function);
+	if (((struct endings *)track->shared)->of_kernel)
+		enter_kernel_frame(track, frame);
 	if (frame->is_handler)
 		enter_handler(track, frame);
 	/* The handler of std::terminate() throws again, to learn the type. */
@@ -316,6 +332,9 @@ static void on_leave(struct track *track, struct frame *frame)
 	if (frame->is_handler && frame->returned &&
 	    frame->site.address == ending->fault.spot.address)
 		ending->in_handler = false;
+	while (ending->nr_outer && !ending->name &&
+	       track->stack + ending->outer[ending->nr_outer - 1].depth >= frame)
+		free_scene(&ending->outer[--ending->nr_outer]);
 	for (size_t i = 0; i < ARRAY_SIZE(ending->last) && track == ending->track; i++) {
 		struct scene *scene = &ending->last[i];
 
@@ -342,6 +361,9 @@ static void free_ending(struct ending *ending)
 	free_scene(&ending->fault);
 	free_scene(&ending->panic);
 	free_scene(&ending->thrown);
+	while (ending->nr_outer)
+		free_scene(&ending->outer[--ending->nr_outer]);
+	free(ending->outer);
 	free(ending->name);
 	free(ending);
 }
@@ -386,6 +408,8 @@ void endings_collect(struct endings *endings, struct decoder *decoder)
 		place_last_run(&ending->last[1]);
 		place_last_run(&ending->panic);
 		place_last_run(&ending->thrown);
+		if (ending->nr_outer)
+			place_last_run(&ending->outer[ending->nr_outer - 1]);
 		if (ending->name && final_scene(ending)->nr_runs)
 			endings->list[kept++] = ending;
 		else

@@ -15,6 +15,7 @@
 #define SIGN_RUST_CATCH		BIT(6)
 #define SIGN_RUST_MAIN		BIT(7)	/* all of the user's code runs above it */
 #define SIGN_UNWOUND		BIT(8)	/* an exception has come as far as it may */
+#define SIGN_KERNEL_PANIC	BIT(9)
 
 /* Instructions in a row. */
 struct run {
@@ -67,12 +68,17 @@ struct ending {
 	/* The last fault that went to a handler, the last panic in Rust and throw in C++. */
 	struct scene fault, panic, thrown;
 	bool in_handler, panic_uncaught;
+
+	/* For a black box: the kernel before each handler or panic() that it is in. */
+	struct scene *outer;
+	size_t nr_outer;
 };
 
 struct endings {
 	struct ending **list;	/* of the threads that ran, by process and then by thread */
 	size_t nr;
 	size_t nr_steps;
+	bool of_kernel;		/* the recording is a black box's */
 	const struct fatal_signal *signal;	/* that the recorder saw, or NULL */
 	struct table signs;	/* by function */
 	struct table ordinary;	/* the places of faults after which a thread just went on */
@@ -116,5 +122,14 @@ struct inquest {
 };
 
 struct inquest inquest_hold(const struct endings *endings, size_t first, bool whole_end);
+
+/* last.c */
+const char *exception_name(u8 exception);
+void print_event(FILE *out, const struct scene *scene, bool suspect);
+void print_stack_and_steps(FILE *out, const struct endings *endings, const struct scene *scene);
+
+/* kernel.c */
+void print_kernel_ending(FILE *out, const struct clock *clock, const struct endings *endings,
+			 const struct kernel_ending *how);
 
 #endif

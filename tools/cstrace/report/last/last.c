@@ -24,7 +24,7 @@ struct step {
 	const struct origin *origin;
 };
 
-static const char *exception_name(u8 exception)
+const char *exception_name(u8 exception)
 {
 	static const char * const names[] = {
 		[TAKEN_CALL] = "a system call",
@@ -200,7 +200,7 @@ static void print_steps(const struct last *last, const struct scene *scene, bool
 }
 
 /* A fault that is not @suspect is the kernel's paging, which the end of the process cut short. */
-static void print_event(FILE *out, const struct scene *scene, bool suspect)
+void print_event(FILE *out, const struct scene *scene, bool suspect)
 {
 	const struct spot *spot = &scene->spot;
 	bool pages = scene->exception == TAKEN_DATA_FAULT || scene->exception == TAKEN_INSN_FAULT;
@@ -223,6 +223,12 @@ static void print_event(FILE *out, const struct scene *scene, bool suspect)
 			text);
 		free(text);
 	}
+}
+
+void print_stack_and_steps(FILE *out, const struct endings *endings, const struct scene *scene)
+{
+	print_stack(out, scene);
+	print_steps(&(struct last){ .out = out, .endings = *endings }, scene, false);
 }
 
 static void print_scene(const struct last *last, const struct ending *ending,
@@ -394,10 +400,17 @@ static int run_last(struct decoder *decoder, const struct options *options)
 		.endings.nr_steps = options->count ?: DEFAULT_COUNT,
 	};
 	struct inquest *inquests = NULL;
+	struct kernel_ending kernel;
 	bool whole_end;
 	size_t nr = 0;
 
+	last.endings.of_kernel = decoder_kernel_ending(decoder, &kernel);
 	endings_collect(&last.endings, decoder);
+	if (last.endings.of_kernel && last.endings.nr) {
+		print_kernel_ending(last.out, last.clock, &last.endings, &kernel);
+		endings_free(&last.endings);
+		return EXIT_WHOLE;
+	}
 	last.lacks_start = decoder_verdict(decoder)->causes & BIT(GAP_OVERWRITTEN);
 	whole_end = !(decoder_verdict(decoder)->reasons &
 		      (WHY_STROBED | WHY_FILTERED | WHY_SOME_CPUS | WHY_OUTRAN)) &&
