@@ -125,7 +125,7 @@ static void symbols_add(struct module *module, const struct mod_kallsyms *symbol
 	};
 
 	for (unsigned int i = 0; i < symbols->num_symtab; i++) {
-		const Elf_Sym *symbol = &symbols->symtab[i];
+		const struct elf64_sym *symbol = &symbols->symtab[i];
 
 		if (ELF_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_shndx == SHN_UNDEF)
 			continue;

@@ -44,7 +44,8 @@ static int box_start(struct csperf_box_start *start, const u8 *notes, struct csp
 	if (atomic_read(&box->state) == CSPERF_BOX_ON)
 		return csperf_explain(why, -EALREADY, "the black box is on already");
 	if (box_holds_unsaved() && !start->force)
-		return csperf_explain(why, -EEXIST, "the region holds trace that has not been saved");
+		return csperf_explain(why, -EEXIST,
+				      "the region holds trace that has not been saved");
 
 	box_stop();
 	box_format();

@@ -48,7 +48,7 @@ int box_region_map(void)
 	count = box->size >> PAGE_SHIFT;
 	if (!PAGE_ALIGNED(box->address) || box->size < SZ_1M ||
 	    !pfn_valid(PHYS_PFN(box->address)) || !pfn_valid(PHYS_PFN(box->address) + count - 1)) {
-		csperf_log("the black box needs megabytes of RAM that begin on a page, not %pap bytes at %pap",
+		csperf_log("the black box needs whole pages of RAM, not %pap bytes at %pap",
 			   &box->size, &box->address);
 		return -EINVAL;
 	}

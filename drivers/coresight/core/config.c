@@ -4,6 +4,7 @@
  */
 #include <linux/atomic.h>
 #include <linux/bitops.h>
+#include <linux/log2.h>
 
 #include "config.h"
 
@@ -21,12 +22,13 @@ u64 csperf_serial(void)
  */
 void csperf_config_set_serial(struct csperf_config *config)
 {
-	static_assert(CSPERF_STROBE_INTERVAL < BIT(14));
+	static_assert(ilog2(CSPERF_STROBE_INTERVAL) < 14);
 
 	if (config->nr_filters)
 		config->serial = csperf_serial();
 	else
 		config->serial = BIT_ULL(63) | (u64)config->strobe_period << 47 |
-				 (u64)config->strobe_window << 31 | (u64)config->cc_threshold << 19 |
-				 fls(config->ts_period) << 14 | config->features;
+				 (u64)config->strobe_window << 31 |
+				 (u64)config->cc_threshold << 19 | fls(config->ts_period) << 14 |
+				 config->features;
 }

@@ -7,7 +7,7 @@
 
 #include "sysfs-mode.h"
 
-DEFINE_MUTEX(csperf_sysfs_lock);
+DEFINE_MUTEX(csperf_sysfs_lock);	/* see the header */
 
 static bool is_tmc(const struct csperf_node *node)
 {

@@ -36,7 +36,7 @@ struct machine {
 	struct pe cpus[MAX_CPUS];
 	bool needs_cluster[MAX_CPUS];	/* the CPU keeps its cluster's power on */
 	struct cache *cache;		/* NULL if all devices are coherent, and @dram is NULL */
-	uint8_t *dram;			/* what a warm reset leaves of @ram; NULL if none may come */
+	uint8_t *dram;			/* what a warm reset leaves of @ram, or NULL */
 	struct {
 		uint64_t ttbr, tcr, mair;
 	} tables;			/* the kernel's, or zeros */

@@ -32,7 +32,8 @@ static int open_device(struct csperf_box_status *status)
 		return complain("no memory is reserved for the black box; boot with %s",
 				"reserve_mem=96M:2M:csperf");
 	if (fd < 0 && errno == EPERM)
-		return complain("the black box needs CAP_SYS_RAWIO, and no lockdown for confidentiality");
+		return complain("the black box needs CAP_SYS_RAWIO, and %s",
+				"no lockdown for confidentiality");
 	if (fd < 0 || ioctl(fd, CSPERF_BOX_STATUS, status))
 		return complain(DEVICE ": %s", strerror(errno));
 	return fd;
@@ -116,14 +117,16 @@ static int start(int fd, const struct options *options, u64 share)
 	size_t room = ZSTD_compressBound(notes.len);
 	int err = 0;
 
-	request.notes_size = ZSTD_compress(buf_reserve(&packed, room), room, notes.data, notes.len, 1);
+	buf_reserve(&packed, room);
+	request.notes_size = ZSTD_compress(packed.data, room, notes.data, notes.len, 1);
 	request.notes = (unsigned long)packed.data;
 	if (!request.text[0].start || !request.text[0].end)
 		err = complain("/proc/kallsyms hides the kernel's addresses; set %s",
 			       "kernel.kptr_restrict to 1");
 	else if (ioctl(fd, CSPERF_BOX_START, &request))
-		err = complain("%s%s", *request.why ? request.why : strerror(errno), errno != EEXIST ?
-			       "" : "; run \"cstrace blackbox save\", or give --force to drop it");
+		err = complain("%s%s", *request.why ? request.why : strerror(errno),
+			       errno != EEXIST ? "" :
+			       "; run \"cstrace blackbox save\", or give --force to drop it");
 	else if (*request.why)
 		complain("warning: not every CPU is traced: %s", request.why);
 	if (!err)
@@ -273,8 +276,8 @@ DEFINE_COMMAND(blackbox) = {
 	.details = "COMMAND is one of:\n"
 		   "  start      trace the kernel on every CPU into reserved memory, 2M for each\n"
 		   "             by default; with --force, even over trace that has not been saved\n"
-		   "  save       write that trace to the new folder OUT, " DEFAULT_FOLDER " by default,\n"
-		   "             for any report; \"save COPY\" reads a copy of the memory\n"
+		   "  save       write that trace to the new folder OUT, by default\n"
+		   "             " DEFAULT_FOLDER "; \"save COPY\" reads a copy of the memory\n"
 		   "  stop       end it, so that perf can trace again\n"
 		   "  status     say whether it is on, and whether trace waits to be saved\n",
 	.options = "buffer force output",

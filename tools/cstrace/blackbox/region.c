@@ -87,8 +87,7 @@ static int check_items(const struct box *box)
 		    (item->type && item->crc != item_crc(item)) ||
 		    (item->type == CSPERF_BOX_OBJECT &&
 		     item->size != sizeof(struct csperf_box_object)))
-			return complain(SPOILED "the code or symbols at offset %#llx fail their checksum",
-					at);
+			return complain(SPOILED "the code or symbols at %#llx are damaged", at);
 	}
 	return 0;
 }

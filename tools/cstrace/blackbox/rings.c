@@ -37,9 +37,13 @@ static void find_syncs(struct syncs *syncs, const struct buf *stream, size_t fro
 {
 	size_t at = from < SYNC_SIZE ? 0 : from - SYNC_SIZE + 1;
 
-	for (; (at += find_sync(stream->data + at, stream->len - at)) < stream->len; at += SYNC_SIZE)
+	for (;; at += SYNC_SIZE) {
+		at += find_sync(stream->data + at, stream->len - at);
+		if (at == stream->len)
+			return;
 		*APPEND(syncs->list, syncs->nr) =
 			(struct sync){ .offset = id == ID_RAW ? at : offset, .at = at, .id = id };
+	}
 }
 
 static void find_framed_syncs(struct syncs *syncs, struct deframer *deframer, const u8 *bytes,

@@ -55,7 +55,8 @@ static struct buf make_kcore(const struct box *box)
 
 	buf_add(&core, &header, sizeof(header));
 	for (u64 owner = 0; (item = box_next(box, item, CSPERF_BOX_CODE)); owner = item->owner) {
-		if (!last || owner != item->owner || last->p_vaddr + last->p_memsz != item->address) {
+		if (!last || owner != item->owner ||
+		    last->p_vaddr + last->p_memsz != item->address) {
 			last = APPEND(segments, nr);
 			*last = (Elf64_Phdr){
 				.p_type = PT_LOAD,
@@ -139,8 +140,7 @@ static void warn_of_ring(const struct box *box, u32 cpu, const struct box_trace 
 	else if (!trace->parts[0].len && !trace->parts[1].len)
 		complain("warning: CPU %u has no trace that its timestamps can put in order", cpu);
 	else if (box->header->cause != CSPERF_BOX_RUNNING && !(flags & CSPERF_BOX_STOPPED))
-		complain("warning: CPU %u had interrupts off, so its trace went on after the freeze",
-			 cpu);
+		complain("warning: CPU %u had interrupts off, and traced on after the freeze", cpu);
 }
 
 /* Empty if there is no trace. */

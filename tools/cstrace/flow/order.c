@@ -241,7 +241,8 @@ static void begin(struct order *order, const struct head *head)
 	if (time > head->horizon)
 		order->early = hold(order, row);
 	else
-		catch_up(order, row, time + (!head->continues || holds_start(row, &order->stretch)));
+		catch_up(order, row,
+			 time + (!head->continues || holds_start(row, &order->stretch)));
 }
 
 static void take_marks(struct order *order, const struct buf *marks, size_t start, size_t end)

@@ -75,7 +75,8 @@ static void load_module(struct part *part)
 	for (int i = 1; i < dwfl_module_getsymtab(module); i++) {
 		GElf_Addr address = 0;
 		GElf_Sym sym;
-		const char *name = dwfl_module_getsym_info(module, i, &sym, &address, NULL, NULL, NULL);
+		const char *name = dwfl_module_getsym_info(module, i, &sym, &address, NULL, NULL,
+							   NULL);
 
 		add_function(part, name, &sym, address - bias);
 	}

@@ -95,7 +95,8 @@ bool decoder_kernel_ending(const struct decoder *decoder, struct kernel_ending *
 	snprintf(ending->cause, sizeof(ending->cause), "%.*s", (int)(rest - line), line);
 	ending->cpu = (s32)strtol(rest, &rest, 10);
 	rest += *rest == ' ';
-	snprintf(ending->message, sizeof(ending->message), "%.*s", (int)strcspn(rest, "\r\n"), rest);
+	snprintf(ending->message, sizeof(ending->message), "%.*s", (int)strcspn(rest, "\r\n"),
+		 rest);
 	make_printable(ending->message);
 	return found;
 }
