@@ -6,6 +6,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -55,7 +57,9 @@ static int save_image(const char *root, struct images *images, struct image *ima
 {
 	int saved;
 
-	if (image_is_anonymous(image) || image->is_module || strstr(image->path, "/../"))
+	/* kcore has the modules, as they really ran. */
+	if (image_is_anonymous(image) || !fnmatch("*.ko", image->path, 0) ||
+	    !fnmatch("*.ko.[gxz]*", basename(image->path), 0) || strstr(image->path, "/../"))
 		return 0;
 	if (!image_load(images, image)) {
 		complain("warning: missing code: %s", image->problem ?: image->name);
@@ -81,8 +85,7 @@ static int save_images(struct decoder *decoder, const char *folder)
 
 	mkdir(root, 0777);
 	while (!err && (image = table_next(&images->table, &cursor)))
-		if (!strstr(basename(image->path), ".ko"))
-			err = save_image(root, images, image);
+		err = save_image(root, images, image);
 	free(root);
 	return err;
 }
@@ -96,18 +99,55 @@ static int save_rate(const char *folder, double rate)
 	return err;
 }
 
+enum content { HAS_NOTHING, HAS_RECORDING, HAS_OTHER };
+
+/* A perf.data without its root may be a user's own. */
+static enum content content_of(const char *folder)
+{
+	DIR *directory = opendir(folder);
+	const struct dirent *entry;
+	int needed = 0, all = 0;
+
+	if (!directory)
+		return errno == ENOENT ? HAS_NOTHING : HAS_OTHER;
+	while ((entry = readdir(directory))) {
+		const char *name = entry->d_name;
+
+		needed += !strcmp(name, FOLDER_RECORDING) || !strcmp(name, FOLDER_ROOT);
+		all += strspn(name, ".") != strlen(name) && strcmp(name, FOLDER_RATE) != 0;
+	}
+	closedir(directory);
+	return !all ? HAS_NOTHING : all == 2 && needed == 2 ? HAS_RECORDING : HAS_OTHER;
+}
+
+static int remove_entry(const char *path, const struct stat *st, int type, struct FTW *place)
+{
+	return remove(path);
+}
+
+/* As perf does with its file, keep one earlier recording as FOLDER.old. */
+static void set_aside(const char *folder)
+{
+	int len = (int)strlen(folder);
+	char *old = format("%.*s.old", len - (folder[len - 1] == '/'), folder);
+
+	if (content_of(old) == HAS_RECORDING)
+		nftw(old, remove_entry, 1, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	if (!rename(folder, old))
+		complain("the earlier recording is now %s", old);
+	free(old);
+}
+
 /* Trace shows much of what a program did, so a new folder is its maker's alone. */
 static int make_folder(const char *folder)
 {
-	DIR *directory = mkdir(folder, 0700) && errno != EEXIST ? NULL : opendir(folder);
-	unsigned int entries = 0;
-
-	if (!directory)
+	if (content_of(folder) == HAS_RECORDING)
+		set_aside(folder);
+	if (mkdir(folder, 0700) && errno != EEXIST)
 		return complain("%s: %s", folder, strerror(errno));
-	while (readdir(directory))
-		entries++;
-	closedir(directory);
-	return entries > 2 ? complain("%s: is not empty; name a new folder with -o", folder) : 0;
+	if (content_of(folder) != HAS_NOTHING)
+		return complain("%s: is not an empty folder; name a new one with -o", folder);
+	return 0;
 }
 
 static int run_record(struct options *options)
@@ -149,9 +189,10 @@ DEFINE_COMMAND(record) = {
 	.rank = 75,
 	.operands = "(-p PID | -a | -- COMMAND...)",
 	.summary = "keep a recording, with all that it takes to read it elsewhere",
-	.details = "Record into the new folder OUT, by default " DEFAULT_FOLDER ", and copy\n"
+	.details = "Record into the folder OUT, by default " DEFAULT_FOLDER ", and copy\n"
 		   "the programs, libraries, debug files and jitdumps there. Every report reads\n"
-		   "that folder with no option, and perf reads its " FOLDER_RECORDING ".\n",
+		   "that folder with no option, and perf reads its " FOLDER_RECORDING ".\n"
+		   "An earlier recording there becomes OUT.old.\n",
 	.options = "pid all duration kernel by strobe buffer debug-file output",
 	.vet = vet,
 	.run = run_record,
