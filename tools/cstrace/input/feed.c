@@ -117,6 +117,7 @@ static u64 read_stream(struct feeder *feeder)
 		    perf_file_is_silent(&rec->file, SILENCE_MS))
 			release(feeder, ~0ULL, 0);
 	}
+	rec->file.cut_short |= rec->live && rec->live->broke_off;
 	return end_of(&rec->rounds.reader);
 }
 

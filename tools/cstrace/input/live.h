@@ -27,6 +27,9 @@ struct fatal_signal {
  * @context: for both
  * @patched: the name of a file whose code differs in memory, or NULL; read it atomically
  * @signal: valid once the stream has ended
+ * @broke_off: perf has failed or was killed; valid as @signal is
+ * @latecomers: processes that began while perf attached, and may have escaped it; valid
+ *	as @signal is
  * @causes: set by the decoder to those of its verdict
  *
  * The recorder makes perf write all that it has several times a second, so silence
@@ -42,6 +45,9 @@ struct live {
 	void *context;
 	char *patched;
 	struct fatal_signal signal;
+	bool broke_off;
+	const s32 *latecomers;
+	size_t nr_latecomers;
 	u64 causes;
 };
 

@@ -303,6 +303,11 @@ void recording_judge(struct recording *rec)
 		rec->live->causes = verdict->causes;
 		verdict->patched = __atomic_load_n(&rec->live->patched, __ATOMIC_ACQUIRE);
 		verdict->reasons |= verdict->patched ? WHY_PATCHED : 0;
+		for (size_t i = 0; i < rec->live->nr_latecomers; i++)
+			verdict->untraced_threads +=
+				!tasks_thread(&rec->tasks, rec->live->latecomers[i], 0);
+		if (verdict->untraced_threads)
+			verdict->reasons |= WHY_UNTRACED_THREADS | WHY_ESCAPED;
 	}
 	if (rec->snapshot)
 		verdict->reasons |= WHY_SNAPSHOT;

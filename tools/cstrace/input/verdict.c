@@ -100,9 +100,10 @@ void verdict_tell(const struct verdict *verdict)
 		if (verdict->reasons & wordings[i].reason)
 			complain("warning: %s", wordings[i].warning);
 	if (verdict->untraced_threads)
-		complain("warning: the trace lacks %llu forked thread%s; record without %s",
+		complain("warning: the trace lacks %llu forked thread%s; %s",
 			 verdict->untraced_threads, plural(verdict->untraced_threads),
-			 "--per-thread and --no-inherit");
+			 verdict->reasons & WHY_ESCAPED ? "a fork just as perf attaches is missed" :
+			 "record without --per-thread and --no-inherit");
 	if (verdict->gaps)
 		tell_gaps(verdict);
 	if (verdict->patched)

@@ -28,6 +28,7 @@ enum verdict_kind {
 #define WHY_GAPS		BIT(7)
 #define WHY_MISFIT		BIT(8)	/* the code is not that which made the trace */
 #define WHY_PATCHED		BIT(9)	/* it was seen to differ from its file */
+#define WHY_ESCAPED		BIT(10)	/* the untraced threads began while perf attached */
 
 /* All zeros is whole. */
 struct verdict {

@@ -288,6 +288,8 @@ void family_reap(struct family *family)
 		} else if (tid == family->child) {
 			family->has_ended = true;
 			family->status = status;
+		} else if (status && ids_have(&family->helpers, tid)) {
+			family->helper_status = status;
 		}
 	}
 }

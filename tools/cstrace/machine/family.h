@@ -22,6 +22,8 @@ struct family {
 	bool has_begun, has_ended;
 	int status;		/* as wait() gives it */
 
+	int helper_status;	/* of the last one that has failed, or 0 */
+
 	bool is_holding, has_warned;
 	struct stop *stops;	/* the threads that are held */
 	size_t nr_stops;

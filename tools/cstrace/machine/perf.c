@@ -189,6 +189,17 @@ void perf_explain(struct perf *perf)
 		fprintf(stderr, "cstrace: perf says: %s", text);
 }
 
+/* Say why it has ended too soon, with @status as wait() gives it. */
+void perf_explain_end(const struct perf *perf, int status)
+{
+	char text[2048] = {};
+
+	if (WIFSIGNALED(status))
+		complain("perf was killed by SIG%s", sigabbrev_np(WTERMSIG(status)) ?: "RT");
+	else if (pread(perf->messages, text, sizeof(text) - 1, 0) >= 0)
+		complain("perf has failed: %.*s", (int)strcspn(text, "\n"), text);
+}
+
 void perf_close(struct perf *perf)
 {
 	close(perf->control);

@@ -30,6 +30,7 @@ void perf_tell(struct perf *perf, const char *command);
 void perf_listen(struct perf *perf);
 bool perf_ask(struct perf *perf, const char *command);
 void perf_explain(struct perf *perf);
+void perf_explain_end(const struct perf *perf, int status);
 void perf_close(struct perf *perf);
 
 char *perf_copy_kernel(pid_t *sweeper);

@@ -102,6 +102,18 @@ u64 proc_status(pid_t tid, const char *key, int base)
 	return value;
 }
 
+/* Returns whether any has ended, and others are left. */
+bool proc_drop_ended(struct ids *processes)
+{
+	size_t kept = 0, nr = processes->nr;
+
+	for (size_t i = 0; i < nr; i++)
+		if (proc_status(processes->list[i], "VmSize:", 10))
+			processes->list[kept++] = processes->list[i];
+	processes->nr = kept;
+	return kept && kept < nr;
+}
+
 /* The letter that ps shows, such as R for a thread that runs, or 0 if it is gone. */
 char proc_state(pid_t tid)
 {

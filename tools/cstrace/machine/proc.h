@@ -28,6 +28,7 @@ bool ids_have(const struct ids *ids, pid_t id);
 void proc_add_threads(struct ids *threads, pid_t pid);
 void proc_add_children(struct ids *processes, pid_t pid);
 void proc_add_descendants(struct ids *processes);
+bool proc_drop_ended(struct ids *processes);
 u64 proc_status(pid_t tid, const char *key, int base);
 char proc_state(pid_t tid);
 int proc_open(pid_t pid, const char *name);

@@ -52,6 +52,7 @@ static struct recorder {
 	struct family family;
 	struct keeper keeper;
 	struct perf perf;
+	struct ids listed, latecomers;	/* the processes that perf was given, and those born then */
 	char *name, *kernel_directory, *symfs;
 	bool failed, is_stopping, interrupted;
 	u64 began, pinged, inspected;	/* in ms */
@@ -165,10 +166,23 @@ static bool has_triggered(void)
 	return trigger && trigger_was_called(trigger);
 }
 
+static void note_latecomers(void)
+{
+	struct ids processes = family_processes(&recorder.family);
+
+	proc_drop_ended(&processes);
+	for (size_t i = 0; i < processes.nr; i++)
+		if (!ids_have(&recorder.listed, processes.list[i]))
+			ids_add(&recorder.latecomers, processes.list[i]);
+	free(processes.list);
+}
+
 static void let_run(void)
 {
 	const struct options *options = recorder.options;
 
+	if (options->attach.nr)
+		note_latecomers();
 	has_triggered();
 	recorder.began = now_ms();
 	family_begin(&recorder.family);
@@ -184,6 +198,9 @@ static bool is_over(void)
 
 	if (recorder.interrupted || is_asked_for(WANTS_STOP | WANTS_FINISH) ||
 	    (recorder.family.has_ended && !recorder.follows_daemons))
+		return true;
+	/* A service outlives a worker that has crashed. */
+	if (recorder.family.fatal.number && !recorder.family.child)
 		return true;
 	return recorder.family.has_begun &&
 	       (has_triggered() ||
@@ -240,7 +257,7 @@ static char *root_of(pid_t pid)
 	return NULL;
 }
 
-static int start_perf(void)
+static int prepare(void)
 {
 	struct ids processes = family_processes(&recorder.family);
 	const struct options *options = recorder.options;
@@ -254,8 +271,6 @@ static int start_perf(void)
 		keeper_follow(&recorder.keeper, recorder.family.child);
 	else if (processes.nr)
 		recorder.symfs = root_of(*processes.list);
-	if (recorder.plan.processes)
-		recorder.plan.processes = &processes;
 	if (recorder.trigger) {
 		err = trigger_find(recorder.trigger, &processes, options);
 		recorder.plan.filter = recorder.trigger->filter;
@@ -263,8 +278,6 @@ static int start_perf(void)
 		   !recorder.symfs) {
 		whereabouts_vet(&processes, options);
 	}
-	err = err ?: perf_start(&recorder.perf, &recorder.plan);
-	ids_add(&recorder.family.helpers, recorder.perf.pid);
 	for (size_t i = 0; i < processes.nr; i++)
 		keeper_take_mapped(&recorder.keeper, processes.list[i]);
 	free(processes.list);
@@ -286,18 +299,33 @@ static bool has_perf_started(void)
 	return !recorder.perf.has_ended;
 }
 
+/* perf gives up, before it has written anything, if one of its processes has just ended. */
+static int start_perf(void)
+{
+	recorder.listed = family_processes(&recorder.family);
+	while (!perf_start(&recorder.perf, &recorder.plan)) {
+		if (has_perf_started()) {
+			ids_add(&recorder.family.helpers, recorder.perf.pid);
+			return 0;
+		}
+		waitpid(recorder.perf.pid, NULL, 0);
+		if (!proc_drop_ended(&recorder.listed)) {
+			perf_explain(&recorder.perf);
+			break;
+		}
+		perf_close(&recorder.perf);
+	}
+	return -1;
+}
+
 static int start(void)
 {
 	char **command = recorder.options->command;
 	pid_t sweeper = 0;
 
 	if ((command && family_start(&recorder.family, command, &recorder.old_mask)) ||
-	    start_perf())
+	    prepare() || start_perf())
 		return -1;
-	if (!has_perf_started()) {
-		perf_explain(&recorder.perf);
-		return -1;
-	}
 	/* The kernel patches itself when perf starts, so its code is copied afterwards. */
 	if (recorder.plan.kernel && !recorder.plan.file) {
 		recorder.kernel_directory = perf_copy_kernel(&sweeper);
@@ -319,6 +347,19 @@ static bool waits_for_command(void)
 	       recorder.perf.has_ended && (recorder.trigger || !recorder.is_stopping);
 }
 
+/* A stream has no mark at its end, so only perf's status tells whether all is there. */
+static void learn_end_of_perf(void)
+{
+	int status = recorder.family.helper_status;
+
+	waitpid(recorder.perf.pid, &status, 0);
+	recorder.live.broke_off = status;
+	if (status)
+		perf_explain_end(&recorder.perf, status);
+	if (status && recorder.is_spooled && !recorder.plan.file)
+		complain("with -a the trace waits in TMPDIR; --duration and --strobe limit it");
+}
+
 static void *run(void *unused)
 {
 	int signals = signalfd(-1, &recorder.signals, SFD_CLOEXEC);
@@ -337,8 +378,12 @@ static void *run(void *unused)
 	}
 	family_release(&recorder.family);
 	family_reap(&recorder.family);
+	if (!recorder.failed && perf->has_ended)
+		learn_end_of_perf();
 	/* The stream ends only when we close our end too, so the decoder learns this in time. */
 	recorder.live.signal = recorder.family.fatal;
+	recorder.live.latecomers = recorder.latecomers.list;
+	recorder.live.nr_latecomers = recorder.latecomers.nr;
 	if (!recorder.plan.file && !recorder.is_spooled)
 		close(recorder.plan.stream);
 	sem_post(&recorder.ended);
@@ -371,6 +416,21 @@ static int vet_rights(const struct options *options)
 		return complain("--kernel needs the kernel's code in /proc/kcore: %s; run as root",
 				strerror(errno));
 	return 0;
+}
+
+/* The output is opened late, and a live run cannot be read again. */
+static int vet_output(const char *output)
+{
+	char *directory;
+	int err;
+
+	if (!output || !strcmp(output, "-") || !access(output, W_OK))
+		return 0;
+	directory = format("%.*s.", (int)(basename(output) - output), output);
+	err = errno != ENOENT || access(directory, W_OK) ?
+	      complain("%s: %s", output, strerror(errno)) : 0;
+	free(directory);
+	return err;
 }
 
 static int choose_processes(const struct options *options)
@@ -414,18 +474,18 @@ static int open_stream(void)
 /* Returns once perf records or, if the trace goes to a file, once it has ended. */
 static struct live *launch(const struct options *options)
 {
-	static const struct ids to_be_found;
 	static const int signals[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT };
+	struct sigaction hangup;
 
 	recorder.live = (struct live){ .fd = -1, .begin = begin, .open_kept = open_kept };
 	recorder.perf.has_ended = true;
 	recorder.options = options;
-	recorder.plan.processes = options->all ? NULL : &to_be_found;
+	recorder.plan.processes = options->all ? NULL : &recorder.listed;
 	recorder.plan.buffer = options->buffer;
 	recorder.plan.kernel = options->kernel;
 	recorder.plan.strobe = options->strobe;
 	recorder.plan.cycles = options->by == BY_CYCLES;
-	if (vet_rights(options) || choose_processes(options) ||
+	if (vet_rights(options) || vet_output(options->output) || choose_processes(options) ||
 	    (!recorder.plan.file && open_stream()))
 		return NULL;
 	recorder.live.name = recorder.name;
@@ -434,6 +494,9 @@ static struct live *launch(const struct options *options)
 
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		sigaddset(&recorder.signals, signals[i]);
+	/* As under nohup. Once it is blocked, we would get it all the same. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN)
+		sigdelset(&recorder.signals, SIGHUP);
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &recorder.signals, &recorder.old_mask);
 	sem_init(&recorder.started, 0, 0);
@@ -538,6 +601,8 @@ int recorder_finish(int status)
 	if (recorder.perf.pid)
 		perf_close(&recorder.perf);
 	keeper_stop(&recorder.keeper);
+	free(recorder.listed.list);
+	free(recorder.latecomers.list);
 	free(recorder.live.patched);
 	free(recorder.kernel_directory);
 	free(recorder.symfs);

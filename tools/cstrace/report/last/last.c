@@ -391,6 +391,23 @@ static int by_gravity(const void *left, const void *right)
 	return gravity(b) - gravity(a) ?: compare(a->blames->ending->pid, b->blames->ending->pid);
 }
 
+/* The process that was seen to get a signal comes first, also if it has slept throughout. */
+static void lead_with_signal(struct last *last, struct inquest *inquests, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		struct inquest inquest = inquests[i];
+
+		if (was_signalled(last, &inquest)) {
+			memmove(inquests + 1, inquests, i * sizeof(inquest));
+			*inquests = inquest;
+			return;
+		}
+	}
+	fprintf(last->out, "process %d was ended by ", last->endings.signal->pid);
+	print_signal(last->out, last->endings.signal);
+	fprintf(last->out, ", and is not in the trace\n%s", nr ? "\n" : "");
+}
+
 static int run_last(struct decoder *decoder, const struct options *options)
 {
 	const struct selection *selection = &options->selection;
@@ -420,6 +437,8 @@ static int run_last(struct decoder *decoder, const struct options *options)
 		inquests[nr] = inquest_hold(&last.endings, first, whole_end);
 	}
 	sort(inquests, nr, sizeof(*inquests), by_gravity);
+	if (last.endings.signal && !selects_trace(selection))
+		lead_with_signal(&last, inquests, nr);
 	for (size_t i = 0; i < nr; i++) {
 		if (i)
 			fputc('\n', last.out);
