@@ -20,7 +20,7 @@ percent()
 
 bytes()
 {
-	reads check "$1" | awk '$1 == "whole:" { print $2 }'
+	reads check "$1" | awk '$1 ~ /^(whole|sampled):/ { print $2 }'
 }
 
 set_up_jobs faster
@@ -39,14 +39,20 @@ done
 tap_check "clang builds it again with the profile" recipe clang build-clang
 tap_check "and with the profile that has contexts" recipe clang build-contexts
 tap_check "GCC builds it again" recipe gcc gcc-again
-(cd gcc && gcc -O2 -c -fauto-profile=lua.afdo -fdump-ipa-afdo-details-blocks=ltable.afdo ltable.c)
+(cd gcc && gcc -O2 -g -c -fauto-profile=lua.afdo ltable.c \
+	-fdump-ipa-afdo-details-blocks-lineno=ltable.afdo)
 tap_is "GCC's dump has the calls of a function" \
 	"$(awk '/ luaH_getshortstr \(struct/ { found = 1 }
 		found && /basic block 2,/ { print $9; exit }' gcc/ltable.afdo)" \
 	"$(reads profile --csv --symbol luaH_getshortstr gcc/cstrace.data |
 		awk -F, '$1 == "luaH_getshortstr" { print $4 }')"
-tap_like "and counts in the functions that were inlined" \
-	"$(awk '/basic block/ { count = $9 } /\[ltable.c:/ && count > 0 { print }' gcc/ltable.afdo)" .
+line=$(grep -nF 'return hashmod(t, cast_int(ui))' gcc/ltable.c | cut -d: -f 1)
+tap_is "and the count of a line that was inlined into another" \
+	"$(awk -v line="[ltable.c:$line:" '
+		/ luaH_getint \(struct/ { found = 1 } /basic block/ { count = $9 }
+		found && index($0, line) && !/DEBUG/ { print count; exit }' gcc/ltable.afdo)" \
+	"$(reads export --format lcov --symbol luaH_getint --object gcc/lua gcc/cstrace.data |
+		sed -n "s/^DA:$line,\\([1-9]\\)/\\1/p" | grep . || echo none)"
 tap_check "BOLT lays it out" recipe clang build-bolt
 tap_like "BOLT finds no range that does not fit" "$(<clang/build-bolt.out)" \
 	'traces mismatching disassembled function contents: 0 '
@@ -54,7 +60,7 @@ reads export --format lcov --object clang/lua clang/cstrace.data -o lua.info
 tap_check "genhtml takes the coverage of that build" genhtml -q --branch-coverage -o html lua.info
 
 full=$(bytes clang/cstrace.data) strobed=$(bytes clang/strobed.data)
-tap_cmp "a strobed recording is whole, and has at most an eighth of the bytes" \
+tap_cmp "a strobed recording has no gap, and at most an eighth of the bytes" \
 	$((8 * ${strobed:-full})) -le "$full"
 reads export --format llvm --object clang/lua -o strobed.ranges clang/strobed.data
 llvm-profgen --binary=clang/lua --unsymbolized-profile=strobed.ranges --use-offset=0 \
