@@ -1,9 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Runs in the guest: guest-live.sh PART... lets cstrace run programs itself. See live.sh.
+# shellcheck disable=SC2317 # the parts are called by their names
 
 # shellcheck source=tools/tests/jobs/guest-recipe.sh
 . ./guest-recipe.sh
+# shellcheck source=tools/tests/jobs/guest-reports.sh
+. ./guest-reports.sh
 taskset -p f $$ >/dev/null
 echo 2 >/proc/sys/kernel/perf_event_paranoid
 nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
@@ -15,13 +18,14 @@ keep()
 	echo "status $?" >>"$1.out"
 }
 
-# recipes DIRECTORY [COMMAND...]: the first command of each, which is the one that traces.
+# recipes DIRECTORY [COMMAND...]: those that are one command.
 recipes()
 (
 	mkdir -m 777 "/tmp/$1" && cp programs/* "/tmp/$1" && cd "/tmp/$1" || exit
 	for name in build coverage crash calls capture record; do
-		keep $name "${@:2}" bash <<<"$(grep -m 1 . "/share/recipes/live-$name")"
+		keep "$name" "${@:2}" bash "/share/recipes/live-$name"
 	done
+	folder_reports cstrace server.trace >server.reports 2>&1
 	cp -r "/tmp/$1" /share
 	rm -r "/tmp/$1"
 )
@@ -30,15 +34,23 @@ recipes()
 other_recipes()
 (
 	mkdir -m 777 "/tmp/$1" && cp programs/* "/tmp/$1" && cd "/tmp/$1" || exit
-	for name in build-record build-strobe slow-capture crash slow-calls; do
-		keep $name "${@:2}" bash "/share/recipes/$name"
+	for name in build-record build-strobe slow-capture; do
+		keep "$name" "${@:2}" bash "/share/recipes/$name"
 	done
 	mv cstrace.data lua.data
 	keep go-record "${@:2}" bash /share/recipes/go-record
-	for name in build-perf coverage-record; do
-		keep $name "${@:2}" bash "/share/recipes/$name"
-		mv perf.data $name.data
+	for name in crash slow-calls build-perf coverage-record; do
+		keep "$name" prlimit --memlock=$((80 << 20)) "${@:2}" bash "/share/recipes/$name"
+		mv perf.data "$name.data"
 	done
+	cstrace export --format lcov --object covered -o covered.info coverage-record.data
+	umount /proc/kallsyms
+	echo 0 >/proc/sys/kernel/kptr_restrict
+	mkdir -m 777 kernel
+	(cd kernel && keep ../kernel-record "${@:2}" bash /share/recipes/kernel-record)
+	[[ ! -e kernel/cstrace.data ]] || keep kernel-check cstrace check kernel/cstrace.data
+	rm -r kernel
+	mount --bind /tmp/kallsyms /proc/kallsyms
 	cp -r "/tmp/$1" /share
 	rm -r "/tmp/$1"
 )
@@ -67,8 +79,9 @@ leftovers()
 
 part_manners()
 {
-	local pid
+	local pid tracer
 
+	# shellcheck disable=SC2016 # for that shell
 	keep rebuilt cstrace profile --csv -- busybox sh -c \
 		'cp programs/first /tmp/it; /tmp/it; cp programs/second /tmp/it; /tmp/it a; rm /tmp/it;
 		read -r line; echo $line; exit 3' <<<'its own input'
@@ -89,14 +102,29 @@ part_manners()
 	kill -KILL $!
 	wait $! 2>/dev/null
 	echo "$(leftovers) $(echo >/tmp/go; read -r again </tmp/tid; echo $((again == pid)))" >killed.out
+
+	# Here it is perf that is killed, after a hangup that is to be ignored.
+	nohup cstrace check -- workload-static calls=9 tid=/tmp/tid read=/tmp/go >broken.out 2>&1 &
+	tracer=$!
+	read -r _ </tmp/tid
+	kill -HUP "$tracer"
+	sleep 0.3
+	kill -KILL "$(ps -o pid=,comm= --ppid "$tracer" | awk '$2 ~ /^perf/ { print $1 }')"
+	echo >/tmp/go
+	wait "$tracer"
+	echo "status $?" >>broken.out
 	rm /tmp/{tid,go}
+
+	keep unwritable cstrace export --format folded -o /absent/out -- touch /tmp/ran
+	compgen -G /tmp/ran >>unwritable.out
 }
 
 # on_terminal COMMAND...: press Ctrl-C once it has shown two tables.
 on_terminal()
 {
 	python3 -IS - "$@" <<-'END'
-		import os, sys
+		import os, signal, sys
+		signal.alarm(60)
 		pid, terminal = os.forkpty()
 		if not pid:
 		    os.execvp(sys.argv[1], sys.argv[1:])
@@ -114,12 +142,27 @@ on_terminal()
 	END
 }
 
+# when_tracing NAME COMMAND...
+when_tracing()
+{
+	until grep -qs 'Ctrl-C' "$1.out"; do
+		sleep 0.1
+	done
+	"${@:2}"
+}
+
 part_rare()
 {
-	local python=(python3 -IS -X perf_jit -c $'def f(): pass\nfor i in range(123): f()')
+	local pid calls python=(python3 -IS -X perf_jit -c $'def f(): pass\nfor i in range(123): f()')
 
 	keep aborts cstrace last --buffer 64K -- programs/reporter abort
 	keep outside cstrace last -- busybox sh -c 'busybox kill $$; while :; do :; done'
+	busybox sh -c 'until [ -e /tmp/now ]; do usleep 99999; done; programs/crash; exec sleep 600' &
+	pid=$!
+	when_tracing worker touch /tmp/now &
+	keep worker cstrace last -p "$pid"
+	when_tracing idle kill -SEGV "$pid" &
+	keep idle cstrace last -p "$pid"
 	cp programs/first /tmp/app
 	keep remade cstrace export --format lcov --object /tmp/app -- \
 		busybox sh -c 'rm /tmp/app; cp programs/covered /tmp/app; /tmp/app'
@@ -128,8 +171,19 @@ part_rare()
 	keep jit cstrace profile --csv -- "${python[@]}"
 	keep jit-record cstrace record -o jit.trace -- "${python[@]}"
 	rm /tmp/jit-*.dump
+	for calls in 1 2 3; do
+		cstrace record -o again.trace -- workload-static "calls=$calls"
+	done 2>again.log
+	keep occupied cstrace record -o programs -- true
+	keep piped cstrace profile --csv - < <(perf record -q --no-bpf-event -e cs_etm//u -o - -- \
+		workload-static calls=300)
+	keep brief cstrace profile --csv --duration 300ms -- workload-static calls=300 sleep=5000
 
-	busybox sh -c 'while :; do workload-static calls=100; busybox usleep 300000; done' &
+	busybox sh -c 'while :; do workload-static calls=30000; busybox usleep 300000; done' &
+	for _ in 1 2 3; do
+		keep churn cstrace profile --csv --duration 1s -p $!
+		cat churn.out
+	done >churns.out
 	keep terminal on_terminal cstrace profile -p $!
 	keep misspelt cstrace calls --symbol middel --duration 1s -p $!
 	kill $!
@@ -145,19 +199,19 @@ part_attached()
 	pid=$!
 	read -r _ </tmp/tid
 	rm /tmp/service
-	cstrace profile --csv -p $pid >attached.out 2>/tmp/messages &
+	cstrace profile --csv -p "$pid" >attached.out 2>/tmp/messages &
 	tracer=$!
 	{
 		read -r _
 		echo >/tmp/go
 		read -r _ </tmp/tid
-		kill -INT $tracer
+		kill -INT "$tracer"
 		cat >>attached.out
 	} </tmp/messages
-	wait $tracer
+	wait "$tracer"
 	echo "status $?" >>attached.out
 	echo >/tmp/go
-	wait $pid && echo 'it ran on' >>attached.out
+	wait "$pid" && echo 'it ran on' >>attached.out
 	rm /tmp/{tid,go,messages}
 }
 
@@ -167,6 +221,23 @@ shown_map()
 	echo -n "$2" >/tmp/input
 	keep "$1" afl/afl-showmap -q -o "$1.map" -t 20000 -- cstrace afl -- programs/guarded /tmp/input
 }
+
+afl_fuzz()
+{
+	AFL_NO_UI=1 AFL_SKIP_CPUFREQ=1 afl/afl-fuzz -t 20000 "$@" >"$2.out" 2>&1
+}
+
+# fuzz NAME SEED [COMMAND...]: the recipe, up to its first crash.
+fuzz()
+(
+	mkdir -m 777 "/tmp/$1" "/tmp/$1/in" && cp programs/guarded "/tmp/$1/target" || exit
+	cd "/tmp/$1" || exit
+	echo -n "$2" >in/seed
+	export AFL_BENCH_UNTIL_CRASH=1 AFL_NO_UI=1 AFL_SKIP_CPUFREQ=1 PATH=/share/afl:$PATH
+	keep "/share/$1" "${@:3}" bash /share/recipes/live-fuzz
+	cat out/default/crashes/id* >"/share/$1.crash"
+	cp out/default/fuzzer_stats "/share/$1.stats"
+)
 
 part_afl()
 {
@@ -178,29 +249,31 @@ part_afl()
 	echo -n xxxxxx >/tmp/inputs/plain
 	echo -n braxxx >/tmp/inputs/nearer
 	keep served afl/afl-showmap -q -i /tmp/inputs -o served -t 20000 -- cstrace afl -- programs/guarded @@
+	fuzz root-fuzz branci
+	fuzz user-fuzz branci "${nobody[@]}"
+
+	afl_fuzz -M first -E 150 -i /tmp/inputs -o /tmp/both -- cstrace afl -- programs/guarded @@ &
+	afl_fuzz -S second -E 150 -i /tmp/inputs -o /tmp/both -- cstrace afl -- programs/guarded @@
+	wait $!
+	cat /tmp/both/{first,second}/fuzzer_stats >both.stats
 }
 
 part_fuzz()
-(
-	mkdir /tmp/fuzz /tmp/fuzz/in && cp programs/guarded /tmp/fuzz/target && cd /tmp/fuzz || exit
-	echo -n "${FUZZ_SEED:-xxxxxx}" >in/seed
-	export AFL_BENCH_UNTIL_CRASH=1 AFL_NO_UI=1 AFL_SKIP_CPUFREQ=1 PATH=/share/afl:$PATH
-	keep /share/fuzz bash /share/recipes/live-fuzz
-	cat out/default/crashes/id* >/share/fuzz.crash
-	cp out/default/fuzzer_stats /share
-)
+{
+	fuzz fuzz xxxxxx
+}
 
 # peak NAME CALLS: also keeps the most KiB that cstrace had, by its own figure at its end.
 peak()
 {
 	local tracer
 
-	cstrace profile --csv --no-loss -o "$1.csv" -- workload-static "calls=$2" 2>"$1.out" &
+	cstrace profile --json --no-loss -o "$1.json" -- workload-static "calls=$2" 2>"$1.out" &
 	tracer=$!
-	while grep VmHWM /proc/$tracer/status >>"$1.peak" 2>/dev/null; do
-		sleep 0.05
+	while grep VmHWM "/proc/$tracer/status" >>"$1.peak" 2>/dev/null; do
+		sleep 0.2
 	done
-	wait $tracer
+	wait "$tracer"
 	echo "status $?" >>"$1.out"
 }
 
@@ -213,8 +286,6 @@ part_long()
 
 part_wide()
 {
-	local delay
-
 	umount /proc/kallsyms
 	echo 0 >/proc/sys/kernel/kptr_restrict
 	keep kernel cstrace profile --csv --kernel -- workload-static syscalls=25
@@ -230,15 +301,49 @@ part_wide()
 	keep all cstrace profile --csv -a -- workload-static calls=300
 	keep many cstrace capture --symbol request --slower-than 100ms -o /tmp/many.json -- \
 		programs/workers 100000
-	for delay in 0 0.02 0.06 0.1 0.2 0.4 0.8; do
-		cstrace check --no-loss -- workload-static calls=100000000 >/dev/null &
-		sleep $delay
-		kill -KILL $!
-		wait $! 2>/dev/null
-		leftovers
-		ps -eo pid,comm | awk '$2 == "workload-static" { print $1 }' | xargs -r kill -KILL
+}
+
+# killed_after SECONDS ARGUMENT...: prints what is amiss, or "fine".
+killed_after()
+{
+	local program left
+
+	TMPDIR=/tmp/scratch cstrace "${@:2}" -- workload-static repeat=100000 calls=20000 sleep=5 \
+		>/dev/null 2>&1 &
+	sleep "$1"
+	read -r program _ < <(cat /proc/$!/task/*/children)
+	kill -KILL $!
+	wait $! 2>/dev/null
+	left=$(leftovers)
+	((left == 0)) || echo "$*: $left left"
+	if [[ -n $program ]]; then
+		grep -q $'^TracerPid:\t0$' "/proc/$program/status" && kill -KILL "$program" ||
+			echo "$*: the program does not run on"
+	fi
+	for _ in {1..100}; do
+		compgen -G '/tmp/scratch/*' >/dev/null || break
+		sleep 0.05
+	done
+	compgen -G '/tmp/scratch/*' || echo fine
+	rm -rf /tmp/killed*
+}
+
+part_killed()
+{
+	local delay
+
+	mkdir /tmp/scratch
+	umount /proc/kallsyms
+	echo 0 >/proc/sys/kernel/kptr_restrict
+	for delay in 0.1 0.2 0.4 0.8 1.6; do
+		killed_after "$delay" check --no-loss
+		killed_after "$delay" last
+		killed_after "$delay" profile -a
+		killed_after "$delay" profile --kernel
+		killed_after "$delay" record -o /tmp/killed
+		killed_after "$delay" capture --trigger spin_c -o /tmp/killed
 	done >killings.out
-	compgen -G '/tmp/cstrace.*' >>killings.out
+	mount --bind /tmp/kallsyms /proc/kallsyms
 }
 
 part_redis()

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <unistd.h>
 
-static __attribute__((__noipa__)) void victim(void)
+__attribute__((__weak__)) void victim(void)
 {
 	__asm__ volatile("nop");
 }

@@ -10,7 +10,7 @@
 
 static int aborts;
 
-static __attribute__((__noipa__)) void write_line(void)
+__attribute__((__weak__)) void write_line(void)
 {
 	__asm__ volatile("");
 }
@@ -24,7 +24,7 @@ static void report(int number)
 	kill(getpid(), number);
 }
 
-static __attribute__((__noipa__)) void *culprit(void *nowhere)
+__attribute__((__weak__)) void *culprit(void *nowhere)
 {
 	*(volatile char *)nowhere = 0;
 	return NULL;

@@ -5,30 +5,30 @@
 #include <time.h>
 #include <unistd.h>
 
-#define KEPT	__attribute__((__noipa__))
+#define KEPT	__attribute__((__weak__))	/* neither inlined nor merged */
 #define SLOW_MS	300
 
-static KEPT void pause_for(long ms)
+KEPT void pause_for(long ms)
 {
 	nanosleep(&(struct timespec){ .tv_nsec = ms * 1000000 }, NULL);
 }
 
-static KEPT void read_disk(void)
+KEPT void read_disk(void)
 {
 	pause_for(SLOW_MS);
 }
 
-static KEPT void ask_peer(void)
+KEPT void ask_peer(void)
 {
 	pause_for(SLOW_MS);
 }
 
-static KEPT void take_lock(void)
+KEPT void take_lock(void)
 {
 	pause_for(SLOW_MS);
 }
 
-static KEPT void request(long number, long calls)
+KEPT void request(long number, long calls)
 {
 	if (number == calls / 4)
 		read_disk();
