@@ -80,7 +80,7 @@ static void note(struct track *track, const char *name, const char *detail)
 
 static void close_track(struct track *track)
 {
-	excerpt_free(track->state);
+	excerpt_empty(track->state);
 }
 
 static int watch_calls(struct watch *watch)

@@ -122,10 +122,6 @@ void excerpt_empty(struct excerpt *excerpt)
 {
 	while (excerpt->nr)
 		free(excerpt->list[--excerpt->nr].name);
-}
-
-void excerpt_free(struct excerpt *excerpt)
-{
-	excerpt_empty(excerpt);
 	free(excerpt->list);
+	excerpt->list = NULL;
 }

@@ -19,6 +19,5 @@ void excerpt_note(struct excerpt *excerpt, const struct track *track, const char
 void excerpt_play(const struct excerpt *excerpt, const struct player *player, void *shared);
 char *excerpt_cause(const struct excerpt *excerpt);
 void excerpt_empty(struct excerpt *excerpt);
-void excerpt_free(struct excerpt *excerpt);
 
 #endif

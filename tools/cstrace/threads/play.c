@@ -31,6 +31,7 @@ struct play {
 	const struct decoder *decoder;
 	struct order *order;
 	struct actor **waiting;		/* with marks or a landing still to be played */
+	struct actor *latest;		/* that has had a stretch */
 	size_t nr_waiting, most_waiting, nr_switching;
 	bool timed, finished;
 };
@@ -266,6 +267,21 @@ static void play_switches(struct play *play)
 	}
 }
 
+/* Threads come and go for as long as a stream lasts, so one that rests keeps no spare room. */
+static void turn_to(struct play *play, struct actor *actor)
+{
+	struct buf *queue = play->latest && play->latest != actor ? &play->latest->queue : NULL;
+
+	if (queue && queue->room > 4 * queue->len + sizeof(struct mark)) {
+		struct buf kept = { .len = queue->len, .room = queue->len + sizeof(struct mark) };
+
+		kept.data = memcpy(checked(malloc(kept.room)), queue->data, kept.len);
+		free(queue->data);
+		*queue = kept;
+	}
+	play->latest = actor;
+}
+
 static void take_stretch(void *context, const struct stretch *stretch, const void *marks,
 			 size_t len)
 {
@@ -275,6 +291,7 @@ static void take_stretch(void *context, const struct stretch *stretch, const voi
 	stretch->strand->user = actor;
 	if (!actor)
 		return;
+	turn_to(play, actor);
 	if (stretch->begins) {
 		const struct thread *thread = stretch->strand->thread;
 		struct mark arrival = {
