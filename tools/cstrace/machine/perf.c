@@ -196,8 +196,10 @@ void perf_explain_end(const struct perf *perf, int status)
 
 	if (WIFSIGNALED(status))
 		complain("perf was killed by SIG%s", sigabbrev_np(WTERMSIG(status)) ?: "RT");
-	else if (pread(perf->messages, text, sizeof(text) - 1, 0) >= 0)
+	else if (pread(perf->messages, text, sizeof(text) - 1, 0) > 0)
 		complain("perf has failed: %.*s", (int)strcspn(text, "\n"), text);
+	else
+		complain("perf has failed, with status %d", WEXITSTATUS(status));
 }
 
 void perf_close(struct perf *perf)

@@ -25,6 +25,7 @@
 #define PING_MS		50	/* how stale trace may get in perf's buffers */
 #define WATCH_MS	2	/* how soon a program is held back, or a trigger is noticed */
 #define INSPECT_MS	250	/* between two searches for patched code */
+#define PIPE_BYTES	BIT(20)	/* the most that a plain user gets */
 #define DECODER_NICE	5	/* perf must get a CPU first */
 
 /* For each CPU. */
@@ -118,16 +119,24 @@ static void stop(void)
 	perf_tell(&recorder.perf, "stop");
 }
 
+/* How full the pipe is, from 0 to 1. */
+static double pipe_share(void)
+{
+	int waiting = 0;
+
+	ioctl(recorder.live.fd, FIONREAD, &waiting);
+	return (double)waiting / fcntl(recorder.live.fd, F_GETPIPE_SZ);
+}
+
 /* A full pipe means that perf has to wait for the decoder, and the trace piles up. */
 static void hold_or_release(void)
 {
-	int waiting = 0, room = fcntl(recorder.live.fd, F_GETPIPE_SZ);
 	struct family *family = &recorder.family;
+	double share = pipe_share();
 
-	ioctl(recorder.live.fd, FIONREAD, &waiting);
-	if (recorder.is_stopping || waiting < room / 4)
+	if (recorder.is_stopping || share < 0.25)
 		family_release(family);
-	else if (waiting > room / 2 || family->is_holding)
+	else if (share > 0.5 || family->is_holding)
 		family_hold(family);
 }
 
@@ -287,19 +296,29 @@ static int prepare(void)
 /* perf answers only after it has written its header, which may be more than the pipe holds. */
 static bool has_perf_started(void)
 {
-	struct pollfd fds[] = {
-		{ recorder.perf.control, POLLIN, 0 },
-		{ recorder.is_spooled ? -1 : recorder.live.fd, POLLIN, 0 },
-	};
+	struct pollfd answer = { recorder.perf.control, POLLIN, 0 };
 
 	perf_tell(&recorder.perf, "ping");
-	poll(fds, ARRAY_SIZE(fds), -1);
-	if (fds[0].revents)
-		perf_listen(&recorder.perf);
+	while (poll(&answer, 1, PING_MS) <= 0)
+		if (!recorder.is_spooled && pipe_share() > 0.25)
+			return true;
+	perf_listen(&recorder.perf);
 	return !recorder.perf.has_ended;
 }
 
-/* perf gives up, before it has written anything, if one of its processes has just ended. */
+/* Only -a, which lists no processes, has a stream that is not a pipe. */
+static void discard_header(void)
+{
+	char unused[PIPE_BUF];
+
+	if (recorder.plan.file)
+		unlink(recorder.plan.file);
+	else
+		while (pipe_share() > 0 && read(recorder.live.fd, unused, sizeof(unused)) > 0)
+			;
+}
+
+/* perf gives up if one of its processes ends while it starts. */
 static int start_perf(void)
 {
 	recorder.listed = family_processes(&recorder.family);
@@ -309,11 +328,12 @@ static int start_perf(void)
 			return 0;
 		}
 		waitpid(recorder.perf.pid, NULL, 0);
-		if (!proc_drop_ended(&recorder.listed)) {
+		if (!recorder.plan.processes || !proc_drop_ended(&recorder.listed)) {
 			perf_explain(&recorder.perf);
 			break;
 		}
 		perf_close(&recorder.perf);
+		discard_header();
 	}
 	return -1;
 }
@@ -466,6 +486,7 @@ static int open_stream(void)
 	} else if (pipe2(ends, O_CLOEXEC)) {
 		return complain("cannot make a pipe: %s", strerror(errno));
 	}
+	fcntl(ends[0], F_SETPIPE_SZ, PIPE_BYTES);
 	recorder.live.fd = ends[0];
 	recorder.plan.stream = ends[1];
 	return ends[0] < 0 ? -1 : 0;
