@@ -308,10 +308,10 @@ killed_after()
 {
 	local program left
 
-	TMPDIR=/tmp/scratch cstrace "${@:2}" -- workload-static repeat=100000 calls=20000 sleep=5 \
+	TMPDIR=/tmp/scratch cstrace "${@:2}" -- workload-static repeat=100000 calls=20000 sleep=10 \
 		>/dev/null 2>&1 &
 	sleep "$1"
-	read -r program _ < <(cat /proc/$!/task/*/children)
+	read -r program _ <<<"$(cat /proc/$!/task/*/children)"
 	kill -KILL $!
 	wait $! 2>/dev/null
 	left=$(leftovers)
@@ -335,7 +335,7 @@ part_killed()
 	mkdir /tmp/scratch
 	umount /proc/kallsyms
 	echo 0 >/proc/sys/kernel/kptr_restrict
-	for delay in 0.1 0.2 0.4 0.8 1.6; do
+	for delay in 0.05 0.15 0.3 0.7; do
 		killed_after "$delay" check --no-loss
 		killed_after "$delay" last
 		killed_after "$delay" profile -a

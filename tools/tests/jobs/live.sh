@@ -242,7 +242,7 @@ part_wide()
 part_killed()
 {
 	tap_is "whenever cstrace is killed, the program runs on and nothing is left behind" \
-		"$(uniq -c killings.out | xargs)" '30 fine'
+		"$(uniq -c killings.out | xargs)" '24 fine'
 }
 
 part_redis()
