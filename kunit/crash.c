@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * csperf-crash: ways to die, for the black box's tests. Write a word to its
- * parameter "by".
+ * parameter "by", or load it with "at_init".
  */
 #include <linux/arm-smccc.h>
 #include <linux/bitfield.h>
@@ -40,6 +40,20 @@ static int crash_by(const char *word, const struct kernel_param *param)
 	return -EINVAL;
 }
 module_param_call(by, crash_by, NULL, NULL, 0200);
+
+static bool at_init;
+module_param(at_init, bool, 0);
+
+static int __init crash_init(void)
+{
+	return at_init ? *READ_ONCE(nowhere) : 0;	/* the line of the early fault */
+}
+module_init(crash_init);
+
+static void __exit crash_exit(void)
+{
+}
+module_exit(crash_exit);
 
 MODULE_DESCRIPTION("Crashes the kernel, to test the black box of coresight-etm-perf");
 MODULE_LICENSE("GPL");

@@ -31,6 +31,7 @@ static enum trait find_trait(const char *name)
 		[CATU] = "catu", [WRITE_BACK] = "writeback", [DMA32] = "dma32", [SLOW] = "slow",
 		[CLUSTER_POWER] = "clusterpower", [ACPI] = "acpi",
 		[SPE] = "spe", [SPE_PACKED] = "spe-packed", [DSU] = "dsu", [FAST] = "fast",
+		[BLACKBOX] = "blackbox",
 	};
 	const char *known = "";
 

@@ -145,6 +145,21 @@ static void add_idle_states(const struct grafter *g)
 		add_idle_state(g, states, "cluster-power-down", PSCI_CLUSTER_POWER_DOWN, 2000);
 }
 
+/* 96 MiB, well above where QEMU loads the kernel and its initramfs. */
+static void reserve_blackbox(struct node *virt)
+{
+	const fdt64_t reg[] = { cpu_to_fdt64(RAM_BASE + (384 << 20)), cpu_to_fdt64(96 << 20) };
+	struct node *parent = node_add(virt, "reserved-memory");
+	struct node *region = node_add(parent, "blackbox@58000000");
+
+	prop_set_u32(parent, "#address-cells", 2);
+	prop_set_u32(parent, "#size-cells", 2);
+	prop_set_flag(parent, "ranges");
+	prop_set_string(region, "compatible", "csperf,blackbox");
+	prop_set(region, "reg", reg, sizeof(reg));
+	prop_set_flag(region, "no-map");
+}
+
 /* Returns the new bus node. */
 struct node *graft(const struct board *board, struct node *virt, unsigned int ram_mib)
 {
@@ -162,6 +177,8 @@ struct node *graft(const struct board *board, struct node *virt, unsigned int ra
 		node_phandle(g.cpus[cpu]);
 	if (board_powers_down(board))
 		add_idle_states(&g);
+	if (board_has(board, BLACKBOX))
+		reserve_blackbox(virt);
 	g.phandle_shift = tree_max_phandle(virt) + 1;
 
 	g.bus = node_add(virt, "coresight");

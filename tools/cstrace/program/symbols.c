@@ -245,6 +245,9 @@ void symbols_add_kallsyms(struct symbols *symbols, const char *path)
 		if (!symbol)
 			continue;
 		symbol->rank += *type == 'T';
+		/* module_init() and module_exit() add these to a function's own name. */
+		if (!strcmp(name, "init_module") || !strcmp(name, "cleanup_module"))
+			symbol->rank -= 2;
 		if (module) {
 			symbol->module = format("%s", module);
 			make_printable(symbol->module);

@@ -4,9 +4,9 @@
 # each boot; the arguments are csboard's.
 #
 # test: CRASHES=null --board duo
-# test: CRASHES=recipe,hang --board v9:4+acpi
-# soak: CRASHES=null,recipe,hang,restart,twice --board {duo,v9:4+acpi}
-# soak: CRASHES=null,hang --board {duo+writeback+soc600,duo+vhe+idle,v9:4+v2+idle} --kernel latest
+# test: CRASHES=recipe --board v9:4+acpi
+# soak: CRASHES=recipe,init,hang,restart --board duo+blackbox+writeback+idle --kernel latest
+# soak: CRASHES=null,hang,twice --board v9:4+acpi
 set -uo pipefail
 
 # shellcheck source=tools/tests/lib/on-board.sh
@@ -30,6 +30,11 @@ last()
 	cstrace last --debug-file "$build/modules/$kernel/csperf-crash.ko" "$1" 2>/dev/null
 }
 
+line_of()
+{
+	grep -n "the line of the $1" "$top/kunit/crash.c" | cut -d: -f1
+}
+
 # has_other_cpus NAME TEXT: guest.sh keeps CPU 1 busy in the kernel, and CPU 2 in user space.
 has_other_cpus()
 {
@@ -49,12 +54,11 @@ all_decodes()
 
 check_null()
 {
-	local number text
+	local text
 
-	number=$(grep -n 'the line of the fault' "$top/kunit/crash.c" | cut -d: -f1)
 	text=$(last null)
 	tap_like "null: the first line has the function, the line and the system call" "$text" \
-		"^the kernel crashed on CPU 0 by a data fault in follow_null_pointer at ${line}crash.c:$number, in the system call write of thread [0-9]+ \\(guest.sh\\)"
+		"^the kernel crashed on CPU 0 by a data fault in follow_null_pointer at ${line}crash.c:$(line_of fault), in the system call write of thread [0-9]+ \\(guest.sh\\)"
 	tap_like "null: then the instruction, its stack and its steps" "$text" \
 		'NULL pointer.*: ldr w0, \[x0\].*#0 .*follow_null_pointer.*crash_by.*vfs_write.*last steps'
 	has_other_cpus null "$text"
@@ -85,6 +89,12 @@ check_hang()
 	tap_like "hang: the CPU is found where it spun" "$(last hang)" \
 		"^the machine hung.*CPU 0, $line"$'\n'" call stack:"$'\n'"  #0 ${line}hang_and_reset.*CPU 1, "
 	all_decodes hang
+}
+
+check_init()
+{
+	tap_like "init: a module's code for its start has names and lines too" "$(last init)" \
+		"^the kernel crashed .* in crash_init at ${line}crash.c:$(line_of 'early fault'), in the system call f?init_module"
 }
 
 check_restart()

@@ -34,6 +34,7 @@ crash()
 	sleep 0.2
 	case $1 in
 	recipe) eval "$(<blackbox-crash.sh)" ;;
+	init) rmmod csperf-crash && modprobe csperf-crash at_init=1 ;;
 	restart) echo b >/proc/sysrq-trigger ;;
 	*) echo "${1/twice/null}" >/sys/module/csperf_crash/parameters/by ;;
 	esac

@@ -5,9 +5,6 @@
  * A freeze ends each CPU's trace in our own drivers. What matters came before: on the
  * CPU that crashed, the innermost fault or panic(); on the others, our interrupt.
  */
-#include <stdlib.h>
-
-#include "program/lines.h"
 #include "report/last/ending.h"
 
 #define SYSCALL_PREFIX	"__arm64_sys_"
