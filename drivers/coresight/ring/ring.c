@@ -95,7 +95,7 @@ static void feed_leave(struct csperf_feed *feed, bool for_good)
 		ring->status = -EIO;
 	} else if (!ring->feeds) {
 		ring_stop(ring);
-	} else if (ring->on && feed->path->buffered && !ring->held) {
+	} else if (ring->on && feed->path->buffered && !ring->held && sink->desc.sink->flush) {
 		sink->desc.sink->flush(sink->hw);
 	}
 }
