@@ -46,11 +46,12 @@ static int event_open_session(struct csperf_event *ours, struct perf_event *even
 		return PTR_ERR(ours->session);
 
 	ret = ours->by_thread ? csperf_switch_get(why) : 0;
-	if (ret)
+	if (ret) {
 		csperf_session_put(ours->session);
-	else if (event->cpu >= 0)
-		scoped_guard(mutex, &csperf_machine.lock)
-			list_add_tail(&ours->link, &cpu_events);
+	} else if (event->cpu >= 0) {
+		guard(mutex)(&csperf_machine.lock);
+		list_add_tail(&ours->link, &cpu_events);
+	}
 
 	return ret;
 }
@@ -59,9 +60,10 @@ static void event_destroy(struct perf_event *event)
 {
 	struct csperf_event *ours = to_csperf_event(event);
 
-	if (!event->parent && event->cpu >= 0)
-		scoped_guard(mutex, &csperf_machine.lock)
-			list_del(&ours->link);
+	if (!event->parent && event->cpu >= 0) {
+		guard(mutex)(&csperf_machine.lock);
+		list_del(&ours->link);
+	}
 	if (ours->by_thread)
 		csperf_switch_put();
 	csperf_session_put(ours->session);
