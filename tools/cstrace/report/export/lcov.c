@@ -9,7 +9,7 @@ struct points {
 };
 
 static struct points take_points(const struct point **at, const struct point *end, const char *file,
-			     unsigned int kind)
+				 unsigned int kind)
 {
 	struct points span = { *at, *at };
 
