@@ -32,7 +32,7 @@ static void share_out(struct pace *pace, const struct mark *marks, bool ends_in_
 {
 	double span = pace->until - pace->since, usual = usual_rate(pace);
 	bool leaves = false, loose = !ends_in_break && !pace->stalled;
-	size_t breaks = ends_in_break;
+	size_t breaks = ends_in_break, early = 0;
 	u64 count = 0;
 
 	for (size_t i = 0; i < pace->left; i++) {
@@ -43,10 +43,17 @@ static void share_out(struct pace *pace, const struct mark *marks, bool ends_in_
 		leaves = marks[i].type == EVENT_EXCEPTION && !is_kernel_address(marks[i].to.address);
 		if (is_break(&marks[i])) {
 			breaks++;
+			early += i < pace->stalled;
 			loose &= !count && pace->idle_stamps >= 2;
 		}
 	}
 	breaks += leaves && !ends_in_break;
+	/* A break that ended while the clock stood still was short, and a later one may be long. */
+	pace->pausing = pace->left;
+	if (early < breaks) {
+		breaks -= early;
+		pace->pausing -= pace->stalled;
+	}
 	pace->idle_stamps = count ? 1 : pace->idle_stamps + 1;
 	pace->rate = span / (double)max_u64(count, 1);
 	pace->pause = 0;
@@ -76,7 +83,7 @@ static const struct mark *find_stamp(struct pace *pace, const struct marks *mark
 		if (mark->type != EVENT_TIME || pace->searched_count <= MOST_IN_TICK ||
 		    !pace->started || mark->time != origin + (u64)pace->until)
 			break;
-		pace->stalled = true;
+		pace->stalled = mark + 1 - marks->next;
 	}
 	return mark;
 }
@@ -106,7 +113,7 @@ bool pace_plan(struct pace *pace, const struct marks *marks, u64 origin)
 			pace->since = pace->until;
 		pace->started = true;
 	}
-	pace->stalled = false;
+	pace->stalled = 0;
 	pace->time = pace->since;
 	return true;
 }

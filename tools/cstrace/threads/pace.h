@@ -13,7 +13,8 @@ struct pace {
 	double rate, pause;	/* the time of each instruction, and of each break */
 	size_t searched;	/* marks in which no timestamp was found */
 	u64 searched_count;	/* their instructions */
-	bool stalled;		/* one of them repeated the timestamp before */
+	size_t stalled;		/* those up to the last that repeated the timestamp before */
+	size_t pausing;		/* the breaks among so many last marks get the pause */
 	bool started;
 	unsigned int idle_stamps;	/* timestamps since the last instruction */
 	double steady_time, steady_count;	/* sums over the intervals without a break */
@@ -39,7 +40,7 @@ static inline double pace_run(struct pace *pace, const struct mark *mark)
 /* Then, the time of its event. */
 static inline double pace_pass(struct pace *pace, const struct mark *mark)
 {
-	if (is_break(mark))
+	if (is_break(mark) && pace->left <= pace->pausing)
 		pace->time += pace->pause;
 	if (!--pace->left || pace->time > pace->until)
 		pace->time = pace->until;

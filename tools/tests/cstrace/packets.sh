@@ -99,6 +99,17 @@ ete()
 		' instructions=4 timestamps=3 '
 }
 
+# The clock stands at 100 through an interrupt, and has moved only after a system call.
+stall()
+{
+	one_function sleeper 'nop; nop; nop; cbnz x0, _start; svc #0; nop; b _start'
+	configr=0x801 folder sleeper "$(start)" 0264 "$(repeated 300 $E)" "$(irq 0)" 0264 $on "$(here 0)" \
+		$N "$(svc 5)" 0264 02e4853d $on "$(here 5)" $E 02e5853d
+	tap_is "a sleep is not shared with an interrupt before it" \
+		"$(cstrace profile folder --by time | awk '$1 + 0 > 1 { sub(/[^[]*/, ""); print $2, $3 }')" \
+		'system call]'
+}
+
 ports()
 {
 	local word=ffffff7f plain sent
@@ -187,5 +198,6 @@ syncs
 returns
 speculation
 ete
+stall
 folders
 tap_done
