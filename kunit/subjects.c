@@ -22,6 +22,7 @@
 #include "sink/dma.c"
 #include "sink/frames.c"
 #include "sink/sink.c"
+#undef CREATE_TRACE_POINTS
 #include "sink/snapshot.c"
 #include "sink/source.c"
 #include "sink/window.c"
