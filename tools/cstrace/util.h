@@ -104,7 +104,9 @@ static inline size_t count_keys_up_to(const void *array, size_t nr, size_t size,
 }
 
 /* Add an element to an array that grow() has made, and give its address. */
-#define APPEND(array, nr) \
-	((typeof(array))append_to((void *)&(array), &(nr), sizeof(*(array))))
+#define APPEND(array, nr) ({ \
+	__auto_type list_ = &(array); \
+	(typeof(*list_))append_to((void *)list_, &(nr), sizeof(**list_)); \
+})
 
 #endif

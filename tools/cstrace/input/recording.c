@@ -270,7 +270,7 @@ int recording_open_live(struct recording *rec, const char *name, const char *sym
 		rec->images.keeper = live->context;
 	}
 	if (!live && is_folder(name) ? folder_read(rec, name) :
-				       perf_file_open(&rec->file, name, fd) || read_perf_data(rec)) {
+	    perf_file_open(&rec->file, name, fd) || read_perf_data(rec)) {
 		recording_close(rec);
 		return -1;
 	}

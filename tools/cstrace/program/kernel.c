@@ -107,7 +107,7 @@ void kernel_add_module(struct space *space, const struct mapping *mapping)
 		space_add(space, mapping);
 }
 
-/* Fill @space with the code of kcore, if there is one. That has the modules too, as they really ran. */
+/* Fill @space with the code of kcore, if any. That has the modules too, as they really ran. */
 void kernel_map(struct space *space, struct image *kernel)
 {
 	struct segment trampoline;

@@ -124,7 +124,8 @@ static void add_line(struct lines *lines, const struct buf *text)
 static bool is_selected(const struct selection *selection, const struct spot *spot)
 {
 	return spot->image &&
-	       (!selection->symbol || code_is_called(spot->image, spot->offset, selection->symbol)) &&
+	       (!selection->symbol ||
+		code_is_called(spot->image, spot->offset, selection->symbol)) &&
 	       (!selection->object ||
 		object_is_called(function_of(spot->image, spot->symbol), selection->object));
 }

@@ -81,7 +81,8 @@ static void add_lines(struct table *lines, const struct part_of *part)
 
 			if (!frame->file)
 				continue;
-			line = table_obtain(lines, frame->line - frame->start_line, 0, sizeof(*line));
+			line = table_obtain(lines, frame->line - frame->start_line, 0,
+					    sizeof(*line));
 			line->instructions[part->side] += run->count;
 			line->file = frame->file;
 			line->number = frame->line;
@@ -121,7 +122,8 @@ static void pair_up(struct diff *diff)
 
 		while ((tally = table_next(&diff->tallies[side], &cursor))) {
 			char *name = source_name(tally->function);
-			struct namesakes *row = table_obtain(&names, hash_text(name), 0, sizeof(*row));
+			struct namesakes *row = table_obtain(&names, hash_text(name), 0,
+							     sizeof(*row));
 
 			free(row->name);
 			row->name = name;
@@ -171,7 +173,8 @@ static void print_table(FILE *out, const struct diff *diff)
 		free(lines);
 	}
 	print_counts(out, diff->totals);
-	fprintf(out, "all, of which %zu function%s\n", diff->nr, diff->nr == 1 ? " differs" : "s differ");
+	fprintf(out, "all, of which %zu function%s\n", diff->nr,
+		diff->nr == 1 ? " differs" : "s differ");
 }
 
 static void json_counts(struct json *json, const u64 instructions[NR_SIDES])

@@ -105,6 +105,7 @@ char *excerpt_cause(const struct excerpt *excerpt)
 	size_t len = 0;
 	FILE *out = checked(open_memstream(&text, &len));
 
+	calltree_call(&tree, CALLTREE_ROOT, excerpt->list->function);
 	excerpt_play(excerpt, &(struct player){ .enter = enter_tree, .leave = leave_tree }, &tree);
 	for (u32 at = tree.nodes[CALLTREE_ROOT].child, depth = 0; at && depth < MAX_CAUSES;) {
 		const struct call_node *node = &tree.nodes[at];

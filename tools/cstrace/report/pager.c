@@ -5,10 +5,20 @@
 
 #include "report/pager.h"
 
+/* NULL if the user wants none. */
+static FILE *start_pager(void)
+{
+	const char *command;
+
+	/* Pass colours on, and leave at once if all fits on the screen. */
+	setenv("LESS", "FRX", 0);
+	command = getenv("CSTRACE_PAGER") ?: getenv("PAGER") ?:
+		  "command -v less >/dev/null && exec less; exec cat";
+	return *command ? popen(command, "we") : NULL;
+}
+
 struct pager pager_open(const struct options *options)
 {
-	const char *command = getenv("CSTRACE_PAGER") ?: getenv("PAGER") ?:
-			      "command -v less >/dev/null && exec less; exec cat";
 	bool on_terminal = isatty(fileno(options->out));
 	const char *no_colour = getenv("NO_COLOR");
 	struct pager pager = { .out = options->out };
@@ -19,11 +29,7 @@ struct pager pager_open(const struct options *options)
 	else
 		pager.colours = on_terminal && !(no_colour && *no_colour) &&
 				strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
-	if (!on_terminal || options->no_pager || !*command)
-		return pager;
-	/* Pass colours on, and leave at once if all fits on the screen. */
-	setenv("LESS", "FRX", 0);
-	pipe = popen(command, "we");
+	pipe = on_terminal && !options->no_pager ? start_pager() : NULL;
 	if (pipe) {
 		signal(SIGPIPE, SIG_IGN);
 		pager.out = pipe;

@@ -232,7 +232,8 @@ static void print_table(FILE *out, const struct profile *profile, const struct c
 
 	fprintf(out, "%7s %s", "share", inclusive ? "     inclusive " : "");
 	if (profile->unit)
-		fprintf(out, "%14s ", strcmp(profile->unit, "nanoseconds") ? profile->unit : "time");
+		fprintf(out, "%14s ",
+			strcmp(profile->unit, "nanoseconds") ? profile->unit : "time");
 	fprintf(out, "%14s %11s  %-32s %s\n", "instructions", "calls", "symbol", "object");
 	for (const struct row *row = profile->rows; row < profile->rows + profile->nr; row++) {
 		double weight = inclusive ? row->inclusive : row->weight;

@@ -57,7 +57,8 @@ static struct tally_function *tally_at(struct scan *scan, const struct spot *spo
 
 static struct tally_run *add_run(struct tally_function *tally, const struct tally_run *part)
 {
-	struct tally_run *run = table_obtain(&tally->runs, part->offset, part->length, sizeof(*run));
+	struct tally_run *run = table_obtain(&tally->runs, part->offset, part->length,
+					     sizeof(*run));
 
 	run->offset = part->offset;
 	run->length = part->length;
@@ -146,7 +147,8 @@ static void finish(struct scan *scan)
 	free(own->uncounted.data);
 }
 
-void tally_recording(struct table *tally, struct decoder *decoder, const struct selection *selection)
+void tally_recording(struct table *tally, struct decoder *decoder,
+		     const struct selection *selection)
 {
 	static const struct scanner scanner = {
 		.detail = DETAIL_BRANCHES,

@@ -26,7 +26,8 @@ struct tally_function {
 };
 
 /* @tally gets a struct tally_function under each function's number. */
-void tally_recording(struct table *tally, struct decoder *decoder, const struct selection *selection);
+void tally_recording(struct table *tally, struct decoder *decoder,
+		     const struct selection *selection);
 void tally_free(struct table *tally);
 
 #endif

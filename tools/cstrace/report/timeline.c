@@ -32,7 +32,8 @@ bool timeline_play(struct decoder *decoder, const struct options *options,
 int timeline_write(struct decoder *decoder, const struct options *options)
 {
 	clock_warn_of_ticks(decoder_clock(decoder));
-	if (is_json(options) ? timeline_json(decoder, options) : timeline_perfetto(decoder, options))
+	if (is_json(options) ? timeline_json(decoder, options) :
+			       timeline_perfetto(decoder, options))
 		return EXIT_WHOLE;
 	return report_nothing(decoder, options);
 }

@@ -13,7 +13,8 @@
 #define MAX_GROUPS	BIT(10)
 #define FIBER_BASE	1		/* frames that all fibers have alike */
 #define MAX_WORK	BIT(24)		/* for one landing: candidates times returns */
-#define SEVERAL		"several calls waited at this place, and the trace does not tell which went on"
+#define SEVERAL \
+	"several calls waited at this place, and the trace does not tell which went on"
 
 /* Suspended stacks with the same frames, which only their order tells apart. */
 struct group {
@@ -313,7 +314,8 @@ static void gather(struct plan *plan, const struct runner *runner)
 		add_suspended(plan, runner, FIT_SWITCH);
 		if (own)
 			add_frames(plan, stack, NULL, to, FIT_SWITCH);
-		plan->checks = plan->nr && (plan->list->group || !stack_top(stack)->role->has_frame);
+		plan->checks = plan->nr &&
+			       (plan->list->group || !stack_top(stack)->role->has_frame);
 	}
 	for (enum fit fit = FIT_RETURN; fit <= FIT_FUNCTION && !plan->nr; fit++) {
 		if (fit == FIT_FUNCTION && runner->landing != LANDING_SWITCH &&

@@ -40,7 +40,8 @@ static void share_out(struct pace *pace, const struct mark *marks, bool ends_in_
 		if (marks[i].type == EVENT_BRANCH || marks[i].type == EVENT_CYCLES ||
 		    is_stamp(&marks[i]))
 			continue;
-		leaves = marks[i].type == EVENT_EXCEPTION && !is_kernel_address(marks[i].to.address);
+		leaves = marks[i].type == EVENT_EXCEPTION &&
+			 !is_kernel_address(marks[i].to.address);
 		if (is_break(&marks[i])) {
 			breaks++;
 			early += i < pace->stalled;

@@ -201,7 +201,8 @@ static size_t find_ties(const struct play *play, struct actor *tied[MAX_TIED], b
 		struct actor *actor = play->waiting[i];
 
 		if (actor == tied[0] || actor->runner.process != tied[0]->runner.process ||
-		    (actor->pace.left ? actor->pace.since : actor->pace.until) > tied[0]->pace.until)
+		    (actor->pace.left ? actor->pace.since : actor->pace.until) >
+		    tied[0]->pace.until)
 			continue;
 		/* The marks that it cannot play yet may hold a switch. */
 		if (!switches(actor) && !pressed)

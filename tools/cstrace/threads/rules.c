@@ -274,14 +274,13 @@ static void jump(struct runner *runner, const struct mark *mark)
 {
 	struct stack *stack = runner->stack;
 	const struct spot *to = &mark->to;
+	bool may_land = mark->indirect && !stack_top(stack)->role->is_stub;
 
-	if (!mark->indirect || stack_top(stack)->role->is_stub)
-		pass_on(runner, mark);
-	else if (has_switched(stack, mark))
+	if (may_land && has_switched(stack, mark))
 		runner->landing = LANDING_SWITCH;
-	else if (unwinds(stack, mark))
+	else if (may_land && unwinds(stack, mark))
 		runner->landing = LANDING_UNWIND;
-	else if (!to->symbol || is_entry(to))
+	else if (!may_land || !to->symbol || is_entry(to))
 		pass_on(runner, mark);
 	else
 		runner->landing = insn_before(stack, mark, 0) == BR_X30 ? LANDING_RETURN :

@@ -31,7 +31,7 @@ build_programs()
 		$cc -DSEED="$number" -rdynamic -o "tangle-seed$number" "$from/tangle.cc" || return
 	done
 	$cc -g -o shapes "$from/shapes.cc" &&
-		${cc/g++/gcc} -O0 -o strays "$from/strays.c" &&
+		$cc -O0 -o strays "$from/strays.cc" &&
 		${cc/g++/gcc} -O0 -g -o old "$from/tallied.c" &&
 		{ printf '\n\n'; sed 's/^#define TURNS.*/#define TURNS 200/' "$from/tallied.c"; } >tallied.c &&
 		${cc/g++/gcc} -O0 -g -o new tallied.c &&

@@ -38,7 +38,8 @@ static const char *text_of_line(struct annotation *annotation, const struct sour
 	size_t known = annotation->files.used, room = 0;
 	struct source_file *file = table_obtain(&annotation->files, hash_text(source->file), 0,
 						sizeof(*file));
-	int fd = annotation->files.used != known ? file_open_regular(source->file, &(u64){ 0 }) : -1;
+	bool is_new = annotation->files.used != known;
+	int fd = is_new ? file_open_regular(source->file, &(u64){ 0 }) : -1;
 	FILE *in = fd < 0 ? NULL : checked(fdopen(fd, "r"));
 	char *line = NULL;
 
@@ -214,7 +215,9 @@ static void print_listing(struct annotation *annotation, const struct listing *l
 		fprintf(pager->out, ", %.0f cycles", listing->cycles);
 	pager_colour(pager, "");
 	fprintf(pager->out, "\n%12s%s\n", "count", annotation->has_cycles ? "       cycles" : "");
-	for (const struct insn *insn = listing->insns; insn < listing->insns + listing->nr; insn++) {
+	for (size_t i = 0; i < listing->nr; i++) {
+		const struct insn *insn = &listing->insns[i];
+
 		if (!insn->selected)
 			continue;
 		if (insn->source->file && insn->source->line &&
@@ -271,7 +274,8 @@ static void json_insn(struct json *json, const struct listing *listing, const st
 	free(hex);
 }
 
-static void print_json(FILE *out, struct decoder *decoder, const struct listing *listings, size_t nr)
+static void print_json(FILE *out, struct decoder *decoder, const struct listing *listings,
+		       size_t nr)
 {
 	struct json json;
 

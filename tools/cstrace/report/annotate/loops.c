@@ -48,7 +48,8 @@ static void visit(const struct graph *graph, size_t start)
 		const struct insn *insn = &listing->insns[at];
 
 		for (size_t i = 0; i <= insn->nr_jumps; i++) {
-			size_t next = i < insn->nr_jumps ? target_of(listing, insn, &insn->jumps[i]) :
+			size_t next = i < insn->nr_jumps ?
+				      target_of(listing, insn, &insn->jumps[i]) :
 				      runs_on(listing, at) ? at + 1 : listing->nr;
 
 			if (next < listing->nr && !graph->seen[next]) {

@@ -143,7 +143,8 @@ static void print_summary(const struct calls *calls)
 		print_spread(calls, &timing->running);
 	}
 	if (timing->recursive)
-		fprintf(out, "recursive calls, counted as part of those: %llu\n", timing->recursive);
+		fprintf(out, "recursive calls, counted as part of those: %llu\n",
+			timing->recursive);
 	if (timing->cut)
 		fprintf(out, "left out, as only a part is in the trace: %llu\n", timing->cut);
 	if (timing->doubted)
@@ -288,7 +289,8 @@ static int run_calls(struct decoder *decoder, const struct options *options)
 		else
 			print_text(&calls);
 	} else if (calls.timing.cut) {
-		complain("no call of %s is in the trace from its start to its return", calls.symbol);
+		complain("no call of %s is in the trace from its start to its return",
+			 calls.symbol);
 		status = EXIT_FAILURE;
 	} else {
 		status = report_nothing(decoder, options) ?: EXIT_FAILURE;

@@ -138,12 +138,13 @@ static struct ending *ending_of(const struct track *track)
 static void add_run(struct scene *scene, size_t most, const struct spot *start, u64 count)
 {
 	struct ring *ring = &scene->rings[scene->in_own];
+	bool goes_on = start->address == scene->next_address;
 	struct run *run;
 
-	if (ring->nr) {
+	scene->next_address = start->address + count * INSN_SIZE;
+	if (goes_on && ring->nr) {
 		run = &ring->runs[ring->newest];
-		if (run->start.address + run->count * INSN_SIZE == start->address &&
-		    run->number == scene->nr_runs && run->start.symbol == start->symbol) {
+		if (run->number == scene->nr_runs && run->start.symbol == start->symbol) {
 			run->count += count;
 			return;
 		}

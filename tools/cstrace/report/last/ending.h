@@ -48,6 +48,7 @@ struct scene {
 	s32 cpu;
 	struct ring rings[2];	/* by whether the code is the user's own */
 	u64 nr_runs;
+	u64 next_address;	/* after the last run */
 	bool in_own;		/* the last run is in that */
 	size_t depth;
 	struct call *calls;	/* the innermost first; some may be missing at the end */

@@ -164,10 +164,10 @@ struct inquest inquest_hold(const struct endings *endings, size_t first, bool wh
 	s32 pid = endings->list[first]->pid;
 	struct inquest inquest = {};
 
-	for (size_t i = first; i < endings->nr && endings->list[i]->pid == pid; i++) {
+	do {
 		inquest.blames = grow(inquest.blames, inquest.nr, sizeof(*inquest.blames));
-		inquest.blames[inquest.nr++] = blame_for(endings, endings->list[i]);
-	}
+		inquest.blames[inquest.nr++] = blame_for(endings, endings->list[first++]);
+	} while (first < endings->nr && endings->list[first]->pid == pid);
 	find_last_to_leave(&inquest);
 	sort(inquest.blames, inquest.nr, sizeof(*inquest.blames), by_suspicion);
 	inquest.doubt = doubt_of(&inquest, whole_end);

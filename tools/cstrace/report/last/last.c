@@ -11,6 +11,12 @@
 #define INNER_FRAMES	64	/* of a stack that does not fold, so many are shown */
 #define OUTER_FRAMES	32
 
+#define NO_SIGNALS \
+	"(Trace shows no signals: one from outside, just then, would look the same.)\n"
+#define OLDER_CRASH \
+	"(A handler may have passed on a crash that is older than the trace.\n" \
+	"\"cstrace last -- COMMAND\" would show that.)\n"
+
 struct last {
 	FILE *out;
 	const struct clock *clock;
@@ -335,11 +341,9 @@ static void print_caveat(const struct last *last, const struct blame *blame)
 	if (scene != final_scene(blame->ending))
 		return;
 	if (blame->suspicion == SUSPICION_FAULT)
-		fputs("(Trace shows no signals: one from outside, just then, would look the same.)\n",
-		      last->out);
+		fputs(NO_SIGNALS, last->out);
 	else if (blame->suspicion == SUSPICION_FATAL && !is_fault(scene) && last->lacks_start)
-		fputs("(A handler may have passed on a crash that is older than the trace. "
-		      "\"cstrace last -- COMMAND\" would show that.)\n", last->out);
+		fputs(OLDER_CRASH, last->out);
 }
 
 static void print_process(struct last *last, const struct inquest *inquest)

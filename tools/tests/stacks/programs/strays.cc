@@ -4,63 +4,61 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define APART		__attribute__((__noinline__))
+#define APART		extern "C" __attribute__((noipa))
 #define FUNCTION(name, code) \
-	__asm__(".type " name ", %function\n" name ": " code "\n.size " name ", . - " name)
+	asm(".type " name ", %function\n" name ": " code "\n.size " name ", . - " name)
 #define ENTER		"stp x29, x30, [sp, #-16]!; mov x29, sp;"
 #define LEAVE		"ldp x29, x30, [sp], #16; ret;"
 #define STACK_WORDS	4096
 
 static volatile long sum;
 static void *main_sp, *fiber_sp;
-static uintptr_t stack[STACK_WORDS] __attribute__((__aligned__(16)));
+static uintptr_t stack[STACK_WORDS] __attribute__((aligned(16)));
 
 /* It keeps a frame, as one that calls alloca() would. */
-void swap(void **save, void *sp);
+extern "C" void swap(void **save, void *sp);
 FUNCTION("swap", ENTER "mov x2, sp; str x2, [x0]; mov sp, x1;" LEAVE);
 
 /* An exception whose landing pad is in a cold part. */
-void keeper(void);
+extern "C" void keeper();
 FUNCTION("unwinder", "mov x5, #16; add sp, sp, x5; br x0");
 FUNCTION("thrower", ENTER "adr x0, keeper.cold; bl unwinder; nop");
 FUNCTION("keeper", ENTER "bl thrower; .Lcaught:" LEAVE);
 FUNCTION("keeper.cold", "bl leaf; b .Lcaught");
 
 /* The stack is changed behind a function's back, as by a runtime that copies stacks. */
-void outer(void);
+extern "C" void outer();
 FUNCTION("skipper", LEAVE);
 FUNCTION("skipped", ENTER "bl skipper; nop");
 FUNCTION("outer", ENTER "bl skipped;" LEAVE);
 
-APART void leaf(void)
+APART void leaf()
 {
-	sum++;
+	sum = sum + 1;
 }
 
-static APART void errand(void)
+APART void errand()
 {
 	swap(&fiber_sp, main_sp);
 	leaf();
 }
 
-static void run_errands(void)
+APART void run_errands()
 {
 	for (;;)
 		errand();
 }
 
-static APART void spawn(void)
+APART void spawn()
 {
-	/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
 	if (!vfork()) {
 		leaf();
 		_exit(0);
 	}
-	/* NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
-	wait(NULL);
+	wait(nullptr);
 }
 
-int main(void)
+int main()
 {
 	stack[STACK_WORDS - 1] = (uintptr_t)run_errands;
 	fiber_sp = &stack[STACK_WORDS - 2];
