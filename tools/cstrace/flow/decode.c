@@ -73,6 +73,10 @@ static void on_event(void *context, const struct follower *f, const struct event
 		worker->pool->listener->event(worker, f, event);
 }
 
+static void ignore(struct worker *worker, const struct follower *f, const struct event *event)
+{
+}
+
 static void run_piece(struct worker *worker, struct piece *piece)
 {
 	struct follower *f = &worker->follower;
@@ -258,6 +262,7 @@ static void start_workers(struct pool *pool, struct recording *rec, void *shared
 		worker->follower.wants_cycles = pool->listener->wants_cycles;
 		worker->follower.code.watched = pool->listener->watched;
 		worker->follower.listen = on_event;
+		worker->follower.take_branch = pool->listener->event ?: ignore;
 		worker->follower.listener = worker;
 	}
 	pthread_mutex_lock(&pool->lock);

@@ -126,7 +126,7 @@ static inline void tell_branch(struct follower *f, const struct block *from, u64
 	event->from = spot_in(from, from_pc, INSN_SIZE * (from->nr_insns - 1));
 	event->to = spot_at(f->block, f->has_pc ? f->pc : 0);
 	event->value = f->block && is_call(from, f->block);
-	follow_tell(f, event);
+	f->take_branch(f->listener, f, event);
 }
 
 static void tell_run_on(struct follower *f, const struct block *from, u64 from_pc)

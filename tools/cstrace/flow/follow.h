@@ -15,6 +15,8 @@
 
 #define RETURN_STACK_SIZE	16
 
+struct worker;
+
 struct follower {
 	struct block *block;	/* the one at @pc, if it has been looked up */
 	u64 pc;
@@ -47,6 +49,9 @@ struct follower {
 	struct memo memo;
 	struct event branch_event;
 	void (*listen)(void *listener, const struct follower *follower, const struct event *event);
+	/* In its place for a taken branch, as nearly all events are. */
+	void (*take_branch)(struct worker *listener, const struct follower *follower,
+			    const struct event *event);
 	void *listener;
 };
 

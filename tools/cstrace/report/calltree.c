@@ -10,6 +10,15 @@ static u32 add_node(struct calltree *tree, struct call_node node)
 	return tree->nr++;
 }
 
+static bool repeats(const struct calltree *tree, u32 parent, const struct function *function)
+{
+	if (tree->nodes[parent].depth < CALLTREE_FULL_DEPTH)
+		return false;
+	while (parent && tree->nodes[parent].function != function)
+		parent = tree->nodes[parent].parent;
+	return parent;
+}
+
 /* The child of @parent for @function, which moves to the front of its siblings. */
 u32 calltree_call(struct calltree *tree, u32 parent, const struct function *function)
 {
@@ -17,7 +26,7 @@ u32 calltree_call(struct calltree *tree, u32 parent, const struct function *func
 
 	if (!tree->nr)
 		add_node(tree, (struct call_node){});
-	if (tree->nodes[parent].depth > CALLTREE_MAX_DEPTH)
+	if (tree->nodes[parent].repeats)
 		parent = tree->nodes[parent].parent;
 	link = &tree->nodes[parent].child;
 	while (*link && tree->nodes[*link].function != function)
@@ -30,6 +39,7 @@ u32 calltree_call(struct calltree *tree, u32 parent, const struct function *func
 			.function = function,
 			.parent = parent,
 			.depth = tree->nodes[parent].depth + 1,
+			.repeats = repeats(tree, parent, function),
 		});
 	tree->nodes[found].sibling = tree->nodes[parent].child;
 	tree->nodes[parent].child = found;

@@ -6,11 +6,12 @@
 #include "report/command.h"
 
 #define CALLTREE_ROOT		0	/* stands for no function, and for no node in a list */
-#define CALLTREE_MAX_DEPTH	1024	/* deeper calls hang from the frame at this depth */
+#define CALLTREE_FULL_DEPTH	1024	/* a deeper caller is kept only if it is new */
 
 struct call_node {
 	const struct function *function;
 	u32 parent, child, sibling, depth;
+	bool repeats;		/* its callees hang from its parent instead */
 	u64 calls;
 	u64 instructions;	/* in the function itself */
 	double weight;		/* likewise */

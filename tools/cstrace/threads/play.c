@@ -77,13 +77,31 @@ static struct actor *new_actor(struct play *play, const struct strand *strand)
 	return actor;
 }
 
+/* What rules_run() does for nearly all marks. Returns false if this one needs more. */
+static inline bool run_plainly(struct runner *runner, const struct mark *mark, double time)
+{
+	const struct stage *stage = runner->stage;
+	struct track *track = &runner->stack->track;
+
+	if (mark->type != EVENT_BRANCH || stage->by || stage->roles.inlined.selected ||
+	    mark->selected != runner->stack->selected || time < track->time || !mark->stays)
+		return false;
+	track->time = time;
+	track->weight = mark->count;
+	if (stage->player->run && track->depth > track->hidden)
+		stage->player->run(track, mark->count);
+	runner->last_active = time;
+	runner->idle = false;
+	return true;
+}
+
 static void play_mark(struct play *play, struct actor *actor, const struct mark *mark)
 {
 	struct runner *runner = &actor->runner;
 	double time = play->timed ? pace_run(&actor->pace, mark) :
 				    runner->stack->track.time + mark->count;
 
-	if (mark->count)
+	if (mark->count && !run_plainly(runner, mark, time))
 		rules_run(runner, mark, time);
 	if (play->timed)
 		time = pace_pass(&actor->pace, mark);

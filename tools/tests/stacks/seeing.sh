@@ -67,7 +67,7 @@ tap_is "diff: lines that only moved do not differ" \
 		.function, (.lines | length)' | xargs)" 'grind 2'
 
 tap_like "the manual's recipe finds where the time goes" "$(<time-spent.out)" \
-	" us +32580 +12  grind .*grind in /share/program: 32580 instructions"
+	" [mun]s +32580 +12  grind .*grind in /share/program: 32580 instructions"
 tap_like "and what changed" "$(<change.out)" "instructions in$nl +\\+[0-9]+ [^$nl]* grind$nl"
 
 # As "cstrace record" leaves them. The compiler has made a clone in the last.

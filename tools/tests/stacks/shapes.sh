@@ -34,7 +34,10 @@ tap_is "an exception, a longjmp and an emulated instruction leave the right stac
 	'catcher;leaf host;leaf jumper;jumper;jumper;leaf probe;leaf'
 tap_is "a call that catches from 1,500 frames up is whole" "$(timed shapes catcher '.calls, .left_out')" '1 0'
 
-tap_is "so do a cold landing pad, a vfork, and a switch by a function with a frame" \
+tap_is "and a function at that depth has all its callees" \
+	"$(reads profile --json --inclusive shapes.data | jq '.rows[] | select(.function == "__cxa_throw").inclusive')" \
+	"$(reads profile --json --inclusive --symbol __cxa_throw shapes.data | jq .total)"
+tap_is "a cold landing pad, a vfork and a switch by a function with a frame leave the right stack" \
 	"$(reads export --format folded strays.data | sed -n 's/.*;main;//; s/;leaf [0-9]*$//p' | sort | xargs)" \
 	'keeper;keeper.cold run_errands;errand spawn'
 tap_is "whose fiber has its own calls" "$(timed strays errand '.calls, .left_out, .doubted')" '5 1 0'

@@ -155,6 +155,9 @@ static void leave(struct track *track, struct frame *frame)
 	if (frame->node == CALLTREE_ROOT)
 		return;
 	call->tree.nodes[frame->node].time += duration;
+	/* Deep in a recursion, a callee's node lies beside its caller's. */
+	if (has_caller(track, frame) && call->tree.nodes[frame[-1].node].repeats)
+		call->tree.nodes[frame[-1].node].time -= duration;
 	call->tree.nodes[frame->node].calls += !frame->is_inlined || frame->whole;
 	if (frame->away && !own->interrupted)
 		call->away[frame->away] += duration;

@@ -13,7 +13,7 @@ static void print_name(FILE *out, const char *name)
 
 static void write_folded(FILE *out, const struct calltree *tree)
 {
-	u32 *path = zalloc((CALLTREE_MAX_DEPTH + 1) * sizeof(*path));
+	u32 *path = zalloc(tree->nr * sizeof(*path));
 
 	for (u32 leaf = 1; leaf < tree->nr; leaf++) {
 		u64 weight = (u64)(tree->nodes[leaf].weight + 0.5);

@@ -10,6 +10,15 @@ static const struct site *site_of(const struct sites *sites, const struct frame 
 	return frame->node ? sites->numbered[frame->node - 1] : NULL;
 }
 
+static bool repeats(const struct site *site)
+{
+	const struct site *older = site->depth > CALLTREE_FULL_DEPTH ? site->parent : NULL;
+
+	while (older && older->caller != site->caller)
+		older = older->parent;
+	return older;
+}
+
 static u32 call(struct sites *sites, const struct frame *below, const struct frame *frame)
 {
 	struct site wanted = {
@@ -25,7 +34,7 @@ static u32 call(struct sites *sites, const struct frame *below, const struct fra
 		wanted.offset = frame->site.offset;
 		place = wanted.image->bytes + wanted.offset;
 	}
-	if (wanted.parent && wanted.parent->depth >= CALLTREE_MAX_DEPTH)
+	if (wanted.parent && wanted.parent->repeats)
 		wanted.parent = wanted.parent->parent;
 	site = table_obtain(&sites->calls, (unsigned long)place,
 			    (unsigned long)wanted.parent + wanted.kind, sizeof(*site));
@@ -34,6 +43,7 @@ static u32 call(struct sites *sites, const struct frame *below, const struct fra
 		*site = wanted;
 		site->number = sites->nr;
 		site->depth = wanted.parent ? wanted.parent->depth + 1 : 1;
+		site->repeats = repeats(site);
 	}
 	return site->number;
 }

@@ -9,6 +9,7 @@
 struct site {
 	const struct site *parent;
 	u32 number, depth;	/* both from 1; a parent has the lower number */
+	bool repeats;		/* as for a node of a call tree */
 	const struct function *caller;
 	const struct image *image;	/* NULL if only the caller is known */
 	u64 offset;
