@@ -317,7 +317,9 @@ static void gather(struct plan *plan, const struct runner *runner)
 		plan->checks = plan->nr &&
 			       (plan->list->group || !stack_top(stack)->role->has_frame);
 	}
-	for (enum fit fit = FIT_RETURN; fit <= FIT_FUNCTION && !plan->nr; fit++) {
+	/* A landing pad may well follow the call of a throw, and yet be for another call. */
+	for (enum fit fit = runner->landing == LANDING_UNWIND ? FIT_FUNCTION : FIT_RETURN;
+	     fit <= FIT_FUNCTION && !plan->nr; fit++) {
 		if (fit == FIT_FUNCTION && runner->landing != LANDING_SWITCH &&
 		    (is_entry(to) || add_next_to_unwind(plan, stack)))
 			return;
@@ -560,7 +562,6 @@ static void land_afresh(struct runner *runner)
 {
 	struct stack *stack = runner->stack;
 	const struct spot to = stack->track.here;
-	const struct frame *base = &stack->track.stack[stack_below(stack, stack->track.depth)];
 	struct frame frame = frame_at(stack, &to, false);
 
 	if (runner->landing == LANDING_SWITCH && stack_top(stack)->role->stays_in_fiber &&
@@ -576,9 +577,7 @@ static void land_afresh(struct runner *runner)
 	} else if (runner->landing == LANDING_JUMP) {
 		frame.is_tail = true;
 		stack_push(stack, &frame);
-	} else if (runner->landing == LANDING_SWITCH ||
-		   (is_entry(&to) && base->entered && base->return_address &&
-		    !is_kernel_address(to.address))) {
+	} else if (runner->landing == LANDING_SWITCH) {
 		start_fiber(runner);
 	} else {
 		rules_leave_to(stack, &to);
