@@ -557,6 +557,21 @@ static size_t depth_of_rest(const struct stack *stack, const struct frame *frame
 	return depth;
 }
 
+/* An exception is caught in a cold part, or else by a call that the stack lacks. */
+static void unwind_afresh(struct stack *stack, struct frame *frame)
+{
+	size_t depth = depth_of_rest(stack, frame);
+
+	if (!depth && (stack->track.fiber || stack->track.stack->entered)) {
+		stack_doubt(stack, 0, true, "an exception was caught by none of the calls in hand");
+		frame->doubted = true;
+		frame->guessed = true;
+	}
+	stack_pop_to(stack, depth, true);
+	frame->is_tail = depth;
+	stack_push(stack, frame);
+}
+
 /* No frame is known that the landing could be in. */
 static void land_afresh(struct runner *runner)
 {
@@ -571,9 +586,7 @@ static void land_afresh(struct runner *runner)
 		stack_pop_to(stack, 0, true);
 		stack_push(stack, &frame);
 	} else if (runner->landing == LANDING_UNWIND) {
-		stack_pop_to(stack, depth_of_rest(stack, &frame), true);
-		frame.is_tail = stack->track.depth;
-		stack_push(stack, &frame);
+		unwind_afresh(stack, &frame);
 	} else if (runner->landing == LANDING_JUMP) {
 		frame.is_tail = true;
 		stack_push(stack, &frame);

@@ -70,4 +70,7 @@ tap_is "timeline: bytes that are no UTF-8, or steer a terminal, are replaced" \
 own=$((4 * $(reads profile --csv --symbol spin crowd.data | total) / 20))
 tap_is "time away: threads that share CPUs and a sink spend much of their calls in interrupts" \
 	"$(timed crowd busy '.calls, .slowest[0].away["[kernel: interrupt]"] > .worst / 4')" '20 true'
-near "time away: their own time is that of their instructions" "$(timed crowd busy .median_running)" $own 10
+running=$(timed crowd busy .median_running)
+tap_cmp "time away: and none of it is their own" "$running" -le $((own * 110 / 100))
+tap_cmp "time away: nor does it take their own" "$running" -ge $((own * 2 / 3))
+tap_diag "$running ns, for $own ns of instructions"

@@ -30,6 +30,7 @@ static const struct {
 	{ "runtime.fatalpanic", SIGN_GO_PANIC },
 	{ "runtime.fatalthrow", SIGN_GO_FATAL },
 	{ "*rust_begin_unwind", SIGN_RUST_PANIC },
+	{ "std::panicking::*panic_with_hook", SIGN_RUST_PANIC },
 	{ "*__rust_panic_cleanup", SIGN_RUST_CATCH },
 	{ "*::__rust_begin_short_backtrace*", SIGN_RUST_MAIN },
 };
