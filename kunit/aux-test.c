@@ -199,6 +199,20 @@ static void a_snapshot_is_nearly_full_and_ends_with_the_newest(struct kunit *tes
 	check_snapshots(test, SZ_1M, SZ_64K, 150);
 }
 
+/* Records count in frames. Any rest would make a reader cut into the next window's sync. */
+static void raw_windows_of_a_snapshot_stay_aligned(struct kunit *test)
+{
+	struct csperf_aux *aux = &test_buffer(test, SIZE, true)->aux;
+	size_t size = SIZE / 8 * 3 + 5;
+
+	aux->raw = true;
+	for (unsigned int i = 1; i <= 8; i++) {
+		KUNIT_ASSERT_EQ(test, csperf_aux_reserve(aux, size), size);
+		csperf_aux_commit(aux, aux->fill, size);
+		KUNIT_EXPECT_EQ(test, aux->fill - aux->skipped, i * ALIGN(size, FRAME));
+	}
+}
+
 static struct kunit_case aux_cases[] = {
 	KUNIT_CASE(a_buffer_is_never_quite_full),
 	KUNIT_CASE(a_record_ends_with_padding),
@@ -208,6 +222,7 @@ static struct kunit_case aux_cases[] = {
 	KUNIT_CASE(a_tail_that_goes_back_gets_no_record),
 	KUNIT_CASE(a_stuck_sinks_window_is_not_used_again),
 	KUNIT_CASE(a_gap_in_a_snapshot_leaves_a_barrier),
+	KUNIT_CASE(raw_windows_of_a_snapshot_stay_aligned),
 	KUNIT_CASE_SLOW(a_snapshot_is_nearly_full_and_ends_with_the_newest),
 	{ }
 };

@@ -15,7 +15,8 @@
 /* Moves @aux->fill to where @size bytes fit before the buffer's end. */
 void csperf_snapshot_wrap(struct csperf_aux *aux, size_t size)
 {
-	size_t offset = csperf_aux_offset(aux, aux->fill), keep = CSPERF_SNAPSHOT_END(aux) - size;
+	size_t keep = ALIGN_DOWN(CSPERF_SNAPSHOT_END(aux) - size, CSPERF_FRAME_SIZE);
+	size_t offset = csperf_aux_offset(aux, aux->fill);
 	s64 step = aux->size - offset;
 
 	aux->older = offset;
