@@ -27,7 +27,7 @@ record_programs()
 	thread exec '' busybox sh -c "exec $static loop=1234"
 	# The waits are short, so that one record has both programs and some switches.
 	echo 10000000 >$parameters/drain
-	record lingering -e cs_etm//u -- busybox sh -c \
+	record switching -e cs_etm//u -- busybox sh -c \
 		"exec $static repeat=20 loop=1234 wake=1 wait + repeat=20 wait wake=0"
 	echo off >$parameters/drain
 	record forks -e cs_etm//u -- busybox sh -c \
