@@ -117,7 +117,7 @@ part_others()
 	others root
 	others user
 	says "root: the kernel's recipe records" root-others/kernel-record 'wrote .*status 0$'
-	says "root: in windows" root-others/kernel-check "${nl}sampled: "
+	says "root: in windows" root-others/kernel-check "${nl}verdict [a-z]+: strobed"
 	says "user: it is told what it needs" user-others/kernel-record '-a needs root.*status 2$'
 }
 

@@ -31,7 +31,7 @@ tap_like "and finds each system call" "$(grep getppid: kernel.prof | grep -v '^ 
 # The running kernel is GCC's, and older: most of its lines are where they were.
 source=$(part source-latest)/linux
 kmake=(env PATH="$compiler_tools/usr/lib/llvm-19/bin:$PATH" "$(command -v make)" -s -j"$(nproc)"
-	-C "$source" O="$work/kernel/out" ARCH=arm64)
+	-C "$source" O="$work/kernel/out" ARCH=arm64 HOSTCC=gcc)
 printf 'CONFIG_%s=y\n' AUTOFDO_CLANG MULTIUSER >kernel/wanted
 tap_check "a kernel is configured for AutoFDO" \
 	"${kmake[@]}" LLVM=1 KCONFIG_ALLCONFIG="$work/kernel/wanted" allnoconfig
