@@ -75,7 +75,8 @@ static void the_space_before_a_window_is_padding(struct kunit *test)
 	expect_no_record(test, buffer);
 	csperf_aux_commit(&buffer->aux, 64, 48);
 	expect_record(test, buffer, 64 + 48 + FRAME);
-	KUNIT_EXPECT_MEMEQ(test, buffer->aux.base, ((u8[65]) { 1, [64] = 0xaa }), 65);
+	KUNIT_EXPECT_MEMEQ(test, buffer->aux.base,
+			   ((u8[65]) { 1, [16] = 1, [32] = 1, [48] = 1, [64] = 0xaa }), 65);
 }
 
 static void gaps_keep_their_place(struct kunit *test)
