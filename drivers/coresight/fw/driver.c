@@ -27,6 +27,7 @@ int csperf_set_dma_bits(struct device *dev, unsigned int bits)
 		bits = DEFAULT_ADDRESS_BITS;
 	if (dma_set_mask_and_coherent(dev, DMA_BIT_MASK(bits)))
 		return csperf_refuse(dev, "its address lines reach no memory");
+	dma_set_max_seg_size(dev, UINT_MAX);
 
 	return 0;
 }

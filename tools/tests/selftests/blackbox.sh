@@ -2,53 +2,55 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The black box, without a crash. It needs reserve_mem=96M:2M:csperf.
 #
-# test: running @armv9
+# test: running,replug @armv9
 # soak: running,late,unbind @late
-# soak: running,unbind @stress @boxed --board clusters:2x1+idle+clusterpower+etf=0+writeback
+# soak: @stress @boxed --board clusters:2x1+idle+clusterpower+etf=0+writeback
 # soak: running,unbind @stress @full --board {duo,v9:2+acpi}+idle --append reserve_mem=160M:2M:csperf
-# soak: running @boxed --board {duo,v9:2} --kernel {latest,rt,16k}
+# soak: @boxed --board {duo,v9:2} --kernel {latest,rt,16k}
 
 # shellcheck source=tools/tests/selftests/lib/test.sh
 . "$(dirname "$0")/lib/test.sh"
-
-call=__arm64_sys_getppid
 
 box()
 {
 	cstrace blackbox "$@" 2>&1
 }
 
-# saves NAME FOLDER CPU: each of the system calls that CPU now makes is in the black box.
-saves()
-{
-	choose_count 20
-	"$workload" "on=$3" "syscalls=$n" sleep=30 "syscalls=$n"
-	tap_like "$1: it is saved, and on again" "$(box save -o "$2")" "wrote $2.*traces"
-	decoded "$1: the trace has every call" = $((2 * n)) profiled "$2" calls $call
-}
-
 case_running()
 {
-	local cpu=${cpus[-1]}
-	local online=/sys/devices/system/cpu/cpu$cpu/online
-
 	tap_like "at first there is nothing to save" "$(box save -o none)" 'holds no trace'
-	tap_like "it starts" "$(box start --buffer 4M)" 'traces [1-9]'
+	tap_like "it starts" "$(box start)" 'traces [1-9]'
 	tap_like "but only once" "$(box start)" 'on already'
 	tap_like "only root can read it" \
 		"$(setpriv --reuid 65534 cat /dev/csperf-blackbox 2>&1)" 'Permission denied'
 	tap_like "its module stays" "$(rmmod csperf-blackbox 2>&1)" 'in use'
 	refused "perf" "open EBUSY" "cstrace blackbox stop" -c "$first"
 
-	echo 0 >"$online"
-	echo 1 >"$online"
-	saves "after hotplug and idle" replugged "$cpu"
-	decoded "last finds no crash" '=~' '^the kernel did not crash' run_cstrace replugged last
+	tap_like "it is saved, and on again" "$(box save -o saved)" 'wrote saved.*traces'
+	decoded "last finds no crash" '=~' '^the kernel did not crash' run_cstrace saved last
 
 	box stop
 	tap_like "a stop leaves nothing" "$(box status)" '^off, with [0-9]+ MiB at 0x[0-9a-f]+$'
 	tap_is "and perf can trace again" "$(try-event -c "$first")" ok
 	tap_check "the module unloads" rmmod csperf-blackbox
+}
+
+# Not for the debug kernel, whose checkers soon overwrite a ring.
+case_replug()
+{
+	local cpu=${cpus[-1]}
+	local online=/sys/devices/system/cpu/cpu$cpu/online
+
+	box start --buffer 4M >/dev/null
+	echo 0 >"$online"
+	echo 1 >"$online"
+	choose_count 20
+	"$workload" "on=$cpu" "syscalls=$n" sleep=30 "syscalls=$n"
+	box save -o replugged >/dev/null
+	decoded "after hotplug and idle, the trace has every call" = $((2 * n)) \
+		profiled replugged calls __arm64_sys_getppid
+	box stop
+	rmmod csperf-blackbox
 }
 
 # For a machine that was booted with maxcpus=1.
@@ -63,6 +65,7 @@ case_late()
 	sleep 1
 	tap_like "a CPU that comes later with no ETR is named" "$(new_log)" 'does not trace CPU 1'
 	box stop
+	rmmod csperf-blackbox
 }
 
 case_unbind()
@@ -80,4 +83,4 @@ case_unbind()
 	tap_check "the module unloads" rmmod csperf-blackbox
 }
 
-run_cases 'running unbind' "$@"
+run_cases 'running replug unbind' "$@"
