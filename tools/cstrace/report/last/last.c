@@ -312,13 +312,15 @@ static void print_signal(FILE *out, const struct fatal_signal *signal)
 static void print_cause(struct last *last, const struct blame *blame)
 {
 	const struct scene *scene = blame->scene;
+	const struct fatal_signal *signal = last->endings.signal;
 	bool handled = scene == &blame->ending->fault;
 
-	if (blame->suspicion != SUSPICION_SIGNAL || (blame->how && strstr(blame->how, "(SIG"))) {
+	if (!signal || blame->suspicion != SUSPICION_SIGNAL ||
+	    (blame->how && strstr(blame->how, "(SIG"))) {
 		fputs(blame->how ?: exception_name(scene->exception), last->out);
 	} else {
 		fprintf(last->out, "%s%s", blame->how ?: "", blame->how ? " with " : "");
-		print_signal(last->out, last->endings.signal);
+		print_signal(last->out, signal);
 	}
 	if (blame->how && handled)
 		fprintf(last->out, " after %s", exception_name(scene->exception));
