@@ -83,13 +83,15 @@ static inline bool run_plainly(struct runner *runner, const struct mark *mark, d
 	const struct stage *stage = runner->stage;
 	struct track *track = &runner->stack->track;
 
-	if (mark->type != EVENT_BRANCH || stage->by || stage->roles.inlined.selected ||
-	    mark->selected != runner->stack->selected || time < track->time || !mark->stays)
+	if (stage->by || stage->roles.inlined.selected ||
+	    mark->selected != runner->stack->selected || time < track->time)
 		return false;
 	track->time = time;
 	track->weight = mark->count;
 	if (stage->player->run && track->depth > track->hidden)
 		stage->player->run(track, mark->count);
+	if (!mark->stays)
+		track->here = spot_after(track->here, mark->count);
 	runner->last_active = time;
 	runner->idle = false;
 	return true;
