@@ -72,10 +72,13 @@ static void put_info(struct writer *w)
 	for (u32 i = 0; i < w->box->header->nr_entries; i++) {
 		const struct csperf_tracer_regs *regs = &w->entries[i].cpu.regs;
 		bool ete = tracer_is_ete(&(struct tracer){ .devarch = regs->devarch });
+		/* An ETE has VMIDOPT fixed. perf would take the kernel for a guest. */
+		u32 configr = regs->configr & CONFIGR_VMID ? regs->configr :
+			      regs->configr & ~CONFIGR_VMID_IS_PID;
 
 		if (!w->entries[i].cpu.trace_id)
 			continue;
-		PUT(&w->file, ete ? MAGIC_ETE : MAGIC_ETM4, i, 8 + ete, regs->configr,
+		PUT(&w->file, ete ? MAGIC_ETE : MAGIC_ETM4, i, 8 + ete, configr,
 		    w->entries[i].cpu.trace_id | TRACE_ID_UNUSED, regs->idr0, regs->idr1,
 		    regs->idr2, regs->idr8, regs->authstatus);
 		if (ete)
