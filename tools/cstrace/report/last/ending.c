@@ -26,7 +26,8 @@ static const struct {
 	{ "__cxa_rethrow", SIGN_THROW },
 	{ "std::rethrow_exception", SIGN_THROW },
 	{ "__*_call_terminate", SIGN_UNWOUND },
-	{ "panic", SIGN_KERNEL_PANIC },
+	{ "panic", SIGN_KERNEL_STOP },
+	{ "cpu_pm_enter", SIGN_KERNEL_STOP },
 	{ "runtime.fatalpanic", SIGN_GO_PANIC },
 	{ "runtime.fatalthrow", SIGN_GO_FATAL },
 	{ "*rust_begin_unwind", SIGN_RUST_PANIC },
@@ -297,7 +298,7 @@ static void enter_kernel_frame(struct track *track, const struct frame *frame)
 	struct scene *scene;
 
 	/* The handler of an exception in user space is at the bottom. */
-	if (!frame->is_handler && !(frame->node & SIGN_KERNEL_PANIC) && frame != track->stack)
+	if (!frame->is_handler && !(frame->node & SIGN_KERNEL_STOP) && frame != track->stack)
 		return;
 	scene = APPEND(ending->outer, ending->nr_outer);
 	*scene = (struct scene){};

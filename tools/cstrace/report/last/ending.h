@@ -15,7 +15,7 @@
 #define SIGN_RUST_CATCH		BIT(6)
 #define SIGN_RUST_MAIN		BIT(7)	/* all of the user's code runs above it */
 #define SIGN_UNWOUND		BIT(8)	/* an exception has come as far as it may */
-#define SIGN_KERNEL_PANIC	BIT(9)
+#define SIGN_KERNEL_STOP	BIT(9)	/* the CPU is about to stop its tracer */
 
 /* Instructions in a row. */
 struct run {
@@ -70,7 +70,7 @@ struct ending {
 	struct scene fault, panic, thrown;
 	bool in_handler, panic_uncaught;
 
-	/* For a black box: the kernel before each handler or panic() that it is in. */
+	/* For a black box: the kernel before each handler or stop that it is in. */
 	struct scene *outer;
 	size_t nr_outer;
 };

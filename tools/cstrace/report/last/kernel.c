@@ -3,7 +3,8 @@
  * What ended the kernel, and what each CPU was doing, from a black box.
  *
  * A freeze ends each CPU's trace in our own drivers. What matters came before: on the
- * CPU that crashed, the innermost fault or panic(); on the others, our interrupt.
+ * CPU that crashed, the innermost fault or panic(); on the others, our interrupt, or the
+ * call that began to power them down.
  */
 #include "report/last/ending.h"
 
@@ -121,7 +122,8 @@ static void print_cpu(FILE *out, const struct clock *clock, const struct endings
 	if (kept && !scene->depth)
 		fputs("in user space since it left the kernel here", out);
 	else if (kept && scene->type != EVENT_EXCEPTION)
-		fputs("a call of panic()", out);
+		fputs(find_call(&ending->last[1], "cpu_pm_enter") ? "powered down, as it was idle" :
+		      "a call of panic()", out);
 	else if (kept && scene->exception >= TAKEN_IRQ)
 		fputs("stopped here", out);
 	else if (scene->type == EVENT_END)
