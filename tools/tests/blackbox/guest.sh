@@ -43,7 +43,8 @@ crash()
 tap_like "the kernel's place is random" "$(dmesg | grep KASLR)" 'KASLR enabled'
 if [[ $next == idle ]]; then
 	echo "$tap_count $tap_failures" >count
-	reboot -f
+	busybox reboot -f
+	tap_fail "the guest reboots"
 fi
 [[ -z $previous ]] || save "${previous/idle/twice}"
 [[ -z $next ]] || crash "$next"
