@@ -154,8 +154,9 @@ case_off()
 	set_parameter drain off
 	long_run "loop=4000000 sleep=100 loop_c=1000" -m,128K
 	tap_is "drain=off: no timer drains" "$(timed_drains)" 0
-	tap_cmp "drain=off: the overrun is counted" "$losses" -ge 1
-	decoded "drain=off: and flagged" '=~' 'sink overrun.*status 1$' verdict off
+	tap_cmp "drain=off: the loss is counted" "$losses" -ge 1
+	# If a switch comes before the sink wraps, it is the buffer that is too small.
+	decoded "drain=off: and flagged" '=~' '(sink overrun|buffer full).*status 1$' verdict off
 }
 
 case_interval()

@@ -44,17 +44,17 @@ case_timestamp()
 	decoded "ts_interval=15: they are rare" -lt 500 packets seldom I_TIMESTAMP
 }
 
-# The work takes about 55,000 cycles.
+# The work takes about 190,000 cycles, with the kernel's. Syncs and exceptions add some 90.
 case_levels()
 {
 	set_parameter timestamp_levels 1
 	traced seven timestamp=7
-	decoded "timestamp=7: one in 64 cycles" -ge 700 packets seven I_TIMESTAMP
+	decoded "timestamp=7: one in 64 cycles" -ge 2000 packets seven I_TIMESTAMP
 	traced ten timestamp=10
-	decoded "timestamp=10: one in 512 cycles" -ge 90 packets ten I_TIMESTAMP
-	decoded "timestamp=10: and no more" -lt 350 packets ten I_TIMESTAMP
+	decoded "timestamp=10: one in 512 cycles" -ge 250 packets ten I_TIMESTAMP
+	decoded "timestamp=10: and no more" -lt 1200 packets ten I_TIMESTAMP
 	traced syncs timestamp=15
-	decoded "timestamp=15: only at syncs" -lt 90 packets syncs I_TIMESTAMP
+	decoded "timestamp=15: only at syncs" -lt 200 packets syncs I_TIMESTAMP
 }
 
 case_contextid()

@@ -64,8 +64,9 @@ case_one_stream()
 	have "$sibling" "two CPUs on one sink" || return
 	choose_count 300000
 	copied=$(counter "$sink" copied_bytes)
-	reader=${cpus[-1]} record one_stream -e cs_etm//u -C "$first,$sibling" -- "$workload" "on=$first" \
-		"loop=$n" + "on=$sibling" "loop_b=$n"
+	# perf 7.3 records mappings only on the CPUs that it traces, so the exec must be on one.
+	reader=${cpus[-1]} record one_stream -e cs_etm//u -C "$first,$sibling" -- taskset -c "$first" \
+		"$workload" "loop=$n" + "on=$sibling" "loop_b=$n"
 	# The other CPU traces on for a moment after perf has disabled the first.
 	tap_cmp "one_stream: next to nothing is copied" $(($(counter "$sink" copied_bytes) - copied)) -lt 4096
 	decoded "one_stream: perf sorts it" = "$first:$n" turns_by one_stream cpu spin
