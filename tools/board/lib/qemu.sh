@@ -72,7 +72,7 @@ make_memory()
 	file=$(mktemp -p "$dir")
 	exec {fd}<>"$file"
 	rm "$file"
-	printf -v "$1" /proc/self/fd/$fd
+	printf -v "$1" /proc/self/fd/%d "$fd"
 	truncate -s "${ram_mib}M" "${!1}"
 }
 

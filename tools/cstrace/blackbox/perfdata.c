@@ -61,7 +61,8 @@ static void end(struct writer *w)
 /* A record of the kernel's. The ID of a CPU's event is its number and one. */
 static void end_on(struct writer *w, u32 cpu)
 {
-	PUT(&w->file, ~0ULL, ++w->time, cpu, cpu + 1);
+	w->time++;
+	PUT(&w->file, ~0ULL, w->time, cpu, cpu + 1);
 	end(w);
 }
 

@@ -7,6 +7,7 @@
 # test: CRASHES=recipe --board v9:4+acpi
 # soak: CRASHES=recipe,init,hang,restart --board duo+blackbox+writeback+idle --kernel latest
 # soak: CRASHES=null,hang,twice --board v9:4+acpi
+# shellcheck disable=SC2317 # the checks are called by their names
 set -uo pipefail
 
 # shellcheck source=tools/tests/lib/on-board.sh

@@ -16,7 +16,7 @@
 #define BIT(n)			(1UL << (n))
 #define GENMASK_ULL(high, low)	(~0ULL >> (63 - (high)) & ~0ULL << (low))
 
-#define OPTIMIZER_HIDE_VAR(var)	((void)0)
+#define OPTIMIZER_HIDE_VAR(var)	((void)(var))
 #define __ffs(word)		((unsigned int)__builtin_ctzl(word))
 
 static inline u64 get_unaligned_le64(const void *from)

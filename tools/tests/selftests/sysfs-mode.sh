@@ -30,6 +30,7 @@ put()
 
 take()
 {
+	# shellcheck disable=SC2002 # the result is cat's error
 	cat "/dev/$sink" 2>&1 >"${1:-/dev/null}" | sed 's/.*: //'
 }
 

@@ -157,6 +157,7 @@ void print_kernel_ending(FILE *out, const struct clock *clock, const struct endi
 	if (first)
 		print_cpu(out, clock, endings, first);
 	for (size_t i = 0; i < endings->nr; i++)
-		if (list[i] != first && (!i || list[i]->last[1].cpu != list[i - 1]->last[1].cpu))
+		if ((!i || list[i]->last[1].cpu != list[i - 1]->last[1].cpu) &&
+		    !(first && list[i]->last[1].cpu == how->cpu))
 			print_cpu(out, clock, endings, list[i]);
 }

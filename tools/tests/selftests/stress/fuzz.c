@@ -333,8 +333,7 @@ static void prepare(void)
 	find_paths(CS_PMU_DIR "/sinks/*", &sinks);
 	find_paths("{" PARAMETERS_DIR "/*," DEVICES_DIR "/tmc_etr*/buffer_size}", &settings);
 	find_paths("{" CS_PMU_DIR "/{format/*,sinks/*,untraced_runs,nr_addr_filters}," DEVICES_DIR
-		   "/*/{{stats,trcidr,mgmt,connections}/*,cpu,default_sink,trace_ids_*,"
-		   "ts_source}}",
+		   "/*/{{stats,trcidr,mgmt,connections}/*,cpu,default_sink,trace_ids_*,ts_source}}",
 		   &files);
 	for (int i = 0; i < EVENTS; i++)
 		events[i].fd = -1;
