@@ -212,16 +212,22 @@ static bool follows_from(const struct fault *fault, pid_t tid, const siginfo_t *
 	return info->si_pid == first->pid && (is_same || is_in_handler(tid, fault));
 }
 
+/* Fails if another's signal has killed the thread meanwhile, which then stops at its exit. */
+static bool read_signal(pid_t tid, siginfo_t *info)
+{
+	return !ptrace(PTRACE_GETSIGINFO, tid, NULL, info) &&
+	       info->si_code != (SIGTRAP | PTRACE_EVENT_EXIT << 8);
+}
+
 static void take_crash_signal(struct family *family, pid_t tid, int number)
 {
 	pid_t pid = process_of(tid);
 	struct fault *fault = table_obtain(&family->faults, pid, 0, sizeof(*fault));
 	siginfo_t info = {};
 
-	ptrace(PTRACE_GETSIGINFO, tid, NULL, &info);
-	/* A thread that cannot be asked has been killed meanwhile, by another's signal. */
-	if ((fault->signal.number && follows_from(fault, tid, &info)) ||
-	    ptrace(PTRACE_GETSIGINFO, tid, NULL, &info))
+	/* Ask twice: what was read of a thread in between counts only if it is still there. */
+	if (!read_signal(tid, &info) || (fault->signal.number && follows_from(fault, tid, &info)) ||
+	    !read_signal(tid, &info))
 		return;
 	fault->signal = (struct fatal_signal){
 		.number = number,
