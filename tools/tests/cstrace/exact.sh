@@ -57,7 +57,7 @@ tap_is "threads: per-thread mode gives each loop to its thread" \
 is_whole exec
 tap_is "exec: a program that takes another's addresses is exact" "$(counts exec spin)" 3704/1
 is_whole switching
-tap_is "switching: so it is in a record that spans switches" "$(counts lingering spin)" 74080/20
+tap_is "switching: so it is in a record that spans switches" "$(counts switching spin)" 74080/20
 is_whole forks
 tap_is "forks: children and their execs are exact" "$(counts forks spin lib_spin)" '934/2 62/1'
 tap_is "system: tasks that share a CPU are exact" "$(counts system spin spin_b)" '546/3 272/1'

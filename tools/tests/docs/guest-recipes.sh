@@ -8,7 +8,7 @@
 
 shopt -s nullglob
 # shellcheck disable=SC2016 # for another shell
-run='. ./.vars; . "$0"; export -p | sed -n "/^declare -x [a-z]/p" >.vars'
+run='VARS=$PWD/.vars; . "$VARS"; . "$0"; export -p | sed -n "/^declare -x [a-z]/p" >"$VARS"'
 
 for page in "$PWD"/*/; do
 	cd "$(mktemp -d)" || exit
