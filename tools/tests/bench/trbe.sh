@@ -15,7 +15,9 @@ measure mainline "$board --drivers mainline" "${cases[@]}"
 
 heading "ETE and TRBE"
 decoded_row "6 million calls, 512 KiB buffer" cpu_calls
-decoded_row "the same with --per-thread" calls
+# A thread's trace is framed, so it cannot wait for room for as long.
+row "Decoded: the same with --per-thread" %.1f%% "${figure[own.calls]}" "${figure[mainline.calls]}"
+target "calls: nine tenths decode" "${figure[own.calls]} >= 90"
 switch_rows
 copied_row
 tap_done
