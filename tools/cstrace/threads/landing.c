@@ -262,15 +262,19 @@ static void add_frames(struct plan *plan, struct stack *stack, struct group *gro
 			add(plan, stack, group, depth - 1);
 }
 
+/* A switcher that returns takes up a stack that it has left itself, and @track is none. */
+static bool is_foreign(const struct runner *runner, const struct track *track)
+{
+	return runner->by_return && track_top(track)->symbol != stack_top(runner->stack)->symbol;
+}
+
 static void add_suspended(struct plan *plan, const struct runner *runner, enum fit fit)
 {
 	for (size_t i = 0; i < runner->process->nr_groups; i++) {
 		struct group *group = &runner->process->groups[i];
 		const struct track *track = &group->first->track;
 
-		/* A switcher that returns takes up a stack that it has left itself. */
-		if (fit == FIT_SWITCH && runner->by_return &&
-		    track_top(track)->symbol != stack_top(runner->stack)->symbol)
+		if (fit == FIT_SWITCH && is_foreign(runner, track))
 			continue;
 		/* A thread's own stack stays with it. */
 		if (track->fiber ? group->first->suspended <= runner->until :
@@ -515,7 +519,8 @@ static void take_up(struct runner *runner, const struct plan *plan, bool contest
 		stack = chosen->stack;
 		guessed = (stack->track.fiber && chosen->reached > FIBER_BASE &&
 			   (contested || plan->unproven || runner->process->nr_lost)) ||
-			  (!plan->checks && own->stack->doubted);
+			  (!plan->checks && own->stack->doubted) ||
+			  (runner->landing == LANDING_SWITCH && is_foreign(runner, &stack->track));
 		for (size_t i = 1; i < plan->nr; i++) {
 			if (plan->list[i].group && plan->list[i].group != chosen->group) {
 				plan->list[i].group->guessed = true;
@@ -572,6 +577,20 @@ static void unwind_afresh(struct stack *stack, struct frame *frame)
 	stack_push(stack, frame);
 }
 
+/* If the callers were a guess, a return that fits none of them refutes it. */
+static void return_afresh(struct stack *stack, const struct spot *to)
+{
+	size_t depth = stack_below(stack, stack->track.depth);
+	const struct frame *left = &stack->track.stack[depth];
+	bool refuted = depth && left->guessed && !left->is_handler;
+
+	if (refuted)
+		stack_pop_to(stack, 0, false);
+	rules_leave_to(stack, to);
+	if (refuted)
+		stack_doubt(stack, 0, true, "a function returned to none of the calls in hand");
+}
+
 /* No frame is known that the landing could be in. */
 static void land_afresh(struct runner *runner)
 {
@@ -593,7 +612,7 @@ static void land_afresh(struct runner *runner)
 	} else if (runner->landing == LANDING_SWITCH) {
 		start_fiber(runner);
 	} else {
-		rules_leave_to(stack, &to);
+		return_afresh(stack, &to);
 	}
 }
 
