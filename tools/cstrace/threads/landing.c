@@ -218,6 +218,7 @@ static void start_fiber(struct runner *runner)
 	frame.doubted = !frame.whole;
 	frame.guessed = !frame.whole;
 	if (!frame.whole) {
+		runner->process->misled |= runner->process->has_guessed && !runner->process->nr_lost;
 		runner->process->nr_lost -= !!runner->process->nr_lost;
 		stack_note(runner->stack, format("gap: unknown stack"),
 			   "a fiber goes on whose earlier calls the trace does not show");
@@ -518,7 +519,8 @@ static void take_up(struct runner *runner, const struct plan *plan, bool contest
 		chosen = plan->list;
 		stack = chosen->stack;
 		guessed = (stack->track.fiber && chosen->reached > FIBER_BASE &&
-			   (contested || plan->unproven || runner->process->nr_lost)) ||
+			   (contested || plan->unproven || runner->process->nr_lost ||
+			    runner->process->misled)) ||
 			  (!plan->checks && own->stack->doubted) ||
 			  (runner->landing == LANDING_SWITCH && is_foreign(runner, &stack->track));
 		for (size_t i = 1; i < plan->nr; i++) {
@@ -541,6 +543,7 @@ static void take_up(struct runner *runner, const struct plan *plan, bool contest
 		guessed = true;
 	}
 	guessed |= stack->doubted;
+	runner->process->has_guessed |= guessed;
 	stack->doubted = false;
 	switch_to(runner, stack);
 	if (doubted || guessed)
