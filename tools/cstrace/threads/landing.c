@@ -218,7 +218,8 @@ static void start_fiber(struct runner *runner)
 	frame.doubted = !frame.whole;
 	frame.guessed = !frame.whole;
 	if (!frame.whole) {
-		runner->process->misled |= runner->process->has_guessed && !runner->process->nr_lost;
+		runner->process->misled |= runner->process->has_guessed &&
+					   !runner->process->nr_lost;
 		runner->process->nr_lost -= !!runner->process->nr_lost;
 		stack_note(runner->stack, format("gap: unknown stack"),
 			   "a fiber goes on whose earlier calls the trace does not show");
