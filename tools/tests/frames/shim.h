@@ -12,6 +12,8 @@
 #define u64	uint64_t
 
 #define CSPERF_FRAME_SIZE	16
+#define CSPERF_RAW_PAD		0x70
+#define CSPERF_EXPORT(sym)	_Static_assert(true, #sym)
 
 #define BIT(n)			(1UL << (n))
 #define GENMASK_ULL(high, low)	(~0ULL >> (63 - (high)) & ~0ULL << (low))

@@ -10,7 +10,7 @@ cd "$(dirname "$0")/../../.." || exit
 
 tmp=$(mktemp -d)
 trap 'rm -rf "$tmp"' EXIT
-cp -r --parents .clang-tidy tools/tests/{lint,lib/sparse.h} tools/board/{lib,config} tools/tests/selftests/tap.sh "$tmp"
+cp -r --parents .clang-tidy tools/tests/{lint,lib} tools/board/{lib,config} tools/tests/selftests/tap.sh "$tmp"
 cd "$tmp" || exit
 mkdir drivers include tools/planted
 echo 'obj-m := drivers/planted.o' >Kbuild
