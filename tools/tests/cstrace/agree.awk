@@ -3,7 +3,8 @@
 #
 # perf adds a branch to address 0 wherever trace stops, from the last
 # instruction that ran. If that was a taken branch, perf has lost its target.
-# With any_order, each branch need only come as often in both.
+# With any_order, each branch need only come as often in both. Its value is how many
+# may be lost, as perf never reports the last branch that a CPU has in a buffer.
 
 {
 	key = $1 " " $2 (any_order ? " " $3 : "")
@@ -38,7 +39,7 @@ $3 "" != "0" {
 }
 
 END {
-	if (!problem && (agreed != total || total < 1000))
+	if (!problem && (agreed < total - any_order || total < 1000))
 		problem = "perf has " agreed + 0 " of cstrace's " total + 0 " branches"
 	print problem ? problem : "same"
 }

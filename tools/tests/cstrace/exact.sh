@@ -19,8 +19,8 @@ done
 # The dynamic libc calls the vDSO as it starts, and perf has that only from a build-ID cache.
 agrees broadcast lts
 agrees subject lts
-# perf takes one buffer after the other, and each has trace of both CPUs.
-any_order=1 agrees own-cpus lts
+# perf takes one buffer after the other, and each can end amid the other CPU's trace.
+any_order=2 agrees own-cpus lts
 agrees latest latest
 tap_like "cycle counts are added up" "$(cstrace check broadcast)" ' timestamps=0 cycles=[1-9]'
 tap_like "timestamps are counted" "$(cstrace check retstack)" ' timestamps=[1-9][0-9]* cycles=0'

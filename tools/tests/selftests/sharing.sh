@@ -69,8 +69,8 @@ case_one_stream()
 		"$workload" "loop=$n" + "on=$sibling" "loop_b=$n"
 	# The other CPU traces on for a moment after perf has disabled the first.
 	tap_cmp "one_stream: next to nothing is copied" $(($(counter "$sink" copied_bytes) - copied)) -lt 4096
-	decoded "one_stream: perf sorts it" = "$first:$n" turns_by one_stream cpu spin
-	decoded "one_stream: by CPU" = "$sibling:$n" turns_by one_stream cpu spin_b
+	decoded "one_stream: perf sorts it" '=~' "^$first:$(about_n)\$" turns_by one_stream cpu spin
+	decoded "one_stream: by CPU" '=~' "^$sibling:$(about_n)\$" turns_by one_stream cpu spin_b
 	decoded "one_stream: so does cstrace" = "$((3 * n + 2)) $((3 * n + 2))" \
 		profiled one_stream instructions spin spin_b
 }

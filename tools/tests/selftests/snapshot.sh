@@ -118,7 +118,9 @@ case_two_cpus()
 	record two_cpus -e cs_etm//u -Se -m,128K -- "$workload" "loop=$wraps" wake=1 wait "loop_c=$n" + \
 		"on=$sibling" "loop=$wraps" wait "loop_b=$n" wake=0
 	decoded "two_cpus: nine tenths of a buffer are trace" -ge "$most" trace_bytes two_cpus
-	decoded "two_cpus: each CPU's newest trace is there" = "$n $n" turns two_cpus spin_b spin_c
+	decoded "two_cpus: each CPU's newest trace is there" = "$((3 * n + 2)) $((3 * n + 2))" \
+		profiled two_cpus instructions spin_b spin_c
+	decoded "two_cpus: perf finds it too" '=~' "^$(about_n) $(about_n)\$" turns two_cpus spin_b spin_c
 }
 
 # perf attaches to a process whose second thread works, and sleeps for each snapshot.

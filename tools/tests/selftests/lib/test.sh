@@ -66,6 +66,13 @@ choose_count()
 	n=$(($1 + RANDOM % 1000))
 }
 
+# A pattern for perf's count of $n turns on a CPU whose trace goes on in another buffer.
+# perf never reports the last branch that a CPU has in a buffer.
+about_n()
+{
+	echo "($n|$((n - 1)))"
+}
+
 # Sets steps and tour for a visit to each CPU given, with a count of its own.
 plan_tour()
 {
