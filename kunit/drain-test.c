@@ -351,6 +351,19 @@ static void a_thread_is_published_beside_a_late_cpu(struct kunit *test)
 	world_end(test, world);
 }
 
+static void a_host_publishes_before_the_next_drain(struct kunit *test)
+{
+	struct world *world = world_make(test, CSPERF_ETR, LARGE);
+
+	world_unite(world);
+	run(world, 0, 20);
+	run(world, 1, 40);
+	stop(world, 0);
+	expect_got(test, world, 1, 40, 0);
+	KUNIT_EXPECT_EQ(test, world->programs[0].overtakable, 0);
+	world_end(test, world);
+}
+
 static void stop_with(struct kunit *test, int error, unsigned int kept)
 {
 	struct world *world = world_make(test, CSPERF_ETF, SIZE);
@@ -473,6 +486,7 @@ static struct kunit_case drain_cases[] = {
 	KUNIT_CASE(a_late_cpu_loses_no_user_trace),
 	KUNIT_CASE(a_late_cpu_has_a_gap_in_kernel_trace),
 	KUNIT_CASE(a_thread_is_published_beside_a_late_cpu),
+	KUNIT_CASE(a_host_publishes_before_the_next_drain),
 	KUNIT_CASE(a_failed_stop_is_a_gap_for_every_source),
 	KUNIT_CASE(a_slow_flush_keeps_its_trace),
 	KUNIT_CASE(what_a_flush_left_behind_reaches_no_other_owner),

@@ -75,6 +75,7 @@ static void client_publish(const struct csperf_request *request, bool last)
 			reader->buffer->tail = reader->buffer->head;
 		more = test_pop(reader->buffer, &record);
 		read_record(world, reader, record.size);
+		reader->overtakable += record.size && !raw_spin_is_locked(&world->sink->drain_lock);
 		for (int i = 0; i < WORLD_PROGRAMS && record.gap; i++) {
 			if (world->programs[i].owner != reader->owner)
 				continue;

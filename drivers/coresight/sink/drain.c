@@ -115,8 +115,8 @@ static noinline void sink_pause(struct csperf_sink *sink)
 	}
 }
 
-/* Called with both locks held, and drops the inner. @leaver, if any, is in no later window. */
-static void sink_drain(struct csperf_sink *sink, struct csperf_source *leaver)
+/* Needs both locks, and drops the inner. A @source that @leaves is in no later window. */
+static void sink_drain(struct csperf_sink *sink, struct csperf_source *source, bool leaves)
 	__releases(&sink->lock)
 {
 	struct csperf_sink_window *window = sink->window;
@@ -125,7 +125,7 @@ static void sink_drain(struct csperf_sink *sink, struct csperf_source *leaver)
 	lockdep_assert_held(&sink->drain_lock);
 
 	WRITE_ONCE(sink->due, true);
-	if (window->sources > 1 || !leaver)
+	if (window->sources > 1 || !leaves)
 		sink_pause(sink);
 	status = sink->node->desc.sink->stop(sink->node->hw, &window->hw);
 	sink->on = false;
@@ -145,8 +145,8 @@ static void sink_drain(struct csperf_sink *sink, struct csperf_source *leaver)
 		sink->window = &sink->windows[window == sink->windows];
 	else
 		csperf_window_deliver(sink, window, status);
-	if (leaver)
-		hlist_del_init(&leaver->link);
+	if (leaves)
+		hlist_del_init(&source->link);
 	if (!hlist_empty(&sink->joined))
 		sink_start(sink, window == sink->window);
 	WRITE_ONCE(sink->due, false);
@@ -154,6 +154,9 @@ static void sink_drain(struct csperf_sink *sink, struct csperf_source *leaver)
 
 	if (window != sink->window)
 		csperf_window_deliver(sink, window, status);
+	/* The next drain may fill another CPU's buffer, whose record must not come first. */
+	if (sink->on)
+		csperf_source_publish(source);
 }
 
 static bool source_may_run(struct csperf_sink *sink, struct csperf_source *source)
@@ -165,7 +168,7 @@ static bool source_may_run(struct csperf_sink *sink, struct csperf_source *sourc
 }
 
 /* Ends a window that may not take this owner's trace. Returns whether the next one may. */
-static noinline bool sink_admit(struct csperf_sink *sink, const struct csperf_request *request)
+static noinline bool sink_admit(struct csperf_sink *sink, struct csperf_source *source)
 	__must_hold(&sink->lock)
 {
 	/* Trace that a flush left on the way may have this source's ID, so flush again. */
@@ -173,11 +176,11 @@ static noinline bool sink_admit(struct csperf_sink *sink, const struct csperf_re
 		sink_start(sink, false);
 	if (sink->on) {
 		sink->split_until = ktime_get_mono_fast_ns() + REPEAT_NS;
-		sink_drain(sink, NULL);
+		sink_drain(sink, source, false);
 		raw_spin_lock(&sink->lock);
 	}
 
-	return !sink->unflushed || sink->unflushed == request->owner ||
+	return !sink->unflushed || sink->unflushed == source->request.owner ||
 	       !csperf_fault(sink->node->hw, "cannot flush an earlier recording out");
 }
 
@@ -195,7 +198,7 @@ bool csperf_sink_join(struct csperf_sink *sink, struct csperf_source *source)
 		owner = &sink->window->owners[1];
 	if (((owner && owner->key != request->owner) ||
 	     (unlikely(sink->unflushed) && sink->unflushed != request->owner)) &&
-	    !sink_admit(sink, request))
+	    !sink_admit(sink, source))
 		return false;
 
 	hlist_add_head(&source->link, &sink->joined);
@@ -250,7 +253,7 @@ bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_source *source, b
 	}
 	if (owner && (flush || (joined && owner->joined == 1))) {
 		owner->gap = owner->gap ?: gap;
-		sink_drain(sink, source);
+		sink_drain(sink, source, true);
 		return false;
 	}
 
@@ -263,7 +266,7 @@ bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_source *source, b
 }
 
 /* Returns once a window that is due has been stopped, by this CPU or another. */
-void csperf_sink_drain(struct csperf_sink *sink)
+void csperf_sink_drain(struct csperf_sink *sink, struct csperf_source *source)
 {
 	while (!raw_spin_trylock(&sink->drain_lock)) {
 		if (!READ_ONCE(sink->due))
@@ -273,7 +276,7 @@ void csperf_sink_drain(struct csperf_sink *sink)
 
 	raw_spin_lock(&sink->lock);
 	if (sink->due)
-		sink_drain(sink, NULL);
+		sink_drain(sink, source, false);
 	else
 		raw_spin_unlock(&sink->lock);
 	raw_spin_unlock(&sink->drain_lock);

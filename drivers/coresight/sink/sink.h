@@ -83,7 +83,7 @@ bool csperf_sink_join(struct csperf_sink *sink, struct csperf_source *source);
 bool csperf_sink_resume(struct csperf_sink *sink, struct csperf_source *source);
 bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_source *source, bool flush,
 		       enum csperf_gap gap);
-void csperf_sink_drain(struct csperf_sink *sink);
+void csperf_sink_drain(struct csperf_sink *sink, struct csperf_source *source);
 bool csperf_sink_look(struct csperf_sink *sink, bool due);
 
 /* window.c and deliver.c, for drain.c */

@@ -88,9 +88,9 @@ static void source_halt(struct csperf_source *source)
 	smp_store_release(&source->running, false);
 }
 
-static void source_publish(struct csperf_source *source)
+void csperf_source_publish(struct csperf_source *source)
 {
-	if (!READ_ONCE(source->request.aux->up_to_date))
+	if (source->config && !READ_ONCE(source->request.aux->up_to_date))
 		source->client->publish(&source->request, false);
 }
 
@@ -103,8 +103,8 @@ static void source_leave(struct csperf_source *source, bool flush, enum csperf_g
 	if (unlikely(source->failed))
 		gap = CSPERF_GAP_FAULT;
 	source->failed = false;
-	if (source->sink && source->config)
-		source_publish(source);
+	if (source->sink)
+		csperf_source_publish(source);
 	if (source->sink && !csperf_sink_leave(source->sink, source, flush || gap, gap))
 		source->sink = NULL;
 	if (unlikely(gap))
@@ -144,7 +144,7 @@ static void source_run(struct csperf_source *source)
 	/* The drain in progress may commit trace to the buffer. */
 	if (!hlist_unhashed(&source->link) && !csperf_sink_resume(source->sink, source))
 		source_leave(source, true, CSPERF_GAP_FAULT);
-	source_publish(source);
+	csperf_source_publish(source);
 
 	gap = source_refusal(source);
 	if (!gap && hlist_unhashed(&source->link)) {
@@ -154,7 +154,7 @@ static void source_run(struct csperf_source *source)
 	}
 	if (unlikely(gap)) {
 		source_leave(source, true, gap);
-		source_publish(source);
+		csperf_source_publish(source);
 	} else {
 		if (unlikely(!source->request.announced))
 			source->request.announced = source->client->announce(&source->request);
@@ -222,15 +222,14 @@ void csperf_source_tick(struct csperf_source *source, bool due)
 	if (!source_enter(source))
 		return;
 
-	if (source->config)
-		source_publish(source);
+	csperf_source_publish(source);
 	if (source->sink && (due || drain_us != CSPERF_DRAIN_OFF) &&
 	    csperf_sink_look(source->sink, due || drain_us != CSPERF_DRAIN_AUTO)) {
 		source_halt(source);
 		/* The next window is to have all the room that there is by now. */
 		if (source->config)
 			source->client->publish(&source->request, false);
-		csperf_sink_drain(source->sink);
+		csperf_sink_drain(source->sink, source);
 	}
 	if (source->config && (!source->running || source->failed)) {
 		source_halt(source);
@@ -265,7 +264,6 @@ void csperf_source_sleep(struct csperf_source *source)
 		return;
 
 	source_leave(source, source->request.path->buffered, CSPERF_GAP_NONE);
-	if (source->config)
-		source_publish(source);
+	csperf_source_publish(source);
 	source_exit(source);
 }

@@ -54,6 +54,7 @@ extern unsigned int csperf_drain_us;
 void csperf_source_start(struct csperf_source *source, const struct csperf_request *request,
 			 struct csperf_config *config);
 bool csperf_source_stop(struct csperf_source *source, bool flush, enum csperf_gap gap);
+void csperf_source_publish(struct csperf_source *source);
 void csperf_source_pause(struct csperf_source *source, bool paused);
 void csperf_source_interrupt(struct csperf_source *source);
 void csperf_source_tick(struct csperf_source *source, bool due);
