@@ -37,15 +37,18 @@ static const struct thread *thread_of(const struct locator *locator, const struc
 	return thread_at(locator, arrival->tid, min_u64(arrival->left, locator->piece->to));
 }
 
+/* That the thread has got to @arrival may be a guess, so @from stays within a program. */
 static void move_to(const struct locator *locator, struct visit *visit,
 		    const struct arrival *arrival)
 {
-	if (arrival) {
+	u64 moment = max_u64(visit->from, arrival ? arrival->moment : 0);
+
+	if (arrival)
 		visit->next_arrival = arrival - locator->piece->arrivals + 1;
-		visit->from = max_u64(visit->from, arrival->moment);
-	}
-	while (visit->space && next_space(visit->space, visit->from))
+	while (visit->space && next_space(visit->space, moment)) {
 		visit->space = visit->space->next;
+		visit->from = moment;
+	}
 }
 
 /* The visit of @tid that starts at @arrival, which may be NULL. */
@@ -58,6 +61,8 @@ static struct visit visit_from(const struct locator *locator, s32 tid,
 
 	visit.thread = arrival ? thread_of(locator, arrival) : thread_at(locator, tid, piece->to);
 	visit.space = visit.thread ? visit.thread->space : piece->space;
+	if (arrival)
+		visit.from = max_u64(visit.from, arrival->moment);
 	move_to(locator, &visit, arrival);
 	/* Code has run before a cut, so the exec that started the recording is past. */
 	if (piece->lead && visit.space && !visit.space->nr && visit.space->next)
@@ -292,6 +297,7 @@ enum entry locator_enter_user(struct locator *locator, u64 address)
 {
 	const struct piece *piece = locator->piece;
 	const struct space *before, *next;
+	const struct mapping *first;
 	struct visit *visit;
 	bool was_seen, is_exec;
 
@@ -317,8 +323,10 @@ enum entry locator_enter_user(struct locator *locator, u64 address)
 	locator_rescope(locator);
 
 	is_exec = visit->space != before;
-	if (is_exec)
-		visit->loads = 0;
+	/* The kernel has mapped the program, and then the loader, which starts here. */
+	first = is_exec ? space_next_at(visit->space, address, NULL) : NULL;
+	if (first && !first->contested)
+		visit->loaded = max_u64(visit->loaded, first->moment);
 	/* The piece may start long after an exec, or the record before may end within one. */
 	if (!was_seen)
 		is_exec = (is_exec || !(piece->starts_blind || piece->lead)) &&

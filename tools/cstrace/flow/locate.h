@@ -24,9 +24,10 @@ struct visit {
 
 	/* Its system calls so far. */
 	u64 mmaps;		/* that may have mapped code */
-	u64 loads;		/* files that the dynamic loader has mapped and closed */
-	u64 file_mmaps;		/* of the loader, for the file that it has open */
-	bool has_file;
+	u64 loaded;		/* its dynamic loader has got at least to this moment */
+	u64 file_steps;		/* the loader's mmaps and mprotects since it opened a file */
+	bool saw_file;		/* the loader has opened or closed one */
+	bool lost_count;	/* it closed one that may or may not have been a new library */
 	bool mapped_by_hand, protected_by_hand;	/* by other code than the loader */
 	const struct image *remapper;	/* it has made an mremap, and has not returned yet */
 };
@@ -36,7 +37,7 @@ struct claim {
 	s32 tid;
 	const struct space *space;
 	struct mapping mapping;
-	u64 mmaps, loads;	/* the thread's counts when it was last there */
+	u64 mmaps;		/* the thread's count when it was last there */
 	bool in_doubt;
 };
 

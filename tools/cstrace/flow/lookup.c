@@ -102,16 +102,78 @@ static bool is_loader(const struct image *image)
 	return !strncmp(name, "ld-", 3) || !strcmp(name, "linker64");
 }
 
-/* A library takes an mmap for its code and one for its data. The loader's cache takes one. */
-static void count_load(struct visit *visit, int syscall)
+/* The thread's first mapping of a file after @moment, or with @before its last up to then. */
+static const struct mapping *load_beside(const struct visit *visit, u64 moment, bool before)
 {
-	if (syscall == SYSCALL_MMAP)
-		visit->file_mmaps++;
-	if (syscall != SYSCALL_OPENAT && syscall != SYSCALL_CLOSE)
+	const struct mapping *best = NULL;
+
+	for (size_t i = 0; i < visit->space->nr; i++) {
+		const struct mapping *m = &visit->space->mappings[i];
+		bool is_nearer = before ?
+				 m->moment <= moment && (!best || m->moment > best->moment) :
+				 m->moment > moment && (!best || m->moment < best->moment);
+
+		if (is_nearer && m->tid == visit->tid && m->moment <= visit->until &&
+		    m->image->path[0] == '/' && !image_is_anonymous(m->image))
+			best = m;
+	}
+	return best;
+}
+
+/* Whether @mapping was made where this trace cannot show it. */
+static bool is_foreign(const struct locator *locator, const struct mapping *mapping)
+{
+	return mapping->tid != locator->visit->tid ||
+	       (!locator->rec->per_thread && mapping->cpu >= 0 &&
+		mapping->cpu != locator->piece->source.cpu);
+}
+
+/*
+ * The loader closes a file that it opened before this visit. Returns whether that is
+ * the last file that was mapped by then. If not, a single mmap may be a library's last.
+ */
+static bool finish_cut_load(struct locator *locator)
+{
+	struct visit *visit = locator->visit;
+	const struct mapping *last = load_beside(visit, visit->from, true);
+	bool is_last;
+
+	locator->wait_for_turn(locator->context);
+	is_last = last && !is_noted(locator, &last->loaded_in) && !is_noted(locator, &last->ran_in);
+	if (is_last)
+		visit->lost_count = visit->file_steps &&
+				    (is_foreign(locator, last) || is_unwatched(locator, last));
+	else
+		visit->lost_count = visit->file_steps == 1;
+	if (last)
+		note(locator, &last->loaded_in);
+	return is_last;
+}
+
+/* A library takes an mmap for its code and one for its data. The loader's cache takes one. */
+static void count_load(struct locator *locator, int syscall)
+{
+	struct visit *visit = locator->visit;
+	bool is_load = syscall == SYSCALL_CLOSE && visit->file_steps >= 2;
+	const struct mapping *next;
+
+	visit->file_steps += syscall == SYSCALL_MMAP || syscall == SYSCALL_MPROTECT;
+	if ((syscall != SYSCALL_OPENAT && syscall != SYSCALL_CLOSE) || !visit->space)
 		return;
-	visit->loads += syscall == SYSCALL_CLOSE && visit->has_file && visit->file_mmaps >= 2;
-	visit->has_file = syscall == SYSCALL_OPENAT;
-	visit->file_mmaps = 0;
+	if (syscall == SYSCALL_CLOSE && !visit->saw_file && finish_cut_load(locator))
+		is_load = false;
+	visit->saw_file = true;
+	visit->file_steps = 0;
+
+	next = is_load ? load_beside(visit, max_u64(visit->loaded, visit->from), false) : NULL;
+	if (next) {
+		visit->loaded = next->moment;
+		note(locator, &next->loaded_in);
+	}
+	/* The count may be one short. */
+	next = visit->lost_count ? load_beside(visit, visit->until, true) : NULL;
+	if (next)
+		note(locator, &next->unwatched_in);
 }
 
 /* @caller, which may be NULL, has made a system call. */
@@ -123,7 +185,7 @@ void locator_note_syscall(struct locator *locator, int syscall, const struct ima
 	if (syscall == NO_SYSCALL)
 		return;
 	if (is_loader(caller))
-		count_load(visit, syscall);
+		count_load(locator, syscall);
 	if (syscall == SYSCALL_MREMAP)
 		visit->remapper = caller;
 	if (!maps && syscall != SYSCALL_MPROTECT && syscall != SYSCALL_PKEY_MPROTECT)
@@ -205,6 +267,12 @@ static bool starts_at(const struct mapping *mapping, u64 address)
 	return address - mapping->bias == mapping->image->init;
 }
 
+static bool may_start_at(struct locator *locator, const struct mapping *mapping, u64 address)
+{
+	return !image_load(&locator->rec->images, mapping->image) ||
+	       mapping->image->init == NO_OFFSET || starts_at(mapping, address);
+}
+
 /* The library that starts at @address, in place of @old, or NULL. */
 static const struct mapping *successor(struct locator *locator, const struct mapping *old,
 				       u64 address)
@@ -217,18 +285,10 @@ static const struct mapping *successor(struct locator *locator, const struct map
 	return best;
 }
 
-/* Whether @mapping was made where this trace cannot show it. */
-static bool is_foreign(const struct locator *locator, const struct mapping *mapping)
-{
-	return mapping->tid != locator->visit->tid ||
-	       (!locator->rec->per_thread && mapping->cpu >= 0 &&
-		mapping->cpu != locator->piece->source.cpu);
-}
-
 /* Whether @rival may have come into force without the trace showing it. */
 static bool may_have_come(const struct locator *locator, const struct mapping *rival)
 {
-	if (locator->known.blind || is_foreign(locator, rival))
+	if (locator->known.blind || locator->visit->lost_count || is_foreign(locator, rival))
 		return true;
 	if (image_is_anonymous(rival->image))
 		return locator->visit->mapped_by_hand ||
@@ -249,26 +309,6 @@ static bool is_in_doubt(struct locator *locator, const struct mapping *mapping, 
 		has_other |= !mappings_agree(m, mapping);
 	}
 	return has_echo && has_other && locator->visit->mmaps;
-}
-
-/* The moment of the thread's @count'th mapping of a file after @moment, or of its last. */
-static u64 moment_of_load(const struct visit *visit, u64 moment, u64 count)
-{
-	for (; count && !visit->comes_back; count--) {
-		u64 next = visit->until + 1;
-
-		for (size_t i = 0; i < visit->space->nr; i++) {
-			const struct mapping *m = &visit->space->mappings[i];
-
-			if (m->moment > moment && m->moment < next && m->tid == visit->tid &&
-			    !image_is_anonymous(m->image))
-				next = m->moment;
-		}
-		if (next > visit->until)
-			break;
-		moment = next;
-	}
-	return moment;
 }
 
 /*
@@ -295,12 +335,13 @@ static const struct mapping *winner(struct locator *locator, const struct claim 
 	u64 since = claim ? max_u64(claim->mapping.moment, visit->from) : visit->from;
 	const struct mapping *old = mapping_at(visit->space, address, since), *next;
 
-	next = mapping_at(visit->space, address,
-			  moment_of_load(visit, since, visit->loads - (claim ? claim->loads : 0)));
-	/* A mapping that was made during this fragment is new itself when first met. */
-	if (next != old || visit->mmaps == (claim ? claim->mmaps : 0) ||
-	    (!claim && first->moment > visit->from))
+	next = mapping_at(visit->space, address, max_u64(since, visit->loaded)) ?: first;
+	if (visit->mmaps == (claim ? claim->mmaps : 0))
 		return next;
+	/* A mapping that was made during this fragment is new itself when first met. */
+	if (next != old || (!claim && first->moment > visit->from))
+		return may_start_at(locator, next, address) ? next :
+		       successor(locator, next, address) ?: next;
 	next = successor(locator, old, address);
 	if (!next)
 		return old;
@@ -313,7 +354,7 @@ static bool settle_contest(struct locator *locator, const struct mapping **mappi
 	struct claim *claim = find_claim(locator, *mapping, address);
 	const struct mapping *found = winner(locator, claim, *mapping, address);
 	struct knowledge *known = &locator->known;
-	const struct visit *visit = locator->visit;
+	struct visit *visit = locator->visit;
 	bool in_doubt = !found || (claim && claim->in_doubt);
 
 	*mapping = found ?: *mapping;
@@ -327,11 +368,11 @@ static bool settle_contest(struct locator *locator, const struct mapping **mappi
 		}
 		locator_rescope(locator);
 	}
-	*claim = (struct claim){
-		visit->tid, visit->space, **mapping, visit->mmaps, visit->loads, in_doubt,
-	};
+	*claim = (struct claim){ visit->tid, visit->space, **mapping, visit->mmaps, in_doubt };
 	if (in_doubt)
 		locator_note_blindness(locator);
+	else
+		visit->loaded = max_u64(visit->loaded, (*mapping)->moment);
 	return !in_doubt;
 }
 

@@ -24,6 +24,7 @@ void space_unmark(struct space *space)
 		struct mapping *m = &space->mappings[i];
 
 		m->ran_in = m->ran_in == EARLIEST_MARK ? EARLIEST_MARK : 0;
+		m->loaded_in = 0;
 		m->unwatched_in = 0;
 	}
 }

@@ -24,7 +24,7 @@ struct mapping {
 	bool contested;		/* other code lay in or beside it at another time */
 	bool is_loose;		/* it is neither a program's nor a library's */
 	bool may_repeat;	/* it may be the same load of a library as the one before */
-	u64 ran_in, unwatched_in;	/* marks, which the decoder sets */
+	u64 loaded_in, ran_in, unwatched_in;	/* marks, which the decoder sets */
 };
 
 struct space {

@@ -37,12 +37,32 @@ record_container()
 	wait
 }
 
+# The thread that loads plugins is moved to and fro between two busy CPUs of one sink.
+record_moving()
+{
+	mkfifo /tmp/pid
+	(
+		taskset -p 8 $BASHPID
+		read -r pid </tmp/pid
+		while taskset -p 2 "$pid" && taskset -p 1 "$pid"; do :; done
+	) &>/dev/null &
+	# shellcheck disable=SC2016 # for the inner shell
+	record plugins-moving -e cs_etm//u -- busybox sh -c \
+		'workload-static on=0 dawdle + on=1 dawdle & busy=$!
+		/tmp/plugins 40 /tmp/one.so /tmp/broken.so /tmp/two.so & echo $! >/tmp/pid
+		wait $!; kill $busy'
+	wait
+}
+
 # Programs and libraries that follow each other at one address, under one path or with one PID.
 record_successors()
 {
 	cp plugins one.so two.so broken.so first second aligned dynamic /tmp
 	cp plugins one.so two.so broken.so first second aligned dynamic symfs/tmp
 	record plugins -e cs_etm//u -- /tmp/plugins 40 /tmp/{one,broken,two}.so
+	echo 300 >/sys/module/coresight_etm_perf/parameters/drain
+	record plugins-cut -e cs_etm//u -- /tmp/plugins 40 /tmp/{one,broken,two}.so
+	echo auto >/sys/module/coresight_etm_perf/parameters/drain
 	record plugins-thread -e cs_etm//u --per-thread -- /tmp/plugins 40 /tmp/{one,two}.so
 	record replaced -e cs_etm//u -- busybox sh -c \
 		'cp /tmp/first /tmp/it; /tmp/it; rm /tmp/it; cp /tmp/second /tmp/it; /tmp/it a b'
@@ -84,6 +104,7 @@ thread python '' python3 -I -S -X perf_jit -c $'def f(): pass\nfor i in range(12
 mkdir symfs/tmp
 cp /tmp/jit-*.dump symfs/tmp
 record_successors
+record_moving
 read_overwritten
 record long-exec -e cs_etm//u -- workload-static calls=20000
 for size in 16K 64K; do

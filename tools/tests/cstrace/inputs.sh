@@ -25,7 +25,7 @@ while read -r name options; do
 	aarch64-linux-gnu-gcc -O1 -DNAME="in_${name%.so}" $options -o "$name" "$tests/plugin.c"
 done <<'END'
 one.so -shared -fPIC
-two.so -shared -fPIC
+two.so -shared -fPIC -DSOUND
 broken.so -shared -fPIC -DBROKEN
 first -static
 second -static
@@ -54,8 +54,13 @@ tap_is "moved: so it is if mremap replaces it" "$(causes moved) $(counts moved o
 gives "patched: code with another branch is in doubt" 1 'verdict doubtful: .* in doubt' cstrace check patched
 tap_is "plugins: each has its own calls, though one in between fails to load" \
 	"$(causes plugins)$(counts plugins in_one in_two)" '40/40 120/120'
+tap_is "plugins: so they have if records end in the middle of loads" \
+	"$(causes plugins-cut)$(counts plugins-cut in_one in_two in_broken)" '40/40 120/120 0/0'
 tap_is "plugins: so they have in a thread's buffer" \
 	"$(causes plugins-thread)$(counts plugins-thread in_one in_two)" '40/40 80/80'
+IFS='/ ' read -r _ one _ two _ broken < <(counts plugins-moving in_one in_two in_broken)
+tap_is "plugins: a thread that changes CPU has gaps, but no call that it did not make" \
+	"$((one > 0 && one <= 40)) $((two > 0 && two <= 120)) $broken" '1 1 0'
 tap_is "replaced: the first program under a path is a gap, and not the second" \
 	"$(causes replaced) $(counts replaced in_second)" 'missing image 3/3'
 for name in original copy; do

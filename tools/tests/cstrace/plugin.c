@@ -6,6 +6,8 @@
 
 #ifdef BROKEN	/* the loader maps it, fails to find this, and does not start it */
 __asm__(".data; .xword absent; .text");
+#elif defined(SOUND)	/* its start is where a broken one's would be */
+__asm__(".weak absent; .data; .xword absent; .text");
 #endif
 
 static __attribute__((__noinline__)) void NAME(void)
