@@ -108,17 +108,8 @@ void keeper_take_mapped(struct keeper *keeper, pid_t pid)
 /* Be woken whenever @pid or a descendant maps code. Where that fails, perf's records must do. */
 void keeper_follow(struct keeper *keeper, pid_t pid)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.inherit = 1,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-		.mmap = 1,
-		.watermark = 1,
-		.wakeup_watermark = 1,
-	};
+	struct perf_event_attr attr = DUMMY_ATTR(.inherit = 1, .mmap = 1, .watermark = 1,
+						 .wakeup_watermark = 1);
 
 	for (int cpu = 0; cpu < get_nprocs_conf(); cpu++) {
 		struct epoll_event wanted = { .events = EPOLLIN | EPOLLET };

@@ -8,6 +8,13 @@
 
 #include "util.h"
 
+/* An event that counts nothing, and that any user may open. The arguments are more fields. */
+#define DUMMY_ATTR(...) \
+	((struct perf_event_attr){ \
+		.type = PERF_TYPE_SOFTWARE, .size = sizeof(struct perf_event_attr), \
+		.config = PERF_COUNT_SW_DUMMY, .exclude_kernel = 1, .exclude_hv = 1, __VA_ARGS__ \
+	})
+
 struct event_ring {
 	int fd;
 	struct perf_event_mmap_page *page;

@@ -84,13 +84,7 @@ static struct perf_event_attr trace_attr(void)
 /* perf's core swaps the events of a parent and a child that has them all. Have one more. */
 static int keep_own_event(void)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.exclude_kernel = 1,
-		.exclude_hv = 1,
-	};
+	struct perf_event_attr attr = DUMMY_ATTR();
 	struct event_ring unused;
 
 	return ring_open(&unused, &attr, 0, -1, 0, 0);
