@@ -505,6 +505,38 @@ static void trade_tops(struct stack *own, const struct stack *other, size_t dept
 	}
 }
 
+/* Whether a suspended stack that is none of the candidates may be the one that goes on. */
+static bool may_be_unlisted(const struct runner *runner, const struct plan *plan, bool contested)
+{
+	const struct process *process = runner->process;
+	const struct track *track = &plan->list->stack->track;
+
+	/* The later returns have not checked all frames of the fiber, and it has a rival. */
+	if (track->fiber && plan->list->reached > FIBER_BASE &&
+	    (contested || plan->unproven || process->nr_lost || process->misled))
+		return true;
+	/* The thread's own stack may lack the frame, if its calls are in doubt. */
+	if (!plan->checks && runner->stack->track.stack->doubted)
+		return true;
+	return runner->landing == LANDING_SWITCH && is_foreign(runner, track);
+}
+
+/* The first candidate is taken. Mark the groups that this may leave with a wrong member. */
+static void doubt_groups(const struct runner *runner, const struct plan *plan, bool contested)
+{
+	struct group *group = plan->list->group;
+	const struct stack *twin = plan->list->stack->next;
+
+	group->doubted |= twin && twin->suspended <= runner->until;
+	group->guessed |= may_be_unlisted(runner, plan, contested);
+	for (size_t i = 1; i < plan->nr; i++) {
+		if (plan->list[i].group && plan->list[i].group != group) {
+			plan->list[i].group->guessed = true;
+			group->guessed = true;
+		}
+	}
+}
+
 static void take_up(struct runner *runner, const struct plan *plan, bool contested)
 {
 	const struct track *own = &runner->stack->track;
@@ -517,21 +549,9 @@ static void take_up(struct runner *runner, const struct plan *plan, bool contest
 		stack = chosen->group ? regrown(runner, chosen->group) : NULL;
 	}
 	if (!stack) {
+		doubt_groups(runner, plan, contested);
 		chosen = plan->list;
 		stack = chosen->stack;
-		guessed = (stack->track.fiber && chosen->reached > FIBER_BASE &&
-			   (contested || plan->unproven || runner->process->nr_lost ||
-			    runner->process->misled)) ||
-			  (!plan->checks && own->stack->doubted) ||
-			  (runner->landing == LANDING_SWITCH && is_foreign(runner, &stack->track));
-		for (size_t i = 1; i < plan->nr; i++) {
-			if (plan->list[i].group && plan->list[i].group != chosen->group) {
-				plan->list[i].group->guessed = true;
-				guessed = true;
-			}
-		}
-		chosen->group->doubted |= stack->next && stack->next->suspended <= runner->until;
-		chosen->group->guessed |= guessed;
 		doubted = chosen->group->doubted;
 		guessed = chosen->group->guessed;
 	}
