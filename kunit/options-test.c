@@ -101,21 +101,22 @@ static void a_tracer_must_have_each_option(struct kunit *test)
 {
 	struct csperf_config config = { .features = BOTH | CSPERF_CYCLES, .cc_threshold = 3 };
 	struct csperf_desc tracer = { .cpu = 7, .features = BOTH, .min_cc_threshold = 4 };
+	struct csperf_desc sink = { .kind = CSPERF_ETR };
 	struct csperf_why why = {};
 
-	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), -EOPNOTSUPP);
+	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &sink, &why), -EOPNOTSUPP);
 	fake_expect_why(test, &why, "CPU 7 lacks option cycacc");
 	tracer.features |= CSPERF_CYCLES;
-	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), -EOPNOTSUPP);
+	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &sink, &why), -EOPNOTSUPP);
 	fake_expect_why(test, &why, "at least 4");
 	config.cc_threshold = 4;
-	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), 0);
+	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &sink, &why), 0);
 
 	config.features |= CSPERF_EXCLUDE_GUEST;
-	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), -EINVAL);
+	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &sink, &why), -EINVAL);
 	fake_expect_why(test, &why, "CPU 7 cannot tell guests from the host");
 	config.features |= CSPERF_STROBE;
-	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &why), -EOPNOTSUPP);
+	KUNIT_EXPECT_EQ(test, csperf_options_check(&config, &tracer, &sink, &why), -EOPNOTSUPP);
 	fake_expect_why(test, &why, "CPU 7 lacks the two counters");
 }
 

@@ -7,17 +7,11 @@
 #include "core/config.h"
 #include "options.h"
 
-static enum csperf_filter_kind filter_kind(const struct perf_addr_filter *filter)
-{
-	switch (filter->action) {
-	case PERF_ADDR_FILTER_ACTION_START:
-		return CSPERF_FILTER_START;
-	case PERF_ADDR_FILTER_ACTION_STOP:
-		return CSPERF_FILTER_STOP;
-	default:
-		return CSPERF_FILTER_RANGE;
-	}
-}
+static const enum csperf_filter_kind filter_kinds[] = {
+	[PERF_ADDR_FILTER_ACTION_STOP]		= CSPERF_FILTER_STOP,
+	[PERF_ADDR_FILTER_ACTION_START]		= CSPERF_FILTER_START,
+	[PERF_ADDR_FILTER_ACTION_FILTER]	= CSPERF_FILTER_RANGE,
+};
 
 /* Whether a list of perf's filters fits a tracer. Returns 0, -E2BIG, -EOPNOTSUPP or -EINVAL. */
 int csperf_filters_check(struct list_head *filters, unsigned int comparators,
@@ -27,7 +21,7 @@ int csperf_filters_check(struct list_head *filters, unsigned int comparators,
 	struct perf_addr_filter *filter;
 
 	list_for_each_entry(filter, filters, entry) {
-		bool range = filter_kind(filter) == CSPERF_FILTER_RANGE;
+		bool range = filter->action == PERF_ADDR_FILTER_ACTION_FILTER;
 		unsigned long last;
 
 		if (!range && filter->size)
@@ -64,7 +58,7 @@ void csperf_filters_apply(struct csperf_config *config, struct list_head *filter
 	list_for_each_entry(filter, filters, entry) {
 		struct csperf_filter *old = &config->filters[count];
 		struct csperf_filter new = {
-			.kind = filter_kind(filter),
+			.kind = filter_kinds[filter->action],
 			.first = ranges[count].start,
 			.last = ranges[count].start + (ranges[count].size ?: 1) - 1,
 		};
@@ -79,14 +73,11 @@ void csperf_filters_apply(struct csperf_config *config, struct list_head *filter
 		count++;
 	}
 
-	if (count != config->nr_filters) {
-		config->nr_filters = count;
-		changed = true;
-		rearm = true;
-	}
+	rearm |= count != config->nr_filters;
+	config->nr_filters = count;
 	/* A library being mapped must not undo a start or stop that is elsewhere. */
 	if (rearm)
 		config->started = !has_start;
-	if (changed)
+	if (changed || rearm)
 		config->serial = csperf_serial();
 }

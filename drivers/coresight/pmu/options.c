@@ -50,16 +50,11 @@ static u64 attr_word(const struct perf_event_attr *attr, unsigned int word)
 	return words[word];
 }
 
-static u64 option_mask(const struct csperf_field *field)
-{
-	return GENMASK_ULL(field->high, field->low);
-}
-
 u64 csperf_option(const struct perf_event_attr *attr, enum csperf_field_id id)
 {
 	const struct csperf_field *field = &csperf_fields[id];
 
-	return (attr_word(attr, field->word) & option_mask(field)) >> field->low;
+	return (attr_word(attr, field->word) & GENMASK_ULL(field->high, field->low)) >> field->low;
 }
 
 static int check_unknown_bits(const struct perf_event_attr *attr, struct csperf_why *why)
@@ -69,7 +64,7 @@ static int check_unknown_bits(const struct perf_event_attr *attr, struct csperf_
 
 		for (unsigned int id = 0; id < CSPERF_NR_FIELDS; id++)
 			if (csperf_fields[id].word == word)
-				unknown &= ~option_mask(&csperf_fields[id]);
+				unknown &= ~GENMASK_ULL(csperf_fields[id].high, csperf_fields[id].low);
 		if (unknown)
 			return csperf_explain(why, -EINVAL,
 					      "unknown bits %#llx in %s; the PMU's format directory lists the options",
@@ -148,20 +143,16 @@ int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_confi
 
 	*config = (struct csperf_config) {
 		.cc_threshold = csperf_option(attr, CSPERF_FIELD_CC_THRESHOLD),
+		.features = (attr->exclude_user ? 0 : CSPERF_USER) |
+			    (attr->exclude_kernel ? 0 : CSPERF_KERNEL) |
+			    (attr->exclude_host ? CSPERF_EXCLUDE_HOST : 0) |
+			    (attr->exclude_guest ? CSPERF_EXCLUDE_GUEST : 0),
 		.started = true,
 	};
 
 	for (unsigned int id = 0; id < CSPERF_NR_FIELDS; id++)
 		if (csperf_option(attr, id))
 			config->features |= csperf_fields[id].feature;
-	if (!attr->exclude_user)
-		config->features |= CSPERF_USER;
-	if (!attr->exclude_kernel)
-		config->features |= CSPERF_KERNEL;
-	if (attr->exclude_host)
-		config->features |= CSPERF_EXCLUDE_HOST;
-	if (attr->exclude_guest)
-		config->features |= CSPERF_EXCLUDE_GUEST;
 	if (attr->exclude_idle)
 		return csperf_explain(why, -EOPNOTSUPP,
 				      "option exclude_idle is not supported; leave it out");
@@ -177,9 +168,9 @@ int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_confi
 	       check_combination(config, why);
 }
 
-/* Returns 0 if @tracer can honour @config, else -EOPNOTSUPP or -EINVAL. */
+/* Returns 0 if @tracer and its @sink can honour @config, else -EOPNOTSUPP or -EINVAL. */
 int csperf_options_check(const struct csperf_config *config, const struct csperf_desc *tracer,
-			 struct csperf_why *why)
+			 const struct csperf_desc *sink, struct csperf_why *why)
 {
 	u32 missing = config->features & ~tracer->features;
 	const char *problem = NULL;
@@ -211,13 +202,6 @@ int csperf_options_check(const struct csperf_config *config, const struct csperf
 				      "the tracer of CPU %d cannot tell guests from the host, which exclude_guest needs; add GH",
 				      tracer->cpu);
 
-	return 0;
-}
-
-/* Returns 0 if @sink can store what @config asks for, else -EOPNOTSUPP. */
-int csperf_options_check_sink(const struct csperf_config *config, const struct csperf_desc *sink,
-			      struct csperf_why *why)
-{
 	/* A TRBE writes through EL1's page tables, so KVM stops it for each guest. */
 	if ((config->features & CSPERF_EXCLUDE_HOST) && sink->kind == CSPERF_TRBE &&
 	    !is_kernel_in_hyp_mode())

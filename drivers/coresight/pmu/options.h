@@ -45,9 +45,7 @@ u64 csperf_option(const struct perf_event_attr *attr, enum csperf_field_id id);
 int csperf_options_parse(const struct perf_event_attr *attr, struct csperf_config *config,
 			 struct csperf_why *why);
 int csperf_options_check(const struct csperf_config *config, const struct csperf_desc *tracer,
-			 struct csperf_why *why);
-int csperf_options_check_sink(const struct csperf_config *config, const struct csperf_desc *sink,
-			      struct csperf_why *why);
+			 const struct csperf_desc *sink, struct csperf_why *why);
 
 /* filters.c */
 int csperf_filters_check(struct list_head *filters, unsigned int comparators,

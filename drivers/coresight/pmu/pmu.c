@@ -182,24 +182,19 @@ static void pmu_read(struct perf_event *event)
 }
 
 /* perf does not say which event the filters are for, so they must suit every tracer. */
-static unsigned int fewest_comparators(void)
+static int pmu_filters_validate(struct list_head *filters)
 {
-	unsigned int fewest = UINT_MAX;
+	unsigned int comparators = UINT_MAX;
 	struct csperf_node *node;
+	struct csperf_why why;
+	int ret;
 
 	guard(mutex)(&csperf_machine.lock);
 	list_for_each_entry(node, &csperf_machine.nodes, link)
 		if (node->desc.kind == CSPERF_TRACER)
-			fewest = min(fewest, node->desc.comparators);
+			comparators = min(comparators, node->desc.comparators);
 
-	return fewest;
-}
-
-static int pmu_filters_validate(struct list_head *filters)
-{
-	struct csperf_why why;
-	int ret = csperf_filters_check(filters, fewest_comparators(), &why);
-
+	ret = csperf_filters_check(filters, comparators, &why);
 	if (ret)
 		csperf_log_refusal(&why);
 

@@ -94,7 +94,6 @@ static int cpu_open(struct csperf_session *session, int cpu, struct csperf_node 
 	struct csperf_session_cpu *on = csperf_session_cpu(session, cpu);
 	struct csperf_node *tracer = csperf_graph_tracer(session->graph, cpu);
 	struct csperf_path *path;
-	int ret;
 
 	if (!cpu_online(cpu))
 		return csperf_explain(why, -ENODEV, "CPU %d is offline; bring it online", cpu);
@@ -103,17 +102,13 @@ static int cpu_open(struct csperf_session *session, int cpu, struct csperf_node 
 				      "CPU %d has no tracer; load csperf-etm4, and check the firmware",
 				      cpu);
 
-	ret = csperf_options_check(&session->config, &tracer->desc, why);
-	if (ret)
-		return ret;
-
 	path = csperf_path_get(session->graph, tracer, sink, why);
 	if (IS_ERR(path))
 		return PTR_ERR(path);
 	on->path = path;
 	on->sink_id = csperf_node_sink_id(path->sink);
 
-	return csperf_options_check_sink(&session->config, &path->sink->desc, why);
+	return csperf_options_check(&session->config, &tracer->desc, &path->sink->desc, why);
 }
 
 static int open_per_cpu(struct csperf_session *session, struct csperf_node *sink,
