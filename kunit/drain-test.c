@@ -88,6 +88,7 @@ static void the_others_trace_during_the_split(struct kunit *test)
 	world->data = &traced;
 	stop(world, 0);
 	KUNIT_EXPECT_TRUE(test, traced);
+	KUNIT_EXPECT_EQ(test, world->programs[1].deferred_at, 40);
 	world_end(test, world);
 	expect_got(test, world, 1, 47, 0);
 }

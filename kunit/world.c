@@ -61,6 +61,18 @@ static void read_record(struct world *world, struct program *reader, size_t size
 			   stream_extract(trace, size, cpu_id(&world->cpus[i]), world->bytes));
 }
 
+/* A reader takes a record's time, or its deferral's, for the end of its trace. */
+static void check_time(struct world *world, struct program *reader,
+		       const struct csperf_record *record)
+{
+	if (record->deferred && !record->size)
+		reader->deferred_at = reader->steps;
+	if (record->size && !reader->gaps && !reader->buffer->aux.nr_gaps)
+		require(world,
+			reader->next == (record->deferred ? reader->deferred_at : reader->steps),
+			"a record's trace did not end at its time");
+}
+
 /* A gap in a buffer is one for every program of its owner. */
 static void client_publish(const struct csperf_request *request, bool last)
 {
@@ -75,6 +87,7 @@ static void client_publish(const struct csperf_request *request, bool last)
 			reader->buffer->tail = reader->buffer->head;
 		more = test_pop(reader->buffer, &record);
 		read_record(world, reader, record.size);
+		check_time(world, reader, &record);
 		reader->overtakable += record.size && !raw_spin_is_locked(&world->sink->drain_lock);
 		for (int i = 0; i < WORLD_PROGRAMS && record.gap; i++) {
 			if (world->programs[i].owner != reader->owner)

@@ -28,6 +28,7 @@ struct program {
 	u32 steps;
 	u32 next;		/* the step that the reader expects */
 	u32 received;
+	u32 deferred_at;	/* @steps at its buffer's latest deferral */
 	u32 overtakable;	/* its records that another drain could have got ahead of */
 	bool in_gap;
 	unsigned long gaps;	/* a bit for each cause seen */

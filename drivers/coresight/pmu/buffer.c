@@ -124,6 +124,8 @@ static void buffer_end(struct csperf_buffer *buffer, struct perf_output_handle *
 	/* This disables the event until the reader enables it, so use it only to wake that. */
 	if (record->gap == CSPERF_GAP_FULL && buffer->late_wakeup)
 		flags |= PERF_AUX_FLAG_TRUNCATED;
+	if (record->deferred)
+		flags |= CSPERF_AUX_DEFERRED;
 	if (aux->raw)
 		flags |= PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW;
 	if (aux->overwrite && (record->size || record->gap)) {
@@ -164,8 +166,8 @@ static __flatten void buffer_publish(const struct csperf_request *request, bool 
 				   !(request->owner & CSPERF_OWNER_SHARED)))
 		flags = CSPERF_AUX_ONE_THREAD;
 
-	/* Two gaps, with trace around each: more is a drain's that has come since. */
-	for (unsigned int count = 0; more && count < 5; count++) {
+	/* Two gaps, trace around each, and a deferral: more is a drain's that has come since. */
+	for (unsigned int count = 0; more && count < 6; count++) {
 		if (!csperf_aux_begin(&buffer->output, &handle, event))
 			return;
 		more = csperf_aux_pop(aux, handle.head, handle.size, &record);

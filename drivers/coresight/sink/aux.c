@@ -32,6 +32,14 @@ static void aux_pad(struct csperf_aux *aux, u64 from, u64 to)
 			word[0] = cpu_to_le64(CSPERF_ID_BYTE(0));
 }
 
+/* Has the reader told where the next commit's trace ended, as its sources run on meanwhile. */
+void csperf_aux_defer(struct csperf_aux *aux)
+{
+	guard(raw_spinlock)(&aux->lock);
+	aux->deferring = !aux->overwrite;
+	WRITE_ONCE(aux->up_to_date, aux->up_to_date && aux->overwrite);
+}
+
 /*
  * Lets the @size bytes at @pos be published, and pads up to them. perf drops the rest
  * of a record's last frame if its packet queue fills there, so that is an empty one.
@@ -40,13 +48,16 @@ void csperf_aux_commit(struct csperf_aux *aux, u64 pos, size_t size)
 {
 	u64 end = ALIGN(pos + size + !aux->raw, CSPERF_FRAME_SIZE);
 
+	guard(raw_spinlock)(&aux->lock);
+	/* A deferral that has been told is for one window. Any other is published in time. */
+	aux->deferred = aux->deferred && size && !aux->deferring && !csperf_aux_has_trace(aux);
+	aux->deferring = false;
 	if (!size)
 		return;
+
 	if (pos > aux->fill)
 		aux_pad(aux, aux->fill, pos);
 	aux_pad(aux, pos + size, end);
-
-	guard(raw_spinlock)(&aux->lock);
 	WRITE_ONCE(aux->fill, end);
 	WRITE_ONCE(aux->up_to_date, aux->up_to_date && aux->overwrite);
 	WRITE_ONCE(aux->last_gap, CSPERF_GAP_NONE);
@@ -105,9 +116,14 @@ bool csperf_aux_pop(struct csperf_aux *aux, u64 head, size_t space, struct csper
 		*record = aux->gaps[0];
 		aux->gaps[0] = aux->gaps[1];
 		WRITE_ONCE(aux->nr_gaps, aux->nr_gaps - 1);
+	} else if (record->size) {
+		swap(record->deferred, aux->deferred);
+	} else if (aux->deferring) {
+		swap(record->deferred, aux->deferring);
+		aux->deferred = true;
 	}
 	WRITE_ONCE(aux->published, aux->published + record->skip + record->size);
-	more = aux->nr_gaps || (!aux->overwrite && csperf_aux_has_trace(aux));
+	more = aux->nr_gaps || aux->deferring || (!aux->overwrite && csperf_aux_has_trace(aux));
 	WRITE_ONCE(aux->up_to_date,
 		   !more && (aux->overwrite || aux->limit >= aux->fill + aux->size / 2));
 

@@ -19,6 +19,7 @@ struct csperf_record {
 	size_t size;		/* bytes of trace; 0 for a gap */
 	u64 count;		/* how many bytes the buffer had taken in at its end */
 	enum csperf_gap gap;
+	bool deferred;		/* as CSPERF_AUX_DEFERRED */
 };
 
 /*
@@ -42,6 +43,8 @@ struct csperf_aux {
 	u64 limit;		/* the reader has left room up to here */
 	struct csperf_record gaps[2];	/* those that are not published yet */
 	unsigned int nr_gaps;
+	bool deferring;		/* the reader is yet to be told that a window is being split */
+	bool deferred;		/* it has been, and that window's trace is the next to publish */
 	bool up_to_date;	/* nothing is left to pop, and half the buffer is free */
 	enum csperf_gap last_gap;	/* the latest, if the source has not traced since */
 };
@@ -80,6 +83,7 @@ static inline size_t csperf_aux_room(const struct csperf_aux *aux)
 
 /* These need interrupts off. All but the last are for the writer. */
 size_t csperf_aux_reserve(struct csperf_aux *aux, size_t size);
+void csperf_aux_defer(struct csperf_aux *aux);
 void csperf_aux_commit(struct csperf_aux *aux, u64 pos, size_t size);
 bool csperf_aux_gap(struct csperf_aux *aux, enum csperf_gap cause, size_t skip);
 void csperf_snapshot_wrap(struct csperf_aux *aux, size_t size);

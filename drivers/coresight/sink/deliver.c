@@ -148,7 +148,7 @@ static noinline void deliver_any(struct csperf_sink *sink, struct csperf_sink_wi
 			csperf_sink_lose(sink, owner->host->aux, CSPERF_GAP_OVERRUN, 0);
 	}
 
-	if (!window->direct && size) {
+	if (window->split || (!window->direct && size)) {
 		deliver_staged(sink, window, size);
 	} else if (window->direct && status == -EBUSY) {
 		deliver_stuck(sink, window);

@@ -115,6 +115,17 @@ static noinline void sink_pause(struct csperf_sink *sink)
 	}
 }
 
+/* Moves on to the other window, so that the other CPUs trace on while this one is split. */
+static noinline void sink_defer(struct csperf_sink *sink, const struct csperf_source *source)
+{
+	struct csperf_sink_window *window = sink->window;
+
+	for (unsigned int i = 1; i <= window->nr_owners; i++)
+		if (window->owners[i].joined > 1 || window->owners[i].host != &source->request)
+			csperf_aux_defer(window->owners[i].host->aux);
+	sink->window = &sink->windows[window == sink->windows];
+}
+
 /* Needs both locks, and drops the inner. A @source that @leaves is in no later window. */
 static void sink_drain(struct csperf_sink *sink, struct csperf_source *source, bool leaves)
 	__releases(&sink->lock)
@@ -138,11 +149,10 @@ static void sink_drain(struct csperf_sink *sink, struct csperf_source *source, b
 		sink->unflushed = window->nr_owners == 1 && sink->unflushed != U64_MAX ?
 				  window->owners[1].key : U64_MAX;
 
-	/* The others trace on during a split, into the other window. */
 	if (!window->direct)
 		csperf_window_pick_hosts(sink, false);
 	if (window->split)
-		sink->window = &sink->windows[window == sink->windows];
+		sink_defer(sink, source);
 	else
 		csperf_window_deliver(sink, window, status);
 	if (leaves)
@@ -152,8 +162,10 @@ static void sink_drain(struct csperf_sink *sink, struct csperf_source *source, b
 	WRITE_ONCE(sink->due, false);
 	raw_spin_unlock(&sink->lock);
 
-	if (window != sink->window)
+	if (window != sink->window) {
+		csperf_source_publish(source);
 		csperf_window_deliver(sink, window, status);
+	}
 	/* The next drain may fill another CPU's buffer, whose record must not come first. */
 	if (sink->on)
 		csperf_source_publish(source);
@@ -233,6 +245,7 @@ bool csperf_sink_resume(struct csperf_sink *sink, struct csperf_source *source)
 bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_source *source, bool flush,
 		       enum csperf_gap gap)
 {
+	const struct csperf_aux *aux = source->request.aux;
 	bool joined = !hlist_unhashed(&source->link);
 	struct csperf_owner *owner;
 
@@ -242,8 +255,9 @@ bool csperf_sink_leave(struct csperf_sink *sink, struct csperf_source *source, b
 	owner = window_owner(sink, source->request.id);
 	if (owner && owner->key != source->request.owner)
 		owner = NULL;
-	if (owner && joined && !flush && owner->joined > 1 && sink->window->direct &&
-	    owner->host == &source->request) {
+	/* A snapshot's record is written now, so it must have all trace up to now. */
+	if (owner && joined && !flush && owner->joined > 1 && owner->host == &source->request &&
+	    (sink->window->direct || (aux->overwrite && csperf_aux_has_trace(aux)))) {
 		u64 now = ktime_get_mono_fast_ns();
 
 		/* The others must pause for this switch. If that happens often, stage windows. */

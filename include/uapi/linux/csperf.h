@@ -35,6 +35,14 @@
 /* All the trace that is new in this record is of the thread that the record names. */
 #define CSPERF_AUX_ONE_THREAD	0x400000
 
+/*
+ * A record's time is when its trace ended, which tells a decoder what was mapped then.
+ * But while a sink's trace is split between recordings, the CPUs run on. So an empty
+ * record with this flag is written first. If the buffer's next record has the flag too,
+ * its trace ended at the empty one.
+ */
+#define CSPERF_AUX_DEFERRED	0x800000
+
 /* Where recordings of version 1 have the cause: in perf's byte for the trace format. */
 #define CSPERF_AUX_V1_GAP_SHIFT	12
 #define CSPERF_AUX_V1_GAP_MASK	0xf000

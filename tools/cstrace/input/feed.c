@@ -3,8 +3,6 @@
  * A file has been surveyed when it was opened. A stream is read only once, and
  * what is known of it runs just one or two of perf's rounds ahead of the steps.
  */
-#include <stdlib.h>
-
 #include "input/feed.h"
 
 #define MAX_WAITING_STEPS	BIT(18)
@@ -131,6 +129,6 @@ u64 feed(struct recording *rec, const struct eater *eater)
 		rec->live->begin(rec->live->context);
 	end = rec->file.is_stream ? read_stream(&feeder) : read_file(&feeder);
 	release(&feeder, ~0ULL, feeder.queue.nr);
-	free(feeder.queue.steps);
+	queue_free(&feeder.queue);
 	return end;
 }

@@ -3,6 +3,9 @@
  * perf copies its rings in turn and marks the end of each round. No record
  * after a round is older than the newest of the round before that.
  */
+#include <linux/csperf.h>
+#include <stdlib.h>
+
 #include "perfdata/order.h"
 
 static int by_moment(const void *left, const void *right)
@@ -26,6 +29,12 @@ void queue_drop(struct step_queue *queue, size_t nr)
 		memmove(queue->steps, queue->steps + nr, queue->nr * sizeof(*queue->steps));
 }
 
+void queue_free(struct step_queue *queue)
+{
+	free(queue->steps);
+	table_free(&queue->deferrals);
+}
+
 static bool is_step(const struct record *record)
 {
 	if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
@@ -34,6 +43,19 @@ static bool is_step(const struct record *record)
 	       record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_ITRACE_START ||
 	       record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_FORK ||
 	       record->type == PERF_RECORD_EXIT;
+}
+
+/* Move an AUX record back to where its trace ended. Returns false if it only says where. */
+static bool backdate(struct step_queue *queue, struct step *step)
+{
+	u64 *ended = table_obtain(&queue->deferrals, step->cpu, step->cpu < 0 ? step->tid : 0,
+				  sizeof(*ended));
+	bool is_deferred = step->words[2] & CSPERF_AUX_DEFERRED;
+
+	if (is_deferred && step->words[1] && *ended)
+		step->moment = *ended;
+	*ended = is_deferred && !step->words[1] ? step->moment : 0;
+	return !*ended;
 }
 
 static void add(struct step_queue *queue, const struct record *record)
@@ -50,6 +72,8 @@ static void add(struct step_queue *queue, const struct record *record)
 	};
 
 	memcpy(step.words, record->body, min_u64(record->len, sizeof(step.words)));
+	if (step.type == PERF_RECORD_AUX && !backdate(queue, &step))
+		return;
 	queue->steps = grow(queue->steps, queue->nr, sizeof(step));
 	queue->steps[queue->nr++] = step;
 }

@@ -4,6 +4,7 @@
 #define CSTRACE_ORDER_H
 
 #include "perfdata/records.h"
+#include "table.h"
 
 struct step {
 	u64 moment, number, offset;
@@ -18,11 +19,13 @@ struct step_queue {
 	struct step *steps;
 	size_t nr;
 	u64 newest, newest_before;	/* of all records so far, and up to the last round */
+	struct table deferrals;		/* by ring: the moment at which its next trace ended, or 0 */
 	u64 safe;			/* no record that is still to come is older */
 };
 
 void queue_add(struct step_queue *queue, const struct record *record);
 void queue_sort(struct step_queue *queue);
 void queue_drop(struct step_queue *queue, size_t nr);
+void queue_free(struct step_queue *queue);
 
 #endif

@@ -54,6 +54,19 @@ record_moving()
 	wait
 }
 
+# Two recordings share a sink, so each thread runs on while the other CPU splits their trace.
+record_split()
+{
+	local cpu
+
+	for cpu in 0 1; do
+		record "plugins-split-$cpu" -e cs_etm//u "$@" -- \
+			taskset -c "$cpu" /tmp/plugins 200 /tmp/{one,two}.so &
+		set -- --per-thread
+	done
+	wait
+}
+
 # Programs and libraries that follow each other at one address, under one path or with one PID.
 record_successors()
 {
@@ -105,6 +118,7 @@ mkdir symfs/tmp
 cp /tmp/jit-*.dump symfs/tmp
 record_successors
 record_moving
+record_split
 read_overwritten
 record long-exec -e cs_etm//u -- workload-static calls=20000
 for size in 16K 64K; do

@@ -58,6 +58,10 @@ tap_is "plugins: so they have if records end in the middle of loads" \
 	"$(causes plugins-cut)$(counts plugins-cut in_one in_two in_broken)" '40/40 120/120 0/0'
 tap_is "plugins: so they have in a thread's buffer" \
 	"$(causes plugins-thread)$(counts plugins-thread in_one in_two)" '40/40 80/80'
+for cpu in 0 1; do
+	tap_is "plugins: so they have beside another recording, on CPU $cpu" \
+		"$(causes plugins-split-$cpu)$(counts plugins-split-$cpu in_one in_two)" '200/200 400/400'
+done
 IFS='/ ' read -r _ one _ two _ broken < <(counts plugins-moving in_one in_two in_broken)
 tap_is "plugins: a thread that changes CPU has gaps, but no call that it did not make" \
 	"$((one > 0 && one <= 40)) $((two > 0 && two <= 120)) $broken" '1 1 0'
