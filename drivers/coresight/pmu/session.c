@@ -49,11 +49,6 @@ static void recording_put(struct csperf_recording *recording)
 	kfree(recording);
 }
 
-static struct csperf_id_pool *cpu_pool(const struct csperf_session_cpu *on)
-{
-	return on->path->sink->pool;
-}
-
 /* perf keeps one map of IDs for each sink, except in per-thread mode. */
 static struct csperf_id_table *id_scope(struct csperf_session *session)
 {
@@ -64,7 +59,7 @@ static int explain_no_id(const struct csperf_session_cpu *on, struct csperf_why 
 {
 	unsigned int used, free;
 
-	csperf_id_pool_count(cpu_pool(on), &used, &free);
+	csperf_id_pool_count(on->path->sink->pool, &used, &free);
 	return csperf_explain(why, -ENOSPC,
 			      "sink %s has no free trace ID for CPU %d: %u in use, %u reserved; trace fewer CPUs or shorten reserved_ids",
 			      csperf_node_name(on->path->sink), on->path->tracer->desc.cpu,
@@ -75,7 +70,7 @@ static int cpu_take_id(struct csperf_session *session, struct csperf_session_cpu
 {
 	int cpu = on->path->tracer->desc.cpu;
 	bool ambiguous = false;
-	int id = csperf_id_take(cpu_pool(on), cpu, id_scope(session), &ambiguous);
+	int id = csperf_id_take(on->path->sink->pool, cpu, id_scope(session), &ambiguous);
 
 	if (id < 0)
 		return id;
@@ -126,11 +121,11 @@ static int open_per_cpu(struct csperf_session *session, struct csperf_node *sink
 
 static int cpu_probe_id(struct csperf_session_cpu *on, int cpu, struct csperf_why *why)
 {
-	int id = csperf_id_take(cpu_pool(on), cpu, NULL, NULL);
+	int id = csperf_id_take(on->path->sink->pool, cpu, NULL, NULL);
 
 	if (id < 0)
 		return explain_no_id(on, why);
-	csperf_id_put(cpu_pool(on), id, NULL);
+	csperf_id_put(on->path->sink->pool, id, NULL);
 
 	return 0;
 }
@@ -234,7 +229,7 @@ void csperf_session_put(struct csperf_session *session)
 			struct csperf_session_cpu *on = &session->cpus[i];
 
 			if (on->id)
-				csperf_id_put(cpu_pool(on), on->id, id_scope(session));
+				csperf_id_put(on->path->sink->pool, on->id, id_scope(session));
 			if (on->path)
 				csperf_path_put(session->graph, on->path);
 			kfree(on->excuse);
@@ -244,26 +239,20 @@ void csperf_session_put(struct csperf_session *session)
 	kvfree(session);
 }
 
-static noinline void tell_untraced(struct csperf_session_cpu *on, int cpu)
-{
-	struct csperf_why why = { "it was offline when the recording began" };
-
-	if (on->path)
-		explain_no_id(on, &why);
-	csperf_log("a thread ran untraced on CPU %d: %s", cpu, on->excuse ?: why.text);
-	on->told = true;
-}
-
 /* Readies the CPU that we are on. Returns why it cannot be traced, if so. */
 enum csperf_gap csperf_session_ready(struct csperf_session *session, int cpu)
 {
 	struct csperf_session_cpu *on = csperf_session_cpu(session, cpu);
+	struct csperf_why why = { "it was offline when the recording began" };
 
-	if (likely(on->id) || (on->path && !cpu_take_id(session, on)))
+	if (on->id || (on->path && !cpu_take_id(session, on)))
 		return CSPERF_GAP_NONE;
 
+	if (!on->told && on->path)
+		explain_no_id(on, &why);
 	if (!on->told)
-		tell_untraced(on, cpu);
+		csperf_log("a thread ran untraced on CPU %d: %s", cpu, on->excuse ?: why.text);
+	on->told = true;
 
 	return on->path ? CSPERF_GAP_NO_ID : CSPERF_GAP_NO_PATH;
 }
