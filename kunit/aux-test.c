@@ -154,7 +154,7 @@ static void a_gap_in_a_snapshot_leaves_a_barrier(struct kunit *test)
 /* Returns how many frames of trace the records have, which must be the newest, in order. */
 static unsigned int snapshot(struct kunit *test, struct test_buffer *buffer, unsigned int total)
 {
-	struct csperf_record records[3];
+	struct csperf_record records[4];
 	unsigned int got = 0, n = csperf_snapshot_records(&buffer->aux, 1, records);
 
 	KUNIT_ASSERT_EQ(test, records[n - 1].skip + records[n - 1].size, buffer->aux.size);

@@ -61,12 +61,15 @@ static void read_record(struct world *world, struct program *reader, size_t size
 			   stream_extract(trace, size, cpu_id(&world->cpus[i]), world->bytes));
 }
 
-/* A reader takes a record's time, or its deferral's, for the end of its trace. */
+/* A reader takes a record's time, or its deferral's, for the end of its trace, less any lag. */
 static void check_time(struct world *world, struct program *reader,
 		       const struct csperf_record *record)
 {
 	if (record->deferred && !record->size)
 		reader->deferred_at = reader->steps;
+	/* A buffer that is not shared may have no times. */
+	if (record->ended && (reader->owner & CSPERF_OWNER_SHARED))
+		return;
 	if (record->size && !reader->gaps && !reader->buffer->aux.nr_gaps)
 		require(world,
 			reader->next == (record->deferred ? reader->deferred_at : reader->steps),
@@ -241,8 +244,8 @@ void world_resize(struct kunit *test, struct world *world, struct program *progr
 
 void world_unite(struct world *world)
 {
-	for (int i = 1; i < WORLD_CPUS; i++)
-		world->programs[i].owner = world->programs[0].owner;
+	for (int i = 0; i < WORLD_CPUS; i++)
+		world->programs[i].owner = world->programs[0].owner | CSPERF_OWNER_SHARED;
 }
 
 struct world *world_make(struct kunit *test, enum csperf_kind kind, size_t buffer_size)
@@ -274,7 +277,7 @@ struct world *world_make(struct kunit *test, enum csperf_kind kind, size_t buffe
 	}
 	for (int i = 0; i < WORLD_PROGRAMS; i++) {
 		world->programs[i].config.features = CSPERF_USER;
-		world->programs[i].owner = 1 + i;
+		world->programs[i].owner = (1 + i) << 1;
 		world_resize(test, world, &world->programs[i],
 			     i < WORLD_CPUS ? buffer_size : SZ_64K);
 	}

@@ -126,6 +126,8 @@ static void buffer_end(struct csperf_buffer *buffer, struct perf_output_handle *
 		flags |= PERF_AUX_FLAG_TRUNCATED;
 	if (record->deferred)
 		flags |= CSPERF_AUX_DEFERRED;
+	if (unlikely(record->ended))
+		flags |= (ktime_get_mono_fast_ns() - record->ended) << CSPERF_AUX_LAG_SHIFT;
 	if (aux->raw)
 		flags |= PERF_AUX_FLAG_CORESIGHT_FORMAT_RAW;
 	if (aux->overwrite && (record->size || record->gap)) {
@@ -141,7 +143,7 @@ static void buffer_end(struct csperf_buffer *buffer, struct perf_output_handle *
 static noinline void publish_snapshot(const struct csperf_request *request, u64 flags)
 {
 	struct csperf_buffer *buffer = buffer_of(request);
-	struct csperf_record records[3], *record = records;
+	struct csperf_record records[4], *record = records;
 	unsigned int left = csperf_snapshot_records(request->aux, request->id, records);
 	struct perf_output_handle handle;
 

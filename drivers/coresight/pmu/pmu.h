@@ -8,9 +8,6 @@
 #include "session.h"
 #include "sink/source.h"
 
-/* In csperf_request.owner: the CPUs of a recording share their trace. */
-#define CSPERF_OWNER_SHARED	BIT(0)
-
 /* Our part of a perf event. */
 struct csperf_event {
 	struct perf_event *event;

@@ -32,7 +32,7 @@ static void aux_pad(struct csperf_aux *aux, u64 from, u64 to)
 			word[0] = cpu_to_le64(CSPERF_ID_BYTE(0));
 }
 
-/* Has the reader told where the next commit's trace ended, as its sources run on meanwhile. */
+/* Has the reader told where the next commit's trace ended, as its source runs on meanwhile. */
 void csperf_aux_defer(struct csperf_aux *aux)
 {
 	guard(raw_spinlock)(&aux->lock);
@@ -58,6 +58,7 @@ void csperf_aux_commit(struct csperf_aux *aux, u64 pos, size_t size)
 	if (pos > aux->fill)
 		aux_pad(aux, aux->fill, pos);
 	aux_pad(aux, pos + size, end);
+	aux->ended = aux->paused;
 	WRITE_ONCE(aux->fill, end);
 	WRITE_ONCE(aux->up_to_date, aux->up_to_date && aux->overwrite);
 	WRITE_ONCE(aux->last_gap, CSPERF_GAP_NONE);
@@ -117,6 +118,7 @@ bool csperf_aux_pop(struct csperf_aux *aux, u64 head, size_t space, struct csper
 		aux->gaps[0] = aux->gaps[1];
 		WRITE_ONCE(aux->nr_gaps, aux->nr_gaps - 1);
 	} else if (record->size) {
+		record->ended = aux->ended;
 		swap(record->deferred, aux->deferred);
 	} else if (aux->deferring) {
 		swap(record->deferred, aux->deferring);

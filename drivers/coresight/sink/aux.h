@@ -19,6 +19,7 @@ struct csperf_record {
 	size_t size;		/* bytes of trace; 0 for a gap */
 	u64 count;		/* how many bytes the buffer had taken in at its end */
 	enum csperf_gap gap;
+	u64 ended;		/* when the trace did, if other CPUs have run on since; or 0 */
 	bool deferred;		/* as CSPERF_AUX_DEFERRED */
 };
 
@@ -36,9 +37,11 @@ struct csperf_aux {
 	const bool *stuck;	/* if set and true, a sink that did not stop may write to it */
 	u64 stuck_at;		/* and trace must end before this */
 	const void *window;	/* the latest direct window in it; only ever compared */
+	u64 paused;		/* @ended, for the next commit */
 
 	raw_spinlock_t lock;	/* covers the rest */
 	u64 fill;		/* where the committed trace ends */
+	u64 ended;		/* and when, as in its record */
 	u64 published;		/* how many of the bytes taken in are published */
 	u64 limit;		/* the reader has left room up to here */
 	struct csperf_record gaps[2];	/* those that are not published yet */

@@ -115,15 +115,18 @@ static noinline void sink_pause(struct csperf_sink *sink)
 	}
 }
 
-/* Moves on to the other window, so that the other CPUs trace on while this one is split. */
-static noinline void sink_defer(struct csperf_sink *sink, const struct csperf_source *source)
+/* Other CPUs may run on before the window's records are written, so those say when it ended. */
+static void sink_date(struct csperf_sink *sink, const struct csperf_source *drainer)
 {
-	struct csperf_sink_window *window = sink->window;
+	u64 now = sink->window->sources > 1 ? ktime_get_mono_fast_ns() : 0;
+	struct csperf_source *source;
 
-	for (unsigned int i = 1; i <= window->nr_owners; i++)
-		if (window->owners[i].joined > 1 || window->owners[i].host != &source->request)
-			csperf_aux_defer(window->owners[i].host->aux);
-	sink->window = &sink->windows[window == sink->windows];
+	hlist_for_each_entry(source, &sink->joined, link) {
+		source->request.aux->paused = now;
+		if (source != drainer && sink->window->split &&
+		    !(source->request.owner & CSPERF_OWNER_SHARED))
+			csperf_aux_defer(source->request.aux);
+	}
 }
 
 /* Needs both locks, and drops the inner. A @source that @leaves is in no later window. */
@@ -149,10 +152,12 @@ static void sink_drain(struct csperf_sink *sink, struct csperf_source *source, b
 		sink->unflushed = window->nr_owners == 1 && sink->unflushed != U64_MAX ?
 				  window->owners[1].key : U64_MAX;
 
+	sink_date(sink, source);
 	if (!window->direct)
 		csperf_window_pick_hosts(sink, false);
+	/* The others trace on during a split, into the other window. */
 	if (window->split)
-		sink_defer(sink, source);
+		sink->window = &sink->windows[window == sink->windows];
 	else
 		csperf_window_deliver(sink, window, status);
 	if (leaves)
@@ -162,10 +167,8 @@ static void sink_drain(struct csperf_sink *sink, struct csperf_source *source, b
 	WRITE_ONCE(sink->due, false);
 	raw_spin_unlock(&sink->lock);
 
-	if (window != sink->window) {
-		csperf_source_publish(source);
+	if (window != sink->window)
 		csperf_window_deliver(sink, window, status);
-	}
 	/* The next drain may fill another CPU's buffer, whose record must not come first. */
 	if (sink->on)
 		csperf_source_publish(source);

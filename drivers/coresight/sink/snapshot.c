@@ -31,7 +31,7 @@ void csperf_snapshot_wrap(struct csperf_aux *aux, size_t size)
 }
 
 /*
- * Makes up to three @records of the whole buffer, and returns how many. perf's tests
+ * Makes up to four @records of the whole buffer, and returns how many. perf's tests
  * expect a packet just below the head, so the last holds a sync with the trace ID @id.
  */
 unsigned int csperf_snapshot_records(struct csperf_aux *aux, u8 id, struct csperf_record *records)
@@ -42,6 +42,8 @@ unsigned int csperf_snapshot_records(struct csperf_aux *aux, u8 id, struct csper
 	u64 count = aux->fill - aux->skipped;
 	unsigned int n = 0;
 
+	if (aux->ended)
+		records[n++] = (struct csperf_record) { .ended = aux->ended, .deferred = true };
 	if (older)
 		records[n++] = (struct csperf_record) { offset, older, count - offset };
 	records[n++] = (struct csperf_record) { 0, offset, count };

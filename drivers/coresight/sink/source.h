@@ -9,6 +9,9 @@
 #define CSPERF_DRAIN_AUTO	0
 #define CSPERF_DRAIN_OFF	UINT_MAX
 
+/* In csperf_request.owner: the CPUs of a recording share their trace. */
+#define CSPERF_OWNER_SHARED	BIT(0)
+
 /* What a CPU is to trace. @event must stay until the stop, and the rest until @aux is forgotten. */
 struct csperf_request {
 	struct perf_event *event;	/* who asks; not looked into here */

@@ -36,11 +36,15 @@
 #define CSPERF_AUX_ONE_THREAD	0x400000
 
 /*
- * A record's time is when its trace ended, which tells a decoder what was mapped then.
- * But while a sink's trace is split between recordings, the CPUs run on. So an empty
- * record with this flag is written first. If the buffer's next record has the flag too,
- * its trace ended at the empty one.
+ * A decoder needs the time at which a record's trace ended, to know what was mapped
+ * then and which buffer's trace came first. That is the record's own time, unless CPUs
+ * share the sink, as they run on before it is written. It then has the lag, in ns.
+ *
+ * A record with CSPERF_AUX_COUNTED has no room for that, and a thread's buffer may have
+ * no times. So there an empty record with CSPERF_AUX_DEFERRED goes first. Its place and
+ * lag stand for the records of a snapshot's stop, or for the next if that has the flag.
  */
+#define CSPERF_AUX_LAG_SHIFT	24
 #define CSPERF_AUX_DEFERRED	0x800000
 
 /* Where recordings of version 1 have the cause: in perf's byte for the trace format. */

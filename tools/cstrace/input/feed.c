@@ -122,7 +122,7 @@ static u64 read_stream(struct feeder *feeder)
 /* Returns the offset at which the records broke off, or 0 if all are there. */
 u64 feed(struct recording *rec, const struct eater *eater)
 {
-	struct feeder feeder = { .rec = rec, .eater = eater };
+	struct feeder feeder = { .rec = rec, .eater = eater, .queue.is_timed = rec->file.timed };
 	u64 end;
 
 	if (rec->live && rec->live->begin)

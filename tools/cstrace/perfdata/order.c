@@ -8,6 +8,12 @@
 
 #include "perfdata/order.h"
 
+/* Moments in one AUX buffer. */
+struct ring_ends {
+	u64 last;	/* of its latest step */
+	u64 deferred;	/* at which the trace of its next record ended, if that has been told */
+};
+
 static int by_moment(const void *left, const void *right)
 {
 	const struct step *a = left, *b = right;
@@ -32,7 +38,7 @@ void queue_drop(struct step_queue *queue, size_t nr)
 void queue_free(struct step_queue *queue)
 {
 	free(queue->steps);
-	table_free(&queue->deferrals);
+	table_free(&queue->rings);
 }
 
 static bool is_step(const struct record *record)
@@ -48,14 +54,27 @@ static bool is_step(const struct record *record)
 /* Move an AUX record back to where its trace ended. Returns false if it only says where. */
 static bool backdate(struct step_queue *queue, struct step *step)
 {
-	u64 *ended = table_obtain(&queue->deferrals, step->cpu, step->cpu < 0 ? step->tid : 0,
-				  sizeof(*ended));
-	bool is_deferred = step->words[2] & CSPERF_AUX_DEFERRED;
+	struct ring_ends *ends = table_obtain(&queue->rings, step->cpu,
+					      step->cpu < 0 ? step->tid : 0, sizeof(*ends));
+	u64 flags = step->words[2], size = step->words[1];
+	bool is_counted = flags & CSPERF_AUX_COUNTED, is_deferred = flags & CSPERF_AUX_DEFERRED;
+	u64 lag = queue->is_timed && !is_counted ? flags >> CSPERF_AUX_LAG_SHIFT : 0;
 
-	if (is_deferred && step->words[1] && *ended)
-		step->moment = *ended;
-	*ended = is_deferred && !step->words[1] ? step->moment : 0;
-	return !*ended;
+	if (lag)
+		step->moment -= min_u64(lag, step->moment - 1);
+	else if (size && (is_counted || is_deferred))
+		step->moment = ends->deferred ?: step->moment;
+	if (is_deferred && !size) {
+		ends->deferred = step->moment;
+		return false;
+	}
+	if (!is_counted || (flags & CSPERF_AUX_LAST))
+		ends->deferred = 0;
+	/* Trace must not get ahead of the gap before it. */
+	if (lag || is_counted || is_deferred)
+		step->moment = max_u64(step->moment, ends->last);
+	ends->last = step->moment;
+	return true;
 }
 
 static void add(struct step_queue *queue, const struct record *record)

@@ -19,7 +19,8 @@ struct step_queue {
 	struct step *steps;
 	size_t nr;
 	u64 newest, newest_before;	/* of all records so far, and up to the last round */
-	struct table deferrals;		/* by ring: the moment at which its next trace ended, or 0 */
+	struct table rings;
+	bool is_timed;			/* moments are times */
 	u64 safe;			/* no record that is still to come is older */
 };
 

@@ -67,6 +67,14 @@ record_split()
 	wait
 }
 
+# Two CPUs take turns to host one recording's trace, as threads switch on both.
+record_crowded()
+{
+	# shellcheck disable=SC2016 # for the inner shell
+	record "$1" -e cs_etm//u "${@:2}" -- busybox sh -c \
+		'for cpu in 0 1 1 0; do taskset -c $cpu /tmp/plugins 60 /tmp/one.so /tmp/two.so & done; wait'
+}
+
 # Programs and libraries that follow each other at one address, under one path or with one PID.
 record_successors()
 {
@@ -119,6 +127,8 @@ cp /tmp/jit-*.dump symfs/tmp
 record_successors
 record_moving
 record_split
+record_crowded plugins-crowd
+record_crowded plugins-snapshot -Se -m,2M
 read_overwritten
 record long-exec -e cs_etm//u -- workload-static calls=20000
 for size in 16K 64K; do

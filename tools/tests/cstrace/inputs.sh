@@ -62,6 +62,10 @@ for cpu in 0 1; do
 	tap_is "plugins: so they have beside another recording, on CPU $cpu" \
 		"$(causes plugins-split-$cpu)$(counts plugins-split-$cpu in_one in_two)" '200/200 400/400'
 done
+for name in plugins-{crowd,snapshot}; do
+	tap_is "$name: so they have in four processes on two CPUs" \
+		"$(causes "$name")$(counts "$name" in_one in_two)" '240/240 480/480'
+done
 IFS='/ ' read -r _ one _ two _ broken < <(counts plugins-moving in_one in_two in_broken)
 tap_is "plugins: a thread that changes CPU has gaps, but no call that it did not make" \
 	"$((one > 0 && one <= 40)) $((two > 0 && two <= 120)) $broken" '1 1 0'

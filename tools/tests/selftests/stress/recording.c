@@ -166,6 +166,8 @@ static uint64_t count_of(const struct cs_record *record)
 static void note_snapshot(struct recording *recording, struct snapshot *snapshot,
 			  const struct cs_record *record)
 {
+	if (!record->aux_size && (record->aux_flags & CSPERF_AUX_DEFERRED))
+		return;
 	if (!(record->aux_flags & CSPERF_AUX_COUNTED))
 		errx(1, "a snapshot's record has the flags %#lx", record->aux_flags);
 	if (!record->aux_size && snapshot->nr_gaps < sizeof(snapshot->gaps) / sizeof(uint64_t)) {
