@@ -90,11 +90,7 @@ static const struct attribute_group state_group = {
 };
 
 const struct attribute_group *csperf_pmu_groups[] = {
-	&format_group,
-	&events_group,
-	&sinks_group,
-	&state_group,
-	NULL
+	&format_group, &events_group, &sinks_group, &state_group, NULL
 };
 
 static ssize_t sink_show(struct device *dev, struct device_attribute *attr, char *buf)

@@ -116,7 +116,7 @@ static noinline void sink_pause(struct csperf_sink *sink)
 }
 
 /* Other CPUs may run on before the window's records are written, so those say when it ended. */
-static void sink_date(struct csperf_sink *sink, const struct csperf_source *drainer)
+static noinline void sink_date(struct csperf_sink *sink, const struct csperf_source *drainer)
 {
 	u64 now = sink->window->sources > 1 ? ktime_get_mono_fast_ns() : 0;
 	struct csperf_source *source;
@@ -152,7 +152,10 @@ static void sink_drain(struct csperf_sink *sink, struct csperf_source *source, b
 		sink->unflushed = window->nr_owners == 1 && sink->unflushed != U64_MAX ?
 				  window->owners[1].key : U64_MAX;
 
-	sink_date(sink, source);
+	if (window->sources > 1 || !leaves)
+		sink_date(sink, source);
+	else
+		source->request.aux->paused = 0;
 	if (!window->direct)
 		csperf_window_pick_hosts(sink, false);
 	/* The others trace on during a split, into the other window. */
