@@ -32,7 +32,7 @@ static void aux_pad(struct csperf_aux *aux, u64 from, u64 to)
 			word[0] = cpu_to_le64(CSPERF_ID_BYTE(0));
 }
 
-/* Has the reader told where the next commit's trace ended, as its source runs on meanwhile. */
+/* Asks for an empty record that marks the end of a window which is yet to be committed. */
 void csperf_aux_defer(struct csperf_aux *aux)
 {
 	guard(raw_spinlock)(&aux->lock);
@@ -49,7 +49,7 @@ void csperf_aux_commit(struct csperf_aux *aux, u64 pos, size_t size)
 	u64 end = ALIGN(pos + size + !aux->raw, CSPERF_FRAME_SIZE);
 
 	guard(raw_spinlock)(&aux->lock);
-	/* A deferral that has been told is for one window. Any other is published in time. */
+	/* The empty record stands for this trace only if it is out, and no other trace waits. */
 	aux->deferred = aux->deferred && size && !aux->deferring && !csperf_aux_has_trace(aux);
 	aux->deferring = false;
 	if (!size)

@@ -19,8 +19,8 @@ struct csperf_record {
 	size_t size;		/* bytes of trace; 0 for a gap */
 	u64 count;		/* how many bytes the buffer had taken in at its end */
 	enum csperf_gap gap;
-	u64 ended;		/* when the trace did, if other CPUs have run on since; or 0 */
-	bool deferred;		/* as CSPERF_AUX_DEFERRED */
+	u64 ended;		/* when its trace ended, if CPUs share the sink; or 0 */
+	bool deferred;		/* it gets CSPERF_AUX_DEFERRED */
 };
 
 /*
@@ -37,17 +37,17 @@ struct csperf_aux {
 	const bool *stuck;	/* if set and true, a sink that did not stop may write to it */
 	u64 stuck_at;		/* and trace must end before this */
 	const void *window;	/* the latest direct window in it; only ever compared */
-	u64 paused;		/* @ended, for the next commit */
+	u64 paused;		/* when the window that is being delivered ended, or 0 */
 
 	raw_spinlock_t lock;	/* covers the rest */
 	u64 fill;		/* where the committed trace ends */
-	u64 ended;		/* and when, as in its record */
+	u64 ended;		/* @paused, as it was at the latest commit */
 	u64 published;		/* how many of the bytes taken in are published */
 	u64 limit;		/* the reader has left room up to here */
 	struct csperf_record gaps[2];	/* those that are not published yet */
 	unsigned int nr_gaps;
-	bool deferring;		/* the reader is yet to be told that a window is being split */
-	bool deferred;		/* it has been, and that window's trace is the next to publish */
+	bool deferring;		/* the empty record of CSPERF_AUX_DEFERRED is due */
+	bool deferred;		/* it is out, and stands for the next record of trace */
 	bool up_to_date;	/* nothing is left to pop, and half the buffer is free */
 	enum csperf_gap last_gap;	/* the latest, if the source has not traced since */
 };

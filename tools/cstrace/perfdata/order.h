@@ -19,9 +19,9 @@ struct step_queue {
 	struct step *steps;
 	size_t nr;
 	u64 newest, newest_before;	/* of all records so far, and up to the last round */
-	struct table rings;
-	bool is_timed;			/* moments are times */
 	u64 safe;			/* no record that is still to come is older */
+	struct table rings;		/* of struct ring_ends, by CPU or else by thread */
+	bool is_timed;			/* moments are times */
 };
 
 void queue_add(struct step_queue *queue, const struct record *record);
