@@ -3,8 +3,9 @@
  * Records that arrive just as perf 6.12 starts to copy a ring end that copy, and
  * also begin the ring's copy in the next round.
  *
- * With times, equal records are the same record. Without, a thread may well do
- * the same thing twice, so they have to be in just those two places.
+ * With times, a record that equals one of the round before is that record. Two in one
+ * round are not, as a clock may be coarse. Without times, a thread may well do the
+ * same thing in each round, so they have to be in just those two places.
  */
 #include <stdlib.h>
 
@@ -58,9 +59,18 @@ static void find_equals(struct rounds *rounds)
 	const struct print *prints = rounds->prints;
 
 	sort(rounds->prints, rounds->nr_prints, sizeof(*prints), by_hash);
-	for (size_t i = 1; i < rounds->nr_prints; i++)
-		if (prints[i].hash == prints[i - 1].hash && record_of(rounds, &prints[i]))
-			record_of(rounds, &prints[i])->is_repeat = true;
+	for (size_t i = 0, earlier = 0; i < rounds->nr_prints; i++) {
+		struct record *record = record_of(rounds, &prints[i]);
+
+		if (i && prints[i].hash != prints[i - 1].hash)
+			earlier = 0;
+		if (!record) {
+			earlier++;
+		} else if (earlier) {
+			earlier--;
+			record->is_repeat = true;
+		}
+	}
 }
 
 /* Whether the @len records of one thread from @seam on equal the @len before. */

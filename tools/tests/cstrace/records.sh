@@ -112,6 +112,23 @@ repeats()
 	lost=$(time=5 record 2 0 "$(le 8 1 7)")
 	decodes "with times, they are one" 'records lost, 0' \
 		"$(tracer)" "$lost" "$(mapping /loop)" "$(round)" "$(mapping /choice)" "$lost"
+	decodes "unless they are in one round" 'records lost, records lost, 0' "$(tracer)" "$lost" "$lost"
+}
+
+# The code is replaced after the first record's trace has ended, but before that is written.
+late_records()
+{
+	local first anon timed trace
+
+	trace=$(copy 0 "$(start)$E$(start)$E")
+	decodes "a record's place is the end of its trace" 'missing image, 4' "$(tracer $ete)" \
+		"$(mapping /loop)" "$(mapping //anon)" "$(aux 0 27 0x100)" "$(aux 27 27 0x100)" "$trace"
+	decodes "unless it is deferred" 8 "$(tracer $ete)" "$(mapping /loop)" "$(aux 0 0 0x800100)" \
+		"$(mapping //anon)" "$(aux 0 27 0x800100)" "$(aux 27 27 0x100)" "$trace"
+	timed=1
+	first=$(tracer $ete)$(time=1 mapping /loop) anon=$(time=5 mapping //anon)
+	decodes "or has a lag" 8 "$first" "$anon" "$(time=6 aux 0 27 0x2000100)" \
+		"$(time=9 aux 27 27 0x100)" "$trace"
 }
 
 programs()
@@ -277,6 +294,7 @@ one_function mapper 'b 1f; 1: mov x8, 222; svc 0; b mapper'
 other_writers
 packed
 repeats
+late_records
 programs
 replaced
 without_context
