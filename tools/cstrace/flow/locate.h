@@ -27,7 +27,7 @@ struct visit {
 	u64 loaded;		/* its dynamic loader has got at least to this moment */
 	u64 file_steps;		/* the loader's mmaps and mprotects since it opened a file */
 	bool saw_file;		/* the loader has opened or closed one */
-	bool lost_count;	/* it closed one that may or may not have been a new library */
+	bool lost_count;	/* it closed one, and the trace does not tell which */
 	bool mapped_by_hand, protected_by_hand;	/* by other code than the loader */
 	const struct image *remapper;	/* it has made an mremap, and has not returned yet */
 };

@@ -167,6 +167,8 @@ static void count_load(struct locator *locator, int syscall)
 
 	next = is_load ? load_beside(visit, max_u64(visit->loaded, visit->from), false) : NULL;
 	if (next) {
+		/* The thread has been away meanwhile, and this trace lacks the loads there. */
+		visit->lost_count |= is_foreign(locator, next);
 		visit->loaded = next->moment;
 		note(locator, &next->loaded_in);
 	}
