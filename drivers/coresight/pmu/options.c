@@ -61,10 +61,11 @@ static int check_unknown_bits(const struct perf_event_attr *attr, struct csperf_
 {
 	for (unsigned int word = 0; word < CSPERF_NR_WORDS; word++) {
 		u64 unknown = attr_word(attr, word) & ~(word ? 0 : TS_LEVEL_HIGH);
+		const struct csperf_field *field;
 
-		for (unsigned int id = 0; id < CSPERF_NR_FIELDS; id++)
-			if (csperf_fields[id].word == word)
-				unknown &= ~GENMASK_ULL(csperf_fields[id].high, csperf_fields[id].low);
+		for (field = csperf_fields; field < csperf_fields + CSPERF_NR_FIELDS; field++)
+			if (field->word == word)
+				unknown &= ~GENMASK_ULL(field->high, field->low);
 		if (unknown)
 			return csperf_explain(why, -EINVAL,
 					      "unknown bits %#llx in %s; the PMU's format directory lists the options",
