@@ -23,7 +23,7 @@ etr_4            clusters:1x5  10      1           4     -m,16M
 etf              duo+etf       -       1           1     -e cs_etm/@tmc_etf0/u -C 0
 etf_2            duo+etf       -       1           2     -e cs_etm/@tmc_etf0/u -C 0,1
 trbe             v9:4          3       1           1
-trbe_3           v9:4          3       1           3     -m,16M
+trbe_3           v9:4          3       1           3     -m,32M
 trbe_snapshot    v9:4          3       1           1     -Se
 trbe_thread      v9:4          20      1           1     --per-thread'
 
