@@ -139,7 +139,9 @@ static bool finish_cut_load(struct locator *locator)
 	bool is_last;
 
 	locator->wait_for_turn(locator->context);
-	is_last = last && !is_noted(locator, &last->loaded_in) && !is_noted(locator, &last->ran_in);
+	/* The other CPU's trace may reach past this, and have taken a later close for that one. */
+	is_last = last && !is_noted(locator, &last->ran_in) &&
+		  (is_foreign(locator, last) || !is_noted(locator, &last->loaded_in));
 	if (is_last)
 		visit->lost_count = visit->file_steps &&
 				    (is_foreign(locator, last) || is_unwatched(locator, last));
@@ -170,7 +172,8 @@ static void count_load(struct locator *locator, int syscall)
 		/* The thread has been away meanwhile, and this trace lacks the loads there. */
 		visit->lost_count |= is_foreign(locator, next);
 		visit->loaded = next->moment;
-		note(locator, &next->loaded_in);
+		if (!visit->lost_count)
+			note(locator, &next->loaded_in);
 	}
 	/* The count may be one short. */
 	next = visit->lost_count ? load_beside(visit, visit->until, true) : NULL;
