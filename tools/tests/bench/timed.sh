@@ -41,6 +41,8 @@ timed()
 		mv "$1.$i" "$DECODE_LATER/$1.$i.data"
 	done
 	rm spent
+	# Or a worker writes these back on the next job's CPU.
+	sync
 }
 
 case_runs()
