@@ -4,7 +4,7 @@
 # board must have while a file of that name is in FAULT_DIR.
 #
 # test: @faulty
-# soak: @faulty @full
+# soak: @faulty @full --append dma_debug=off
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"

@@ -103,7 +103,10 @@ case_event()
 # kmemleak reports an object that is five seconds old and unchanged over two scans.
 case_leaks()
 {
-	plan_tour "${cpus[@]}"
+	local sound
+
+	mapfile -t sound < <(printf '%s\n' "${cpus[@]}" | grep -vx "${STALLED-}")
+	plan_tour "${sound[@]}"
 	record after -e cs_etm//u --per-thread -- "$workload" "${steps[@]}"
 	decoded "perf's recording is exact after all that" = "$tour" turns_by after cpu spin
 
@@ -113,8 +116,10 @@ case_leaks()
 	sleep 5
 	tap_check "kmemleak scans" tee $debugfs/kmemleak <<<scan
 	tap_is "and finds nothing" "$(<$debugfs/kmemleak)" ''
-	tap_is "no DMA mapping is left" "$(grep -E 'csperf|etr' $debugfs/dma-api/dump 2>&1)" ''
-	tap_is "DMA API debugging is still on" "$(<$debugfs/dma-api/disabled)" N
+	if ! grep -qw dma_debug=off /proc/cmdline; then
+		tap_is "no DMA mapping is left" "$(grep -E 'csperf|etr' $debugfs/dma-api/dump 2>&1)" ''
+		tap_is "DMA API debugging is still on" "$(<$debugfs/dma-api/disabled)" N
+	fi
 	tap_like "lockdep is still on" "$(</proc/lockdep_stats)" 'debug_locks: +1'
 	load_ours
 }

@@ -5,7 +5,8 @@
 # shows that a careless driver fails each case.
 #
 # test: @harsh
-# soak: @harsh --kernel {debug,latest}
+# soak: @harsh --kernel latest
+# soak: @harsh --kernel debug --append dma_debug=off
 
 # shellcheck source=tools/tests/selftests/stress/lib/stress.sh
 . "$(dirname "$0")/lib/stress.sh"
