@@ -218,8 +218,6 @@ static void start_fiber(struct runner *runner)
 	frame.doubted = !frame.whole;
 	frame.guessed = !frame.whole;
 	if (!frame.whole) {
-		runner->process->misled |= runner->process->has_guessed &&
-					   !runner->process->nr_lost;
 		runner->process->nr_lost -= !!runner->process->nr_lost;
 		stack_note(runner->stack, format("gap: unknown stack"),
 			   "a fiber goes on whose earlier calls the trace does not show");
@@ -513,7 +511,7 @@ static bool may_be_unlisted(const struct runner *runner, const struct plan *plan
 
 	/* The later returns have not checked all frames of the fiber, and it has a rival. */
 	if (track->fiber && plan->list->reached > FIBER_BASE &&
-	    (contested || plan->unproven || process->nr_lost || process->misled))
+	    (contested || plan->unproven || process->nr_lost || process->has_guessed))
 		return true;
 	/* The thread's own stack may lack the frame, if its calls are in doubt. */
 	if (!plan->checks && runner->stack->track.stack->doubted)

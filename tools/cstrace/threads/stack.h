@@ -41,8 +41,7 @@ struct process {
 	struct group *groups;
 	size_t nr_groups, nr_suspended;
 	size_t nr_lost;		/* fibers that a gap made us forget, and that may yet go on */
-	bool has_guessed;	/* which fiber went on */
-	bool misled;		/* and then missed one: any of its stacks may be another's */
+	bool has_guessed;	/* which fiber went on, so any of its stacks may be another's */
 	struct stack *spare;
 	size_t nr_runners;
 };
