@@ -402,6 +402,8 @@ static void add_other(struct play *play, struct own *own, const struct follower 
 		}
 	}
 	own->switched |= own->tid && own->tid != follower_tid(f);
+	/* The worker's next piece may be any, and begin in the middle of a thread's run. */
+	own->switched &= event->type != EVENT_END;
 	own->tid = event->type == EVENT_END || f->piece->type != PIECE_TRACE ? 0 : follower_tid(f);
 	if (event->type == EVENT_HW_ID || (event->type == EVENT_END && !count))
 		return;
